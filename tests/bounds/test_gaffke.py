@@ -80,6 +80,13 @@ def test_binning_many_losses_only_widens_the_interval_and_barely():
     assert 0 <= 1 - unbinned(1 - losses[::-1]) - gaffke_lower(losses, delta=0.05) < 3e-4
 
 
+@pytest.mark.parametrize("n_levels", [300, 2000])
+def test_many_nearly_equal_losses_give_the_bound_of_their_two_clusters(n_levels):
+    losses = np.repeat([0.0, 1 - 1e-9], [n_levels - 40, 40]) + np.arange(n_levels) * 1e-14
+    expected = binomial_upper(40, n_levels, delta=0.05)
+    assert gaffke_upper(losses, delta=0.05) == pytest.approx(expected, rel=1e-8)
+
+
 def test_a_budget_far_below_the_smallest_float_still_beats_kl():
     losses, budget = np.random.default_rng(0).beta(2, 8, 200_000), Budget(-16_000)
     upper = gaffke_upper(losses, delta=budget)

@@ -10,13 +10,16 @@ value at the saddle, so tails far below the smallest float cost nothing more.
 import math
 
 import numpy as np
+from scipy import special
 
 from riskbound.bounds.checks import Floats
 
 # Slopes of the contour's arms away from the vertical. When a few values carry the variance the
 # integrand oscillates and dies slowly on the vertical line, but fast on an arm bent the right way.
 _BENDS = (0.4, -0.4, 0.0)
-_STEP, _BLOCK, _FURTHEST = 1 / 16, 64, 40.0
+_STEP, _FURTHEST = 1 / 16, 40.0
+# Points of the contour are taken in blocks whose arrays are small: large ones are slow to allocate.
+_MOST_POINTS, _MOST_CELLS = 64, 15_000
 _NEGLIGIBLE = 1e-14
 
 
@@ -25,11 +28,8 @@ def dirichlet_quantile(values: Floats, counts: Floats, log_tail: float) -> float
 
     ``values`` are sorted and distinct, at least two, in [0, 1], and the last is 1.
     """
-    total = counts.sum()
-    mean = float(counts @ values / total)
-    deviation = math.sqrt(counts @ (values - mean) ** 2 / (total * (total + 1)))
     unsafe, safe = float(values[0]), 1.0
-    t = min(mean + deviation * math.sqrt(-1.2 * log_tail), (mean + 1) / 2)
+    t = _first_guess(values, counts, log_tail)
     for _ in range(200):
         if not unsafe < t < safe:
             t = (unsafe + safe) / 2
@@ -47,6 +47,18 @@ def dirichlet_quantile(values: Floats, counts: Floats, log_tail: float) -> float
             unsafe = t
         t += step + tolerance / 2  # aims just past the root, to finish on its safe side
     return safe
+
+
+def _first_guess(values: Floats, counts: Floats, log_tail: float) -> float:
+    """Return the Cornish-Fisher quantile, from the average's first three moments."""
+    total = float(counts.sum())
+    mean = float(counts @ values) / total
+    gaps = values - mean
+    squares = counts * gaps**2 / total
+    variance, third = float(squares.sum()), float(squares @ gaps)
+    z = -float(special.ndtri_exp(log_tail))
+    skew = third * (z * z - 1) / (3 * variance * (total + 2)) if variance else 0.0
+    return min(mean + z * math.sqrt(variance / (total + 1)) + skew, (mean + 1) / 2)
 
 
 def _log_tail(gaps: Floats, counts: Floats) -> tuple[float, float]:
@@ -92,8 +104,9 @@ def _integrate(
     over their Chernoff factors, or None unless the sum is seen to have converged.
     """
     tails, densities = [], []
-    for start in np.arange(0, _FURTHEST, step * _BLOCK):
-        u = start + step * np.arange(_BLOCK)
+    block = min(_MOST_POINTS, 1 + _MOST_CELLS // len(scaled))
+    for start in np.arange(0, _FURTHEST, step * block):
+        u = start + step * np.arange(block)
         cosh, sinh = np.cosh(u), np.sinh(u)
         across = bend * (cosh - 1)
         x, y = np.outer(across, scaled), np.outer(sinh, scaled)
@@ -103,7 +116,7 @@ def _integrate(
         tail = density / (1 + pole * (across + 1j * sinh))
         # Past a negligible point the contour may go straight up, where |M| only falls.
         ends = np.flatnonzero(np.abs(tail) < _NEGLIGIBLE * pole * step)
-        used = ends[0] if ends.size else _BLOCK
+        used = ends[0] if ends.size else block
         if log_size[:used].max(initial=0) > 5:
             return None
         tails.append(tail.real[:used])

@@ -115,7 +115,7 @@ def make_claim(
         stored["side"] = side
     if tuple(scale) != _IDENTITY:
         stored["scale"] = [float(end) for end in scale]
-    stored = json.loads(json.dumps(stored, default=lambda value: value.tolist(), allow_nan=False))
+    stored = {name: _as_read_back(value) for name, value in stored.items()}
     delta = float(f"{budget.delta:.14g}")  # undoes the rounding of exp(log(0.05))
     if delta < 1e-300:
         raise ValueError(
@@ -135,6 +135,14 @@ def make_claim(
         inputs=stored,
         note=note,
     )
+
+
+def _as_read_back(value: Any) -> Any:
+    """Return ``value`` as JSON gives it back. A tally's thousands of numbers need no such trip."""
+    kinds = set(map(type, value)) if type(value) is list else None
+    if kinds == {int} or (kinds == {float} and math.isfinite(sum(value))):
+        return value.copy()
+    return json.loads(json.dumps(value, default=lambda each: each.tolist(), allow_nan=False))
 
 
 def _apply(
