@@ -145,6 +145,24 @@ def test_forty_copies_of_a_row_with_at_most_one_other_target(kind, algorithm, od
     assert ends_alike[-3:].tolist() == [odd_one is None] * 3
 
 
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize(
+    ("kind", "method"),
+    [
+        (KNeighborsClassifier, "predict"),
+        (KNeighborsClassifier, "predict_proba"),
+        (KNeighborsRegressor, "predict"),
+    ],
+)
+def test_many_neighbours_in_any_order_agree_to_the_last_digit(kind, method, shape):
+    X, y = table(shape, 1, regression=kind is KNeighborsRegressor, n_rows=200)
+    members = variants(kind(), n_neighbors=[30, 2, 17, 2, 9], weights=["distance", "uniform"])
+    shared = dict(find_path(members[0])(members, X[:150], y[:150], None).respond(method, X[140:]))
+    for position, member in enumerate(members):
+        expected = getattr(member.fit(X[:150], y[:150]), method)(X[140:])
+        np.testing.assert_array_equal(shared[position], expected)
+
+
 @pytest.mark.parametrize("kind", FAMILIES, ids=lambda kind: kind.__name__)
 def test_a_search_takes_the_path(kind, unshared):
     members = members_of(kind)

@@ -152,14 +152,18 @@ class NeighboursPath(SharedPath):
 
     def _answers(self, found: Neighbourhoods, method: str) -> Iterator[tuple[int, Any, Any, Any]]:
         """Yield each member's position and response, and the rows that ties put in doubt."""
-        for position, member in sorted(self.usable.items(), key=lambda pair: pair[1].n_neighbors):
-            k, weighted = member.n_neighbors, member.weights == "distance"
+        for weighted, weights in enumerate(("uniform", "distance")):
+            sizes = {at: m.n_neighbors for at, m in self.usable.items() if m.weights == weights}
+            if not sizes:
+                continue
+            positions, ks = sorted(sizes, key=sizes.__getitem__), sorted(sizes.values())
             if self.classes is None:
-                yield position, *found.average(k, weighted)
-            elif method == "predict":
-                yield position, *found.winner(k, weighted, len(self.classes))
+                answers = found.averages(ks, bool(weighted))
             else:
-                yield position, *found.shares(k, weighted, len(self.classes))
+                count = found.winners if method == "predict" else found.shares
+                answers = count(ks, bool(weighted), len(self.classes))
+            for position, answer in zip(positions, answers, strict=True):
+                yield position, *answer
 
     @cached_property
     def _model(self) -> Any:

@@ -1,5 +1,7 @@
 """Count the votes of sorted neighbours, and find the rows on which ties could matter."""
 
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,7 @@ chosen; and those where it may depend, through rounding, on their order."""
 
 
 class Neighbourhoods:
-    """The nearest neighbours of some rows. Ask about k in ascending order.
+    """The nearest neighbours of some rows. Give the values of k in ascending order.
 
     Parameters
     ----------
@@ -35,59 +37,73 @@ class Neighbourhoods:
         *,
         rounding: float,
     ) -> None:
-        self.targets, self.tied, self.rounding = targets, tied, rounding
         with np.errstate(divide="ignore", over="ignore"):
-            self.weights = 1.0 / distances
+            weights = 1.0 / distances
         # As in scikit-learn, neighbours at distance zero vote equally and silence the rest.
-        infinite = np.isinf(self.weights)
+        infinite = np.isinf(weights)
         self.coincident = infinite[:, 0]
-        self.weights[self.coincident] = infinite[self.coincident]
+        weights[self.coincident] = infinite[self.coincident]
         # A run of tied neighbours is mixed if their targets differ or its end is out of sight.
-        starts = np.insert(~tied, 0, True, axis=1)
+        starts = np.ones(distances.shape, dtype=bool)
+        starts[:, 1:] = ~tied
         runs = np.cumsum(starts).reshape(starts.shape)
         mixed = np.zeros(runs[-1, -1] + 1, dtype=bool)
         mixed[runs[:, 1:][tied & (targets[:, 1:] != targets[:, :-1])]] = True
         mixed[runs[:, -1]] |= np.logical_not(ends_alike)
-        self.mixed = mixed[runs]
-        self.run_start = np.maximum.accumulate(starts * np.arange(starts.shape[1]), axis=1)
-        self.never = np.zeros(len(targets), dtype=bool)
-        self._tallies: dict[bool, tuple[int, NDArray[np.float64]]] = {}
+        # From here on, the first index is the neighbour's rank.
+        by_rank = (np.ascontiguousarray(each.T) for each in (targets, weights, tied, mixed[runs]))
+        self.targets, self.weights, self.tied, self.mixed = by_rank
+        ranks = np.arange(len(self.targets))[:, None]
+        self.place_in_run = ranks + 1 - np.maximum.accumulate(starts.T * ranks)
+        self.never, self.rounding = np.zeros(len(targets), dtype=bool), rounding
 
-    def average(self, k: int, weighted: bool) -> Answer:
-        """Return the mean target of the first k."""
-        targets, weights = self.targets[:, :k], self.weights[:, :k]
-        if weighted:
-            mean = (np.sum(targets * weights, axis=1) / np.sum(weights, axis=1)).astype(float)
-        else:
-            mean = np.mean(targets, axis=1)
-        return mean, self.never, np.asarray(self.mixed[:, :k].any(axis=1))
+    def averages(self, ks: Sequence[int], weighted: bool) -> Iterator[Answer]:
+        """Yield, for each k, the mean target of the first k."""
+        for k in ks:
+            targets, weights = _by_row(self.targets[:k]), _by_row(self.weights[:k])
+            if weighted:
+                mean = (np.sum(targets * weights, axis=1) / np.sum(weights, axis=1)).astype(float)
+            else:
+                mean = np.mean(targets, axis=1)
+            yield mean, self.never, np.asarray(self.mixed[:k].any(axis=0))
 
-    def shares(self, k: int, weighted: bool, n_classes: int) -> Answer:
-        """Return each class's share of the vote."""
-        votes = self._votes(k, weighted, n_classes)
-        return votes / votes.sum(axis=1)[:, None], self._at_stake(k, weighted) > 0, self.never
+    def shares(self, ks: Sequence[int], weighted: bool, n_classes: int) -> Iterator[Answer]:
+        """Yield, for each k, each class's share of the vote."""
+        for k, votes in zip(ks, self._votes(ks, weighted, n_classes), strict=True):
+            by_row = _by_row(votes)
+            shares = by_row / by_row.sum(axis=1)[:, None]
+            yield shares, self._at_stake(k - 1, weighted) > 0, self.never
 
-    def winner(self, k: int, weighted: bool, n_classes: int) -> Answer:
-        """Return the class with most votes, the first if several are level."""
-        votes = self._votes(k, weighted, n_classes).copy()
-        rows, winner = np.arange(len(votes)), votes.argmax(axis=1)
-        most = votes[rows, winner]
-        votes[rows, winner] = 0
-        lead = most - votes[rows, votes.argmax(axis=1)]
+    def winners(self, ks: Sequence[int], weighted: bool, n_classes: int) -> Iterator[Answer]:
+        """Yield, for each k, the class with most votes, the first if several are level."""
+        most, second = np.zeros((2, len(ks), len(self.never)))
+        winner = np.empty(most.shape, dtype=np.intp)
+        classes = np.arange(n_classes)[:, None]
+        for at, votes in enumerate(self._votes(ks, weighted, n_classes)):
+            most[at] = votes.max(axis=0)
+            winner[at] = np.where(votes == most[at], classes, n_classes).min(axis=0)
+            second[at] = (votes * (classes != winner[at])).max(axis=0)
         # Whole votes are counted without rounding.
         slack = np.where(self.coincident, 0, self.rounding * most) if weighted else 0
-        at_stake = self._at_stake(k, weighted)
-        return winner, (at_stake > 0) & (lead <= 2 * at_stake + slack), lead < slack
+        lead, at_stake = most - second, self._at_stake(np.subtract(ks, 1), weighted)
+        by_choice = (at_stake > 0) & (lead <= 2 * at_stake + slack)
+        return zip(winner, by_choice, lead < slack, strict=True)
 
-    def _at_stake(self, k: int, weighted: bool) -> NDArray[Any]:
-        """Return the votes that another choice among tied neighbours could move."""
-        seats = (k - self.run_start[:, k - 1]) * (self.tied[:, k - 1] & self.mixed[:, k - 1])
-        return np.asarray(seats * self.weights[:, k - 1] if weighted else seats)
+    def _votes(self, ks: Sequence[int], weighted: bool, n_classes: int) -> Iterator[NDArray[Any]]:
+        """Yield one array, of classes by rows, as it stands after each k."""
+        rows = np.arange(len(self.never))
+        votes, cells = np.zeros(n_classes * len(rows)), self.targets * len(rows) + rows
+        for counted, k in pairwise([0, *ks]):
+            for rank in range(counted, k):
+                votes[cells[rank]] += self.weights[rank] if weighted else 1
+            yield votes.reshape(n_classes, -1)
 
-    def _votes(self, k: int, weighted: bool, n_classes: int) -> NDArray[np.float64]:
-        counted, votes = self._tallies.get(weighted) or (0, np.zeros((len(self.never), n_classes)))
-        rows = np.arange(len(votes))
-        for rank in range(counted, k):
-            votes[rows, self.targets[:, rank]] += self.weights[:, rank] if weighted else 1
-        self._tallies[weighted] = k, votes
-        return votes
+    def _at_stake(self, rank: Any, weighted: bool) -> NDArray[Any]:
+        """Return the votes, up to this rank, that another choice among tied rows could move."""
+        seats = self.place_in_run[rank] * (self.tied[rank] & self.mixed[rank])
+        return np.asarray(seats * self.weights[rank] if weighted else seats)
+
+
+def _by_row(values: NDArray[Any]) -> NDArray[Any]:
+    """Return the transpose in scikit-learn's layout, so that its sums round alike."""
+    return np.ascontiguousarray(values.T)
