@@ -27,7 +27,7 @@ from riskbound.evaluation.metrics import check_metrics
 from riskbound.fitting import Data, Fitter
 from riskbound.fitting.data import is_pairwise
 from riskbound.methods.base import Method, Outcome, Problem
-from riskbound.methods.candidates import make_candidate, stated_assumptions
+from riskbound.methods.candidates import estimator_type, make_candidate, stated_assumptions
 from riskbound.methods.holdout import HoldOut
 from riskbound.methods.inputs import check_groups, check_rows, check_target
 from riskbound.methods.refit import Refit, certify_refit
@@ -235,7 +235,7 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
             )
         params = list(ParameterGrid({} if self.param_grid is None else self.param_grid))
         candidates = [make_candidate(self.estimator, each, seed) for each in params]
-        kinds = {get_tags(candidate).estimator_type for candidate in candidates}
+        kinds = set(map(estimator_type, candidates))
         is_classification = kinds == {"classifier"}
         if not is_classification and kinds != {"regressor"}:
             raise ValueError("The candidates must be all classifiers or all regressors.")

@@ -19,6 +19,7 @@ from sklearn.svm import SVC
 from riskbound import CertifiedSearch
 from riskbound.fitting import Data, Fitter
 from riskbound.fitting.bench import Bench
+from riskbound.fitting.unchecked import fit_standardise, is_plain_scaling, standardise
 from tests.fitting.helpers import (
     PREDICTIONS,
     SHAPES,
@@ -82,6 +83,33 @@ def test_shared_transformers_give_the_pipelines_predictions(steps, convert, unsh
     assert_plain([make_pipeline(*steps, model) for model in models], given, y, folds(y)[:1])
     assert unshared["whole"] == []
     np.testing.assert_array_equal(given, X)
+
+
+@pytest.mark.parametrize("with_mean", [True, False])
+@pytest.mark.parametrize("with_std", [True, False])
+@pytest.mark.parametrize("n_rows", [1, 2, 300])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_unchecked_scaling_is_the_librarys_to_the_last_digit(with_mean, with_std, n_rows, order):
+    rng = np.random.default_rng(n_rows)
+    # Columns that are ordinary, constant, constant but for rounding, far from zero, tiny and huge.
+    spreads, centres = [1, 0, 1e-16, 1, 1e-170, 1e140], [0, 0.1, 0.7, 1e9, 0, 0]
+    X, new = (np.array(each, order=order) for each in rng.normal(centres, spreads, (2, n_rows, 6)))
+    ours, theirs = (StandardScaler(with_mean=with_mean, with_std=with_std) for _ in range(2))
+    assert is_plain_scaling(ours, X)
+    for found, expected in (
+        (fit_standardise(ours, X), theirs.fit_transform(X)),
+        (standardise(ours, new), theirs.transform(new)),
+        (ours.transform(new.tolist()), theirs.transform(new.tolist())),
+    ):
+        np.testing.assert_array_equal(found, expected)
+        assert found.flags.c_contiguous == expected.flags.c_contiguous
+
+
+def test_a_scaler_with_an_invalid_setting_fails_as_it_would_alone():
+    X, y = table()
+    candidates = [make_pipeline(StandardScaler(with_mean="no"), RidgeClassifier())]
+    (error,) = Fitter().score(candidates, Data(X, y), folds(y), PREDICTIONS).errors
+    assert "'with_mean' parameter" in error
 
 
 def test_imputed_missing_values(unshared):

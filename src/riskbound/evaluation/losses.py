@@ -55,6 +55,12 @@ class MeanLoss:
     def __call__(self, y_true: Any, output: Any) -> Floats:
         return self.function(y_true, output)
 
+    def score(self, y_true: Any, output: Any) -> float:
+        """Return the metric on these rows, negated unless higher is better."""
+        losses, (at_zero, at_one) = self.function(y_true, output), self.scale
+        value = at_zero + (at_one - at_zero) * float(losses.sum() / losses.size)
+        return value if at_one < at_zero else -value
+
     def claim(
         self,
         theorem: str,
@@ -116,8 +122,8 @@ def check_range(limits: Sequence[float], name: str) -> tuple[float, float]:
 def to_unit_range(values: ArrayLike, limits: tuple[float, float], name: str) -> Floats:
     """Map values onto [0, 1], or raise if any is outside the declared ``limits``."""
     values, (low, high) = np.asarray(values, dtype=float), limits
-    outside = np.flatnonzero(~((low <= values) & (values <= high)))  # NaN too
-    if outside.size:
+    if values.size and not low <= values.min() <= values.max() <= high:  # NaN too
+        outside = np.flatnonzero(~((low <= values) & (values <= high)))
         raise ValueError(
             f"{outside.size} of {values.size} {name} are missing or outside the range ({low:g}, "
             f"{high:g}); the first is {values[outside[0]]:g}, in row {outside[0]}. The bound needs "
@@ -176,7 +182,8 @@ def _zero_one(y_true: Any, y_pred: Any) -> Floats:
 def _capped(power: int, cap: float, y_true: Any, y_pred: Any) -> Floats:
     truth, prediction = _paired(y_true, y_pred)
     with np.errstate(over="ignore"):
-        losses = np.minimum(np.abs(truth.astype(float) - prediction.astype(float)) ** power, cap)
+        errors = np.abs(truth.astype(float, copy=False) - prediction.astype(float, copy=False))
+        losses = np.minimum(errors if power == 1 else errors**power, cap)
     return to_unit_range(losses, (0.0, cap), "errors")
 
 

@@ -141,9 +141,7 @@ def selection_score(
         share = metric.share if isinstance(metric, ErrorQuantile) else ErrorQuantile().share
         return -float(np.quantile(np.abs(truth.astype(float) - np.ravel(y_pred)), share))
     if (loss := mean_loss(metric, cap=cap)) is not None:
-        at_zero, at_one = loss.scale
-        value = at_zero + (at_one - at_zero) * float(loss(truth, y_pred).mean())
-        return value if at_one < at_zero else -value
+        return loss.score(truth, y_pred)
     classes = list(np.unique(truth) if labels is None else labels)
     positive = positive_label(classes, None) if pos_label is None else pos_label
     if metric == "brier":
@@ -151,7 +149,7 @@ def selection_score(
             return -float(np.mean((y_score - (truth == positive)) ** 2))
         loss = mean_loss(metric, labels=classes)
         assert loss is not None
-        return -loss.scale[1] * float(loss(truth, y_score).mean())
+        return loss.score(truth, y_score)
     values = []
     for label in classes if positive is None or metric == "balanced_accuracy" else [positive]:
         if metric != "roc_auc":

@@ -15,7 +15,7 @@ from riskbound.fitting.judging import Judge
 from riskbound.fitting.recipes import Group, Step
 from riskbound.fitting.rows import Rows, take_rows
 from riskbound.fitting.scoring import Outcome
-from riskbound.fitting.unchecked import is_plain_scaling, standardise
+from riskbound.fitting.unchecked import fit_standardise, is_plain_scaling, standardise
 
 Columns = list[dict[int, Outcome]]
 """For each test set, the outcomes by candidate's position."""
@@ -69,18 +69,14 @@ class Bench:
         self.stages = [kept for kept in self.stages if kept.chain == group.chain[: len(kept.chain)]]
         for index in range(len(self.stages) - 1, len(group.chain)):
             step, before, start = group.transformers[index], self.stages[-1], perf_counter()
-            transformer, X = quick_clone(step.estimator), _copy(before.train)
-            y, weights = _copy(self.y), self._weights(step.weights)
-            if hasattr(transformer, "fit_transform") and not is_plain_scaling(transformer, X):
-                X = transformer.fit_transform(X, y, **weights)
-            else:
-                X = _transform(transformer.fit(X, y, **weights), X)
+            transformer = quick_clone(step.estimator)
+            X = _fit_transform(transformer, before.train, self.y, self._weights(step.weights))
             tests = {}
             for test, own in zip(
                 before.tests, _copies(transformer, len(before.tests)), strict=True
             ):
                 with suppress(Exception):
-                    tests[test] = _transform(own, _copy(before.tests[test]))
+                    tests[test] = _transform(own, before.tests[test])
             seconds = before.seconds_each + (perf_counter() - start) / group.users[index]
             self.stages.append(_Stage(group.chain[: index + 1], X, tests, seconds))
         return self.stages[-1]
@@ -139,9 +135,18 @@ class Bench:
         return {"sample_weight": _copy(self.params[name])} if name else {}
 
 
+def _fit_transform(transformer: Any, X: Any, y: Any, weights: dict[str, Any]) -> Any:
+    if not weights and is_plain_scaling(transformer, X):
+        return fit_standardise(transformer, X)
+    X, y = _copy(X), _copy(y)
+    if hasattr(transformer, "fit_transform"):
+        return transformer.fit_transform(X, y, **weights)
+    return transformer.fit(X, y, **weights).transform(X)
+
+
 def _transform(transformer: Any, X: Any) -> Any:
     plain = is_plain_scaling(transformer, X)
-    return standardise(transformer, X) if plain else transformer.transform(X)
+    return standardise(transformer, X) if plain else transformer.transform(_copy(X))
 
 
 def _copy(X: Any) -> Any:

@@ -9,10 +9,12 @@ from functools import cache
 from inspect import signature
 from typing import Any
 
+import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 
-SCALARS = (str, int, float, bool, type(None))
+# Grids made by NumPy hold its own numbers.
+SCALARS = frozenset({str, int, float, bool, type(None), np.int64, np.float64})
 _METHODS = ("get_params", "set_params", "__sklearn_clone__")
 
 

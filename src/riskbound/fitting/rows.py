@@ -33,5 +33,6 @@ def take_rows(X: Any, rows: ArrayLike) -> Any:
     if X is None:
         return None
     if type(X) is np.ndarray:
-        return X[as_rows(rows)]
+        # take is quicker, but would change any other layout, and with it the rounding of sums.
+        return X.take(as_rows(rows), axis=0) if X.flags.c_contiguous else X[as_rows(rows)]
     return _safe_indexing(X.tocsr() if sparse.issparse(X) else X, as_rows(rows))

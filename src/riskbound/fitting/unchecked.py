@@ -6,6 +6,10 @@ import numpy as np
 from sklearn import get_config
 from sklearn.preprocessing import StandardScaler
 
+from riskbound.fitting.cloning import own_params
+
+_EPSILON = np.finfo(np.float64).eps
+
 
 def is_plain_matrix(X: Any) -> bool:
     """Say whether ``X`` is a NumPy matrix of finite doubles, with at least one of them."""
@@ -14,9 +18,10 @@ def is_plain_matrix(X: Any) -> bool:
 
 
 def is_plain_scaling(transformer: Any, X: Any) -> bool:
-    """Say whether :func:`standardise` gives what ``transformer.transform(X)`` would."""
+    """Say whether the two functions below give what the transformer's own methods would."""
     return (
         type(transformer) is StandardScaler
+        and {*map(type, own_params(transformer).values())} == {bool}
         and not hasattr(transformer, "_sklearn_output_config")
         and not hasattr(transformer, "feature_names_in_")
         and get_config()["transform_output"] == "default"
@@ -25,11 +30,24 @@ def is_plain_scaling(transformer: Any, X: Any) -> bool:
     )
 
 
+def fit_standardise(scaler: Any, X: Any) -> Any:
+    """Do ``scaler.fit_transform(X)`` by the library's corrected two-pass sums, digit for digit."""
+    n_rows, scaler.n_features_in_ = X.shape
+    scaler.mean_ = X.sum(axis=0) / n_rows
+    gaps = X - scaler.mean_
+    variance = ((gaps**2).sum(axis=0) - gaps.sum(axis=0) ** 2 / n_rows) / n_rows
+    # A column whose variance could be rounding alone counts as constant.
+    rounding = n_rows * _EPSILON * variance + (n_rows * scaler.mean_ * _EPSILON) ** 2
+    scaler.scale_ = np.sqrt(np.where(variance <= rounding, 1, variance))
+    return _divide(scaler, gaps if scaler.with_mean else X.copy(order="K"))
+
+
 def standardise(scaler: Any, X: Any) -> Any:
     """Apply a fitted ``StandardScaler``, whose checks take far longer than its arithmetic."""
-    X = X.copy(order="K")
-    if scaler.with_mean:
-        X -= scaler.mean_
+    return _divide(scaler, X - scaler.mean_ if scaler.with_mean else X.copy(order="K"))
+
+
+def _divide(scaler: Any, X: Any) -> Any:
     if scaler.with_std:
         X /= scaler.scale_
     return X

@@ -1,14 +1,17 @@
 """From an estimator and a grid to unfitted, seeded candidates."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import KFold
+from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import TargetEncoder
+from sklearn.utils import get_tags
 
-from riskbound.fitting.cloning import configure, own_params, quick_clone
+from riskbound.fitting.cloning import SCALARS, configure, own_params, quick_clone
 
 
 def make_candidate(estimator: Any, params: Mapping[str, Any], seed: int) -> Any:
@@ -31,6 +34,28 @@ def make_candidate(estimator: Any, params: Mapping[str, Any], seed: int) -> Any:
     return candidate
 
 
+def estimator_type(candidate: Any) -> str | None:
+    """Return ``"classifier"``, ``"regressor"`` or whatever else the candidate's tags say."""
+    if type(candidate) is Pipeline:  # its own tags copy every step's, which is slow over a grid
+        with suppress(AttributeError, IndexError, TypeError):
+            return estimator_type(candidate.steps[-1][1])
+    kind: str | None = get_tags(candidate).estimator_type
+    return kind
+
+
+def split_pipeline(estimator: Any) -> tuple[list[tuple[str, Any]], tuple[str, Any]]:
+    """Return the named transformers, through nested pipelines, and the named final estimator."""
+    transformers: list[tuple[str, Any]] = []
+    name = "model"
+    while isinstance(estimator, Pipeline):
+        transformers += [step for step in estimator.steps[:-1] if hasattr(step[1], "transform")]
+        name, estimator = estimator.steps[-1]
+    names = [step_name for step_name, _ in transformers] + [name]
+    if len(set(names)) < len(names):  # nested pipelines may reuse a name
+        transformers = [(f"{n}-{i}", step) for i, (n, step) in enumerate(transformers)]
+    return transformers, (name, estimator)
+
+
 def stated_assumptions(candidates: list[Any]) -> list[str]:
     """Collect the ``certificate_assumptions`` of estimators that hold knowledge from elsewhere."""
     parts = (part for candidate in candidates for part in _parts(candidate))
@@ -39,24 +64,27 @@ def stated_assumptions(candidates: list[Any]) -> list[str]:
 
 
 _STATED = "certificate_assumptions"
+_COLLECTIONS = (list, tuple, dict)
 
 
 def _is_learned(attribute: str) -> bool:
     return attribute.endswith("_") and not attribute.startswith("_")
 
 
-def _parts(value: Any) -> Iterator[Any]:
-    """Yield every estimator and splitter inside ``value``, itself included."""
-    if isinstance(value, list | tuple):
-        for item in value:
-            if not isinstance(item, str | int | float | None):
-                yield from _parts(item)
-    elif isinstance(value, dict):
-        yield from _parts(list(value.values()))
-    elif hasattr(value, "get_n_splits"):
-        if getattr(value, "shuffle", True):
-            yield value
-    elif hasattr(value, "get_params") and not isinstance(value, type):
-        yield value
-        if not hasattr(type(value), _STATED):  # its pretrained members are a stated assumption
-            yield from _parts(own_params(value))
+def _parts(value: Any) -> list[Any]:
+    """Return every estimator and splitter inside ``value``, itself included."""
+    found, waiting = [], [value]
+    while waiting:
+        value = waiting.pop()
+        if type(value) in SCALARS:
+            continue
+        if isinstance(value, _COLLECTIONS):
+            waiting += reversed(value.values() if isinstance(value, dict) else value)
+        elif hasattr(value, "get_n_splits"):
+            if getattr(value, "shuffle", True):
+                found.append(value)
+        elif hasattr(value, "get_params") and not isinstance(value, type):
+            found.append(value)
+            if not hasattr(type(value), _STATED):  # its pretrained members are a stated assumption
+                waiting.append(own_params(value))
+    return found

@@ -21,6 +21,7 @@ from riskbound.certificate import Claim
 from riskbound.evaluation.losses import MeanLoss
 from riskbound.fitting.rows import take_rows
 from riskbound.methods.base import Method, Outcome, Problem, Rows, model_output
+from riskbound.methods.candidates import split_pipeline
 from riskbound.methods.results import all_failed, describe_failure, rank
 from riskbound.methods.row_wise import check_row_wise, check_steps_row_wise
 from riskbound.methods.splitting import draw_rows
@@ -146,19 +147,6 @@ class BoundingMethod(Method):
                 f"of ParameterGrid(param_grid), not {self.prior!r}."
             )
         return [problem.budget.share(weight) for weight in weights / weights.sum()]
-
-
-def split_pipeline(estimator: Any) -> tuple[list[tuple[str, Any]], tuple[str, Any]]:
-    """Return the named transformers, through nested pipelines, and the named final estimator."""
-    transformers: list[tuple[str, Any]] = []
-    name = "model"
-    while isinstance(estimator, Pipeline):
-        transformers += [step for step in estimator.steps[:-1] if hasattr(step[1], "transform")]
-        name, estimator = estimator.steps[-1]
-    names = [step_name for step_name, _ in transformers] + [name]
-    if len(set(names)) < len(names):  # nested pipelines may reuse a name
-        transformers = [(f"{n}-{i}", step) for i, (n, step) in enumerate(transformers)]
-    return transformers, (name, estimator)
 
 
 def _attempt(

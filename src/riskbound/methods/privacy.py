@@ -18,7 +18,8 @@ from riskbound.evaluation.noise import Uniforms, draw_index, exponential_log_wei
 from riskbound.evaluation.private import EXACT_ESTIMATE, private_claim
 from riskbound.fitting.rows import take_rows
 from riskbound.methods.base import Outcome, Problem, Rows, describe_model, model_output
-from riskbound.methods.loop import Bounded, BoundingMethod, Sample, split_pipeline
+from riskbound.methods.candidates import split_pipeline
+from riskbound.methods.loop import Bounded, BoundingMethod, Sample
 from riskbound.methods.results import all_failed, describe_failure
 from riskbound.methods.row_wise import check_steps_row_wise
 from riskbound.methods.splitting import draw_rows

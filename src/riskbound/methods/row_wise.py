@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.base import is_regressor
-from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
 
 from riskbound.fitting.data import is_pairwise
 from riskbound.fitting.rows import Rows, count_rows, take_rows
+from riskbound.methods.candidates import split_pipeline
 
 _ROWS_TRIED = 12
 
@@ -37,19 +38,19 @@ def check_row_wise(transformer: Any, X: Any) -> None:
 
 def check_steps_row_wise(model: Any, X: Any, rows: Rows) -> None:
     """Apply :func:`check_row_wise` to each step of a fitted pipeline, on a few of its ``rows``."""
-    if is_pairwise(model) or not len(rows):
+    transformers, (_, final) = split_pipeline(model)
+    parameters = final.get_params().values() if hasattr(final, "get_params") else ()
+    hides_steps = any(hasattr(each, "transform") for each in parameters)
+    in_doubt = hides_steps or any(type(step) is not StandardScaler for _, step in transformers)
+    if not in_doubt or is_pairwise(model) or not len(rows):
         return
     rows = np.unique(rows)
     X = take_rows(X, rows[:: math.ceil(len(rows) / _ROWS_TRIED)])  # a file may be sorted
-    while isinstance(model, Pipeline):
-        for _, step in model.steps[:-1]:
-            if hasattr(step, "transform"):
-                check_row_wise(step, X)
-                X = step.transform(X)
-        model = model.steps[-1][1]
-    parameters = model.get_params().values() if hasattr(model, "get_params") else ()
-    if any(hasattr(each, "transform") for each in parameters):
-        _check_predictions(model, X)
+    for _, step in transformers:
+        check_row_wise(step, X)
+        X = step.transform(X)
+    if hides_steps:
+        _check_predictions(final, X)
 
 
 def _check_predictions(model: Any, X: Any) -> None:

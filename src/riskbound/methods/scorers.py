@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import check_scoring
 
+from riskbound.evaluation.losses import MeanLoss, mean_loss
 from riskbound.evaluation.metrics import needs_score, positive_label, selection_score
 from riskbound.fitting import PredictionScorer, ResponseScorer
 from riskbound.methods.base import Problem, Rows
@@ -22,8 +23,10 @@ def make_scorers(problem: Problem, rows: Rows, cap: Any) -> dict[str, Any]:
         labels = problem.labels_from(rows)
         positive = None if labels is None else positive_label(labels, problem.pos_label)
         metric = _MetricScorer(problem.metrics[0], positive, labels, cap)
-        fast = PredictionScorer(_FromPredictions(metric))
-        return {"score": ResponseScorer(metric) if needs_score(metric.metric) else fast}
+        if needs_score(metric.metric):
+            return {"score": ResponseScorer(metric)}
+        loss = mean_loss(metric.metric, cap=cap)  # looked up once, not for every score
+        return {"score": PredictionScorer(_FromPredictions(loss or metric))}
     if not isinstance(scoring, dict | list | tuple | set):
         return {"score": check_scoring(problem.candidates[0], scoring)}
     named = scoring if isinstance(scoring, dict) else {name: name for name in sorted(scoring)}
@@ -59,7 +62,7 @@ class _MetricScorer:
         scores = model_scores(model, X, self.labels, self.positive)
         return self.score(y, None, scores)
 
-    def score(self, y_true: Any, y_pred: Any, y_score: Any) -> float:
+    def score(self, y_true: Any, y_pred: Any, y_score: Any = None) -> float:
         return selection_score(
             self.metric,
             y_true,
@@ -73,7 +76,7 @@ class _MetricScorer:
 
 @dataclass(frozen=True)
 class _FromPredictions:
-    scorer: _MetricScorer
+    scorer: MeanLoss | _MetricScorer
 
     def __call__(self, y_true: Any, y_pred: Any, rows: Rows) -> float:
-        return self.scorer.score(y_true, y_pred, None)
+        return self.scorer.score(y_true, y_pred)
