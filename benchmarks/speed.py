@@ -34,7 +34,7 @@ from riskbound.presets.candidates import logistic
 MOST_ROWS = 7_000
 FOLDS = KFold(5, shuffle=True, random_state=0)
 # Short runs are repeated, in turns, until this much time has gone on them.
-LEAST_SECONDS = 3
+LEAST_SECONDS = 10
 MOST_NESTED_ROWS = 600  # Past this, the other side of the nested row takes many minutes.
 
 

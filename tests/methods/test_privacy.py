@@ -6,15 +6,18 @@ import pytest
 from scipy import special, stats
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_iris
+from sklearn.decomposition import PCA
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler, scale
 from sklearn.tree import DecisionTreeClassifier
 
 from riskbound import CertifiedSearch, Privacy
 from riskbound.bounds.privacy import odds_binomial_upper, odds_kl_upper
+from riskbound.fitting import Data
+from riskbound.methods import privacy
 from riskbound.models.finite_class import FiniteClass
 from riskbound.models.private_learners import PrivateFiniteClass, PrivateStump
 from riskbound.presets.privacy import recipes
@@ -188,6 +191,106 @@ def test_a_failure_on_certifying_rows_stops_the_draw_without_quoting_them():
 def test_refusals(estimator, method, options, message):
     with pytest.raises(ValueError, match=message):
         CertifiedSearch(estimator, method=method, **options).fit(X, y)
+
+
+@pytest.fixture
+def drawn_from(monkeypatch):
+    """The log weights of each private draw."""
+    seen, draw = [], privacy.draw_index
+    monkeypatch.setattr(privacy, "draw_index", lambda w, rng: seen.append(w) or draw(w, rng))
+    return seen
+
+
+@pytest.mark.parametrize(
+    ("final", "name", "values", "metric"),
+    [
+        (KNeighborsClassifier(), "n_neighbors", [1, 2, 9, 30, 5000], "error"),
+        (KNeighborsClassifier(weights="distance"), "n_neighbors", [1, 2, 9, 30], "brier"),
+        (DecisionTreeClassifier(), "ccp_alpha", [0, 0.01, 0.03, 1], "accuracy"),
+        (Ridge(), "alpha", [0.1, 10, 1e3, 1e5], "capped_mse"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:Candidates failed")
+def test_shared_work_changes_nothing_in_the_draw(
+    final, name, values, metric, drawn_from, monkeypatch
+):
+    fits, fit = [], Data.fit
+    monkeypatch.setattr(
+        Data, "fit", lambda data, model, rows: fits.append(model) or fit(data, model, rows)
+    )
+
+    def search():
+        model = Pipeline([("scale", StandardScaler()), ("pca", PCA(3)), ("model", final)])
+        grid = {f"model__{name}": values}
+        found = CertifiedSearch(model, grid, method=seeded(0.3), metrics=metric).fit(X, y)
+        return found.certificate_, found.cv_results_["failure"], found.predict(X).tolist()
+
+    shared = search()
+    fitted_whole = {getattr(model[-1], name) for model in fits if "model" in model.named_steps}
+    assert len(fitted_whole - {5000}) == 1  # the winner
+    monkeypatch.setattr(privacy, "shared_totals", lambda *arguments: {})
+    assert search() == shared
+    np.testing.assert_array_equal(*drawn_from)
+
+
+NEIGHBOURS = {"kneighborsclassifier__n_neighbors": [1, 3, 5, 7]}
+
+
+def test_a_shared_failure_on_certifying_rows_stops_the_draw():
+    search = CertifiedSearch(make_pipeline(KNeighborsClassifier()), NEIGHBOURS, method=seeded(1))
+    bad = X.copy()
+    bad[search.fit(X, y).test_indices_[0], 0] = np.nan
+    with pytest.raises(ValueError, match="may not skip it"):
+        search.fit(bad, y)
+
+
+def test_shared_candidates_behind_a_step_that_uses_its_batch_never_enter_the_draw(drawn_from):
+    model = make_pipeline(StandardScaler(), KNeighborsClassifier())
+    grid = NEIGHBOURS | {"standardscaler": [FunctionTransformer(scale), StandardScaler()]}
+    with pytest.warns(match="4 with ValueError: FunctionTransformer treats a row differently"):
+        CertifiedSearch(model, grid, method=seeded(1)).fit(X, y)
+    assert len(drawn_from[0]) == 4
+
+
+class Unrepeatable(BaseEstimator):
+    """Takes any row while it learns, and then none with a negative number."""
+
+    def fit(self, X, y=None):
+        return self
+
+    def fit_transform(self, X, y=None):
+        return X
+
+    def transform(self, X):
+        if (X < 0).any():
+            raise ValueError("a negative number")
+        return X
+
+
+def test_shared_candidates_that_fail_on_learning_rows_are_dropped_as_plain_ones_are():
+    model = make_pipeline(Unrepeatable(), KNeighborsClassifier())
+    search, bad = CertifiedSearch(model, NEIGHBOURS, method=seeded(1)), X.copy()
+    bad[search.fit(X, y).set_aside_indices_[1], 0] = -1
+    with pytest.raises(ValueError, match="All 4 candidates failed"):
+        search.fit(bad, y)
+
+
+def test_the_claim_counts_the_returned_models_errors_whatever_the_shared_work_said(monkeypatch):
+    monkeypatch.setattr(privacy, "shared_totals", lambda *arguments: dict.fromkeys(range(4), 0.0))
+    search = CertifiedSearch(make_pipeline(KNeighborsClassifier()), NEIGHBOURS, method=seeded(1))
+    rows = search.fit(X, y).test_indices_
+    errors = np.mean(search.predict(X[rows]) != y[rows])
+    assert search.certificate_["error"].estimate == pytest.approx(errors) != 0
+
+
+@pytest.mark.parametrize(
+    ("model", "grid", "selection"),
+    [(make_pipeline(KNeighborsClassifier()), NEIGHBOURS, "draw"), (PrivateStump(), None, "bound")],
+)
+def test_no_loss_is_written_to_a_cache(model, grid, selection, tmp_path):
+    method = seeded(1, selection=selection)
+    CertifiedSearch(model, grid, method=method, cache=tmp_path).fit(X, y)
+    assert not list(tmp_path.iterdir())
 
 
 def test_recipes_certify_a_multiclass_table_and_their_models_can_be_saved():

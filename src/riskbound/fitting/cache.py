@@ -20,7 +20,7 @@ import sklearn
 
 from riskbound.fitting.data import Data
 from riskbound.fitting.fingerprint import lasting_fingerprint, own_source
-from riskbound.fitting.rows import Rows
+from riskbound.fitting.rows import Rows, Split
 from riskbound.fitting.scoring import Outcome
 
 FORMAT = 1
@@ -49,7 +49,7 @@ class ScoreCache:
         self.context = lasting_fingerprint((settings, data, scorers))
         self.keys = [self.context and lasting_fingerprint(each) for each in candidates]
         if None in self.keys:
-            culprit = "the data or the scorer"
+            culprit = "the data, the scorer or the method"
             if self.context:
                 culprit = f"a {type(candidates[self.keys.index(None)]).__name__} candidate"
             warnings.warn(
@@ -95,6 +95,41 @@ class ScoreCache:
         if lines:
             with file.open("ab") as stream:
                 stream.write("".join(lines).encode())
+
+
+class FigureCache:
+    """Several figures for each candidate on one split, each kept as a score of its own.
+
+    ``settings`` is all else that the figures depend on, and ``own_settings`` the part of that which
+    differs between candidates.
+    """
+
+    def __init__(
+        self,
+        folder: str | PathLike[str],
+        candidates: Sequence[Any],
+        data: Data,
+        split: Split,
+        *,
+        settings: Any,
+        own_settings: Sequence[Any],
+        n_figures: int,
+    ) -> None:
+        self.scores = ScoreCache(folder, candidates, data, [settings])
+        pairs = zip(self.scores.keys, own_settings, strict=True)
+        self.scores.keys = [key and lasting_fingerprint((key, own)) for key, own in pairs]
+        self.files = [self.scores.file(*split, figure) for figure in range(n_figures)]
+
+    def load(self) -> dict[int, list[float]]:
+        """Return the figures of each candidate that has them all, by its position."""
+        columns = [dict(self.scores.load(file)) for file in self.files]
+        whole = set(columns[0]).intersection(*columns)
+        return {at: [column[at].score for column in columns] for at in whole}
+
+    def store(self, position: int, figures: Sequence[float]) -> None:
+        """Keep one candidate's figures."""
+        for file, figure in zip(self.files, figures, strict=True):
+            self.scores.store(file, {position: Outcome(figure, 0.0, 0.0)})
 
 
 def _checksum(file: Path, entry: dict[str, Any]) -> str:

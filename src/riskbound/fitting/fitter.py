@@ -114,6 +114,19 @@ class Fitter:
             for test in range(len(scorers) * (1 + on_train))
         ]
 
+    def score_tests(
+        self,
+        candidates: Sequence[Any],
+        data: Data,
+        train: ArrayLike,
+        tests: Sequence[ArrayLike],
+        scorer: Any,
+    ) -> list[Scores]:
+        """Fit once on ``train``, and score on each set of rows. No set affects another's result."""
+        only = Round(as_rows(train), [(as_rows(test), 0) for test in tests])
+        (columns,) = self._fill(candidates, data, [only], [scorer])
+        return [Scores.from_outcomes([column], len(candidates)) for column in columns]
+
     def score_nested(
         self, candidates: Sequence[Any], data: Data, folds: Sequence[ArrayLike], scorer: Any
     ) -> list[Scores]:
@@ -156,16 +169,26 @@ class Fitter:
 
         ``function`` goes to each worker once, so let it hold the data, and keep items small.
         """
-        items = list(items)
-        results: list[Any] = [None] * len(items)
+        results: dict[int, Any] = {}
+        self.each(function, list(items), results.__setitem__, label=label)
+        return [results[index] for index in range(len(results))]
+
+    def each(
+        self,
+        function: Callable[[Any], Any],
+        items: Sequence[Any],
+        receive: Callable[[int, Any], None],
+        *,
+        label: str = "",
+    ) -> None:
+        """Do as :meth:`map`, but call ``receive(index, result)`` as each item is finished."""
         with self._progress.show(label or "Fitting", len(items)) as advance:
 
-            def receive(index: int, result: Any) -> None:
-                results[index] = result
+            def finished(index: int, result: Any) -> None:
+                receive(index, result)
                 advance(1)
 
-            run_each(function, items, self.n_jobs, receive)
-        return results
+            run_each(function, items, self.n_jobs, finished)
 
     def _fill(
         self, candidates: Sequence[Any], data: Data, rounds: Sequence[Round], scorers: Sequence[Any]

@@ -14,9 +14,8 @@ from riskbound.bounds.budget import Budget
 from riskbound.certificate import Claim
 from riskbound.evaluation.losses import CAPPED_POWERS, Cap, MeanLoss, mean_loss
 from riskbound.fitting import Data, Fitter
+from riskbound.fitting.rows import Rows
 from riskbound.models.random_pick import class_probabilities
-
-Rows = NDArray[np.intp]
 
 
 @dataclass(frozen=True, kw_only=True)

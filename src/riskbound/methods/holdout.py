@@ -9,10 +9,11 @@ from riskbound.certificate.assumptions import INDEPENDENT_GROUPS, INDEPENDENT_RO
 from riskbound.evaluation.certify import UNSEEN_ROWS, certify
 from riskbound.evaluation.metrics import needs_score, positive_label
 from riskbound.evaluation.subgroups import subgroup_columns
-from riskbound.methods.base import Method, Outcome, Problem, Rows, describe_model
+from riskbound.fitting.rows import Rows, Split
+from riskbound.methods.base import Method, Outcome, Problem, describe_model
 from riskbound.methods.scorers import model_scores
 from riskbound.methods.selection import select
-from riskbound.methods.splitting import Split, draw_rows, draw_units
+from riskbound.methods.splitting import draw_rows, draw_units
 
 
 class HoldOut(Method):

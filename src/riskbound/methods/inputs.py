@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 from sklearn.utils import column_or_1d, indexable
 from sklearn.utils.multiclass import check_classification_targets
 
-from riskbound.fitting.rows import count_rows
-from riskbound.methods.base import Rows
+from riskbound.fitting.rows import Rows, count_rows
 
 
 def check_target(y: Any, is_classification: bool) -> NDArray[Any]:

@@ -4,12 +4,11 @@ Fit each candidate, bound it at its share of the budget, and keep the least boun
 supplies only how to fit and bound one candidate.
 """
 
-import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,12 +18,15 @@ from sklearn.pipeline import Pipeline
 from riskbound.bounds.budget import Budget
 from riskbound.certificate import Claim
 from riskbound.evaluation.losses import MeanLoss
-from riskbound.fitting.rows import take_rows
-from riskbound.methods.base import Method, Outcome, Problem, Rows, model_output
+from riskbound.fitting.cache import FigureCache
+from riskbound.fitting.rows import Rows
+from riskbound.methods.base import Method, Outcome, Problem, model_output
 from riskbound.methods.candidates import split_pipeline
-from riskbound.methods.results import all_failed, describe_failure, rank
-from riskbound.methods.row_wise import check_row_wise, check_steps_row_wise
+from riskbound.methods.freezing import Freezer, common_chains
+from riskbound.methods.results import all_failed, describe_failure
+from riskbound.methods.row_wise import check_steps_row_wise
 from riskbound.methods.splitting import draw_rows
+from riskbound.methods.standings import Standing, leader, tabulate
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,6 +83,8 @@ class BoundingMethod(Method):
 
     prior: Sequence[float] | None
     set_aside: float
+    # Whether a rerun gives each candidate the same figures, and they may be written to disk.
+    is_cacheable: ClassVar[bool] = True
 
     def check(self, estimator: Any, problem: Problem) -> None:
         """Raise ValueError, before any fitting, unless this final estimator can be certified."""
@@ -100,14 +104,8 @@ class BoundingMethod(Method):
         self._check_all(problem)
         aside, rows = self._set_rows_aside(problem)
 
-        attempt = partial(_attempt, self, problem, aside, rows, problem.loss_from(aside, self))
-        work = list(zip(problem.candidates, shares, strict=True))
-        attempts = problem.fitter.map(attempt, work, label="Fitting and bounding")
-        results = _tabulate(attempts)
-        if all(results["failure"]):
-            raise all_failed(results["failure"])
-        best_index = int(np.argmin(results["rank_test_score"]))
-        best = attempts[best_index][0]
+        contest = _Contest(self, problem, shares, Freezer(problem.data, aside, rows))
+        best_index, best = contest.decide()
         notes = list(best.notes)
         if aside.size:
             notes.append(
@@ -120,7 +118,7 @@ class BoundingMethod(Method):
             model=best.model,
             claims=[best.claim],
             subject=best.subject,
-            results=results,
+            results=tabulate(contest.standings, contest.failures),
             best_index=best_index,
             assumptions=best.assumptions,
             notes=notes,
@@ -149,24 +147,82 @@ class BoundingMethod(Method):
         return [problem.budget.share(weight) for weight in weights / weights.sum()]
 
 
+class _Contest:
+    """Attempts each candidate at most once, and holds only the best model fitted so far.
+
+    A cache stands in for the attempts that lose. The winner is always fitted and bounded in this
+    run, at its own share of the budget, so nothing in a cache can make a claim false.
+    """
+
+    def __init__(
+        self, method: BoundingMethod, problem: Problem, shares: list[Budget], freezer: Freezer
+    ) -> None:
+        loss, self.fitter = problem.loss_from(freezer.aside, method), problem.fitter
+        self.attempt = partial(_attempt, method, problem, freezer, loss)
+        self.chains = common_chains(problem.candidates)
+        self.work = list(zip(problem.candidates, shares, strict=True))
+        self.cache = None
+        if self.fitter.cache is not None and method.is_cacheable:
+            self.cache = FigureCache(
+                self.fitter.cache,
+                problem.candidates,
+                problem.data,
+                (freezer.aside, freezer.rows),
+                settings=(method, loss, problem.labels, problem.two_sided, problem.seed),
+                own_settings=shares,
+                n_figures=len(Standing._fields),
+            )
+        kept = self.cache.load() if self.cache else {}
+        self.standings = {position: Standing(*figures) for position, figures in kept.items()}
+        self.failures: dict[int, str] = {}
+        self.attempted: set[int] = set()
+        self.best: tuple[int, Bounded] | None = None
+
+    def decide(self) -> tuple[int, Bounded]:
+        """Return the position of the least bound, and its fitted candidate."""
+        everyone = range(len(self.work))
+        self._attempt([position for position in everyone if position not in self.standings])
+        while (first := leader(self.standings, everyone)) not in self.attempted:
+            self._attempt([first])
+        if self.best is None:
+            raise all_failed([self.failures.get(position) for position in everyone])
+        return self.best
+
+    def _attempt(self, positions: list[int]) -> None:
+        positions = sorted(positions, key=self.chains.__getitem__)
+        self.fitter.each(
+            self.attempt,
+            [(*self.work[position], self.chains[position]) for position in positions],
+            lambda index, result: self._receive(positions[index], *result),
+            label="Fitting and bounding",
+        )
+
+    def _receive(self, position: int, bounded: Bounded | str, seconds: float) -> None:
+        self.attempted.add(position)
+        if isinstance(bounded, str):
+            self.standings[position], self.failures[position] = Standing(seconds=seconds), bounded
+            return
+        standing = Standing.of(bounded.claim, bounded.train_error, bounded.complexity, seconds)
+        if self.cache and self.standings.get(position, Standing()).score != standing.score:
+            self.cache.store(position, standing)
+        self.standings[position] = standing
+        if self.best is None or leader(self.standings, [self.best[0], position]) == position:
+            self.best = position, bounded
+
+
 def _attempt(
     method: BoundingMethod,
     problem: Problem,
-    aside: Rows,
-    rows: Rows,
+    freezer: Freezer,
     loss: MeanLoss,
-    work: tuple[Any, Budget],
-) -> tuple[Any, float]:
+    work: tuple[Any, Budget, str],
+) -> tuple[Bounded | str, float]:
     """Return a candidate's ``Bounded``, or the reason it failed; and the seconds taken."""
-    started, (candidate, budget) = time.perf_counter(), work
+    started, (candidate, budget, chain) = time.perf_counter(), work
     transformers, (name, final) = split_pipeline(clone(candidate))
-    X, y = problem.data.X, problem.data.y
-    X_rows, X_aside = take_rows(X, rows), take_rows(X, aside) if aside.size else None
+    aside, rows, y = freezer.aside, freezer.rows, problem.data.y
     try:
-        for _, transformer in transformers:
-            before, X_aside = X_aside, transformer.fit_transform(X_aside, y[aside])
-            check_row_wise(transformer, before)
-            X_rows = transformer.transform(X_rows)
+        transformers, X_aside, X_rows = freezer(transformers, chain)
         sample = Sample(
             X=X_rows,
             y=y[rows],
@@ -187,30 +243,3 @@ def _attempt(
     if isinstance(candidate, Pipeline):
         bounded = replace(bounded, model=Pipeline([*transformers, (name, bounded.model)]))
     return bounded, time.perf_counter() - started
-
-
-def _tabulate(attempts: Sequence[tuple[Any, float]]) -> dict[str, Any]:
-    rows = [
-        (math.nan,) * 4
-        if isinstance(bounded, str)
-        else (bounded.train_error, bounded.complexity, *_bound_and_score(bounded.claim))
-        for bounded, _ in attempts
-    ]
-    train_error, complexity, bound, score = np.array(rows, dtype=float).T
-    # Equal bounds, as when all are vacuous, go to the lower training error.
-    order = rank(score) + np.nan_to_num(rank(-train_error) / (len(rows) + 1))
-    return {
-        "train_error": train_error,
-        "complexity": complexity,
-        "bound": bound,
-        "mean_fit_time": np.array([seconds for _, seconds in attempts]),
-        "mean_test_score": score,
-        "rank_test_score": rank(-order),
-        "failure": [bounded if isinstance(bounded, str) else None for bounded, _ in attempts],
-    }
-
-
-def _bound_and_score(claim: Claim) -> tuple[float, float]:
-    """Return the claim's end on the side that hurts, and that as a score to maximise."""
-    at_zero, at_one = claim.inputs.get("scale", (0, 1))
-    return (claim.upper, -claim.upper) if at_zero < at_one else (claim.lower, claim.lower)

@@ -16,10 +16,11 @@ from riskbound.evaluation.losses import MeanLoss
 from riskbound.evaluation.metrics import needs_score
 from riskbound.evaluation.noise import Uniforms, draw_index, exponential_log_weights
 from riskbound.evaluation.private import EXACT_ESTIMATE, private_claim
-from riskbound.fitting.rows import take_rows
-from riskbound.methods.base import Outcome, Problem, Rows, describe_model, model_output
+from riskbound.fitting.rows import Rows, take_rows
+from riskbound.methods.base import Outcome, Problem, describe_model, model_output
 from riskbound.methods.candidates import split_pipeline
 from riskbound.methods.loop import Bounded, BoundingMethod, Sample
+from riskbound.methods.private_totals import ROWS_TO_PROBE, shared_totals
 from riskbound.methods.results import all_failed, describe_failure
 from riskbound.methods.row_wise import check_steps_row_wise
 from riskbound.methods.splitting import draw_rows
@@ -28,7 +29,6 @@ from riskbound.models.private_learners import PrivateFiniteClass, PrivateLearner
 
 ONE_DRAW = "the search ran once on these rows: its random draw was not repeated to do better"
 _OWN_GENERATOR = "the generator that was given for the noise is random, and its state is secret"
-_ROWS_TO_PROBE = 20
 
 
 class Privacy(BoundingMethod):
@@ -65,7 +65,7 @@ class Privacy(BoundingMethod):
     """
 
     name = "privacy"
-    hashes_data = False
+    hashes_data = is_cacheable = False
 
     def __init__(
         self,
@@ -153,12 +153,16 @@ class Privacy(BoundingMethod):
         problem = replace(problem, labels=problem.labels_from(learn))
         loss = problem.loss_from(learn, self)
         enter = partial(self._enter, problem, learn, rows, loss)
-        entries = problem.fitter.map(enter, problem.candidates, label="Fitting")
-        failures = [entry if isinstance(entry, str) else None for entry in entries]
+        shared = shared_totals(problem, learn, rows, loss)
+        everyone = range(len(problem.candidates))
+        plain = {at: problem.candidates[at] for at in everyone if at not in shared}
+        entries = dict(zip(plain, problem.fitter.map(enter, plain.values()), strict=True))
+        entries |= {at: _Entry(None, np.array([total])) for at, total in shared.items()}
+        failures = [entries[at] if isinstance(entries[at], str) else None for at in everyone]
         if all(failures):
             raise all_failed(failures)
 
-        totals = [np.empty(0) if isinstance(entry, str) else entry.totals for entry in entries]
+        totals = [np.empty(0) if failures[at] else entries[at].totals for at in everyone]
         weights = [
             exponential_log_weights(each, self.epsilon) + log_prior - np.log(len(each) or 1)
             for each, log_prior in zip(totals, log_priors, strict=True)
@@ -167,9 +171,14 @@ class Privacy(BoundingMethod):
         starts = np.cumsum([0, *map(len, totals)])
         winner = int(np.searchsorted(starts, drawn, side="right")) - 1
         rule, n = drawn - int(starts[winner]), len(rows)
-        model, named = entries[winner].finish(rule, problem, rows, len(learn))
+        entry = entries[winner]
+        if winner in shared:
+            (entry,) = problem.fitter.map(enter, [problem.candidates[winner]])
+            if isinstance(entry, str):
+                raise ValueError(f"The candidate that was drawn could not be fitted again: {entry}")
+        model, named = entry.finish(rule, problem, rows, len(learn))
 
-        total, epsilon = float(totals[winner][rule]), float(self.epsilon)
+        total, epsilon = float(entry.totals[rule]), float(self.epsilon)
         claim = private_claim(loss, total, n, epsilon, problem.budget, problem.two_sided)
         assert claim.estimate is not None
         score = claim.estimate * (-1 if loss.scale[0] < loss.scale[1] else 1)
@@ -236,7 +245,7 @@ class Privacy(BoundingMethod):
         transformers, (name, final) = split_pipeline(clone(candidate))
         if not _has_rules(final):
             model = data.fit(candidate, learn)
-            probe = data.inputs(model, learn[:_ROWS_TO_PROBE], learn)
+            probe = data.inputs(model, learn[:ROWS_TO_PROBE], learn)
             model_output(model, probe, loss, problem.labels)  # some fit, yet can never predict
             return model
         X_learn = take_rows(data.X, learn) if transformers else None
@@ -249,7 +258,10 @@ class Privacy(BoundingMethod):
 
 @dataclass(frozen=True)
 class _Entry:
-    """A candidate that owes nothing to the certifying rows, and its rules' losses on them."""
+    """A candidate that owes nothing to the certifying rows, and its rules' losses on them.
+
+    ``model`` is None if the losses came from shared work.
+    """
 
     model: Any
     totals: Floats

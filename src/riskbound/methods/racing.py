@@ -11,9 +11,10 @@ import numpy as np
 from sklearn.model_selection import KFold, StratifiedKFold
 
 from riskbound.fitting import Scores
-from riskbound.methods.base import Problem, Rows
+from riskbound.fitting.rows import Rows, Split
+from riskbound.methods.base import Problem
 from riskbound.methods.schemes import selection_splits
-from riskbound.methods.splitting import Split, draw_units, rows_of_units, unit_of_each_row
+from riskbound.methods.splitting import draw_units, rows_of_units, unit_of_each_row
 
 
 @dataclass(frozen=True)

@@ -18,16 +18,11 @@ from riskbound.certificate import Claim
 from riskbound.evaluation.losses import MeanLoss
 from riskbound.fitting import Scores
 from riskbound.fitting.data import is_pairwise
-from riskbound.methods.base import Method, Outcome, Problem, Rows, describe_model, model_output
+from riskbound.fitting.rows import Rows, Split
+from riskbound.methods.base import Method, Outcome, Problem, describe_model, model_output
 from riskbound.methods.scorers import make_scorers
 from riskbound.methods.selection import Selection, fit_winner, select, tabulate
-from riskbound.methods.splitting import (
-    Split,
-    draw_rows,
-    mean_by_group,
-    rows_of_units,
-    unit_of_each_row,
-)
+from riskbound.methods.splitting import draw_rows, mean_by_group, rows_of_units, unit_of_each_row
 from riskbound.models.random_pick import RandomPick
 
 _BOUNDS = ("auto", "union", "kl", "hoeffding")

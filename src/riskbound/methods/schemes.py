@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import GroupKFold, KFold, PredefinedSplit, StratifiedKFold
 
-from riskbound.fitting.rows import take_rows
-from riskbound.methods.base import Problem, Rows
-from riskbound.methods.splitting import Split, rows_of_units, unit_name, unit_of_each_row
+from riskbound.fitting.rows import Rows, Split, take_rows
+from riskbound.methods.base import Problem
+from riskbound.methods.splitting import rows_of_units, unit_name, unit_of_each_row
 
 
 def selection_splits(problem: Problem, rows: Rows) -> list[Split]:

@@ -9,7 +9,8 @@ from sklearn.metrics import check_scoring
 from riskbound.evaluation.losses import MeanLoss, mean_loss
 from riskbound.evaluation.metrics import needs_score, positive_label, selection_score
 from riskbound.fitting import PredictionScorer, ResponseScorer
-from riskbound.methods.base import Problem, Rows
+from riskbound.fitting.rows import Rows
+from riskbound.methods.base import Problem
 from riskbound.models.random_pick import class_probabilities
 
 

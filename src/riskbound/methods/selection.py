@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from riskbound.fitting import Scores
-from riskbound.methods.base import Problem, Rows
+from riskbound.fitting.rows import Rows
+from riskbound.methods.base import Problem
 from riskbound.methods.racing import Race
 from riskbound.methods.results import all_failed, describe_failure, rank
 from riskbound.methods.row_wise import check_steps_row_wise

@@ -2,14 +2,12 @@
 
 import math
 from numbers import Integral, Real
-from typing import TypeAlias
 
 import numpy as np
 
 from riskbound.bounds.checks import Floats
-from riskbound.methods.base import Problem, Rows
-
-Split: TypeAlias = tuple[Rows, Rows]
+from riskbound.fitting.rows import Rows, Split
+from riskbound.methods.base import Problem
 
 
 def draw_rows(problem: Problem, size: float, name: str) -> Split:

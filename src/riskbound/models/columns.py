@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from riskbound.models.encodings import Floats, encode_column, plan_column
+from riskbound.bounds.checks import Floats
+from riskbound.models.encodings import encode_column, plan_column
 from riskbound.models.identifiers import category_key
 
 _MOST_CELLS = 100_000_000  # for the columns made from text, so that a long table stays in memory

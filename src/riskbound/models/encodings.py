@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from riskbound.bounds.checks import Floats
 from riskbound.models.identifiers import (
     category_key,
     holds_ids,
@@ -16,7 +17,6 @@ from riskbound.models.identifiers import (
     may_hold_ids,
 )
 
-Floats = NDArray[np.float64]
 Plan = dict[str, Any]  # plain values only, so that skops saves it
 
 _ID, _ROW_NUMBER, _UNIQUE = NAMING_REASONS = (

@@ -9,7 +9,7 @@ import numpy as np
 from riskbound.certificate import Claim
 from riskbound.certificate.text import name_metric
 from riskbound.evaluation.losses import CAPPED_POWERS, mean_loss
-from riskbound.methods.base import Rows
+from riskbound.fitting.rows import Rows
 from riskbound.methods.splitting import mean_by_group
 from riskbound.search import CertifiedSearch
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from riskbound.bounds.checks import Floats
 from riskbound.tables.grid import TEXT, Cells, number_text
 from riskbound.tables.labels import (
     DASHES,
@@ -25,7 +26,6 @@ from riskbound.tables.numbers import EITHER_WAY, Written, parse_number, parse_st
 if TYPE_CHECKING:
     from riskbound.tables.table import Table
 
-Floats = NDArray[np.float64]
 _WORDS = {
     "true": Written(1.0, 1.0, ""),
     "false": Written(0.0, 0.0, ""),

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from riskbound.bounds.checks import Floats
 from riskbound.evaluation.losses import check_range
-from riskbound.tables.column import Floats
 from riskbound.tables.dependence import repeated_id, unit_ids
 from riskbound.tables.grid import Cells
 from riskbound.tables.labels import counted, quoted

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from riskbound.tables.column import Column, Floats
+from riskbound.bounds.checks import Floats
+from riskbound.tables.column import Column
 from riskbound.tables.labels import fold, quoted
 from riskbound.tables.options import DATE_ORDERS
 

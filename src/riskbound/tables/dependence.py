@@ -6,8 +6,9 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from riskbound.bounds.checks import Floats
 from riskbound.models.identifiers import category_key, holds_ids, may_hold_ids
-from riskbound.tables.column import Column, Floats
+from riskbound.tables.column import Column
 from riskbound.tables.dates import date_readings, holds_dates
 from riskbound.tables.grid import Cells
 from riskbound.tables.labels import MISSING, fold, quoted

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from riskbound.bounds.checks import Floats
 from riskbound.evaluation.pairing import match_items
 from riskbound.tables import complete
-from riskbound.tables.column import Floats
 from riskbound.tables.grid import Cells
 from riskbound.tables.labels import fold, listing, quoted
 from riskbound.tables.results import Results

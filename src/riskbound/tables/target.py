@@ -4,7 +4,8 @@ from collections import Counter
 
 import numpy as np
 
-from riskbound.tables.column import Column, Floats
+from riskbound.bounds.checks import Floats
+from riskbound.tables.column import Column
 from riskbound.tables.grid import Cells, number_text
 from riskbound.tables.labels import fold, listing, quoted
 from riskbound.tables.numbers import parse_number
