@@ -10,7 +10,6 @@ value at the saddle, so tails far below the smallest float cost nothing more.
 import math
 
 import numpy as np
-from scipy import special
 
 from riskbound.bounds.checks import Floats
 
@@ -28,8 +27,11 @@ def dirichlet_quantile(values: Floats, counts: Floats, log_tail: float) -> float
 
     ``values`` are sorted and distinct, at least two, in [0, 1], and the last is 1.
     """
+    total = counts.sum()
+    mean = float(counts @ values / total)
+    deviation = math.sqrt(counts @ (values - mean) ** 2 / (total * (total + 1)))
     unsafe, safe = float(values[0]), 1.0
-    t = _first_guess(values, counts, log_tail)
+    t = min(mean + deviation * math.sqrt(-1.2 * log_tail), (mean + 1) / 2)
     for _ in range(200):
         if not unsafe < t < safe:
             t = (unsafe + safe) / 2
@@ -47,18 +49,6 @@ def dirichlet_quantile(values: Floats, counts: Floats, log_tail: float) -> float
             unsafe = t
         t += step + tolerance / 2  # aims just past the root, to finish on its safe side
     return safe
-
-
-def _first_guess(values: Floats, counts: Floats, log_tail: float) -> float:
-    """Return the Cornish-Fisher quantile, from the average's first three moments."""
-    total = float(counts.sum())
-    mean = float(counts @ values) / total
-    gaps = values - mean
-    squares = counts * gaps**2 / total
-    variance, third = float(squares.sum()), float(squares @ gaps)
-    z = -float(special.ndtri_exp(log_tail))
-    skew = third * (z * z - 1) / (3 * variance * (total + 2)) if variance else 0.0
-    return min(mean + z * math.sqrt(variance / (total + 1)) + skew, (mean + 1) / 2)
 
 
 def _log_tail(gaps: Floats, counts: Floats) -> tuple[float, float]:

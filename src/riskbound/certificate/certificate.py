@@ -125,14 +125,16 @@ def _faults(claim: Claim) -> Iterator[str]:
     except (ValueError, TypeError, LookupError, ArithmeticError) as error:
         yield f"its inputs do not suit the theorem {claim.theorem!r} ({error})"
         return
-    if not claim.upper >= upper * (1 - math.copysign(_BOUND_TOLERANCE, upper)):
+    span = claim.limits[1] - claim.limits[0]
+    # A bound near zero that is found as one minus another has only that one's digits.
+    last_digits = 1e-15 * span if math.isfinite(span) else 0.0
+    if not claim.upper >= upper * (1 - math.copysign(_BOUND_TOLERANCE, upper)) - last_digits:
         yield f"it claims at most {claim.upper:.10g}, but its inputs give {upper:.10g}."
-    if not claim.lower <= lower * (1 + math.copysign(_BOUND_TOLERANCE, lower)):
+    if not claim.lower <= lower * (1 + math.copysign(_BOUND_TOLERANCE, lower)) + last_digits:
         yield f"it claims at least {claim.lower:.10g}, but its inputs give {lower:.10g}."
     if estimate is None or claim.estimate is None:
         agrees = estimate is claim.estimate
     else:
-        span = claim.limits[1] - claim.limits[0]
         size = span if math.isfinite(span) else abs(estimate)
         agrees = abs(claim.estimate - estimate) <= _ESTIMATE_TOLERANCE * size
     if not agrees:
