@@ -1,6 +1,7 @@
 """What each metric's claim is, and the small inputs that are easy to get wrong."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -102,6 +103,28 @@ def test_balanced_accuracy_splits_its_budget_and_counts_an_absent_class_as_zero(
     assert "counts as 0" in claim.note
     found = certify(TRUTH, PREDICTION, metrics="balanced_accuracy")
     assert "too rare to appear is not covered" in str(found)
+
+
+def test_a_loss_that_overwrites_its_arguments_spoils_no_other_claim():
+    def overwrite(y, p):
+        y[:] = p[:] = 0
+        return y
+
+    metrics = [Loss(overwrite, (0, 1)), "capped_mae"]
+    result = certify(np.zeros(50), np.ones(50), metrics=metrics, cap=2)
+    assert result["capped_mae"].estimate == 1
+
+
+def test_a_lower_bound_near_zero_verifies_though_its_last_digit_differs():
+    losses = np.linspace(0, 1e-9, 50)
+    result = certify_losses(losses, loss_range=(0, 1), two_sided=True)
+
+    def raised(by):
+        return replace(result, claims=(replace(result["loss"], lower=result["loss"].lower + by),))
+
+    assert raised(2e-16).verify()
+    with pytest.raises(ValueError, match="claims at least"):
+        raised(1e-14).verify()
 
 
 def test_regression_metrics_and_a_loss_of_ones_own():

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from numbers import Real
@@ -196,7 +197,8 @@ def _half_brier(labels: list[Any], y_true: Any, probabilities: Any) -> Floats:
 
 
 def _own_loss(loss: Loss, y_true: Any, y_pred: Any) -> Floats:
-    losses = np.asarray(loss.function(y_true, y_pred), dtype=float)
+    # Copies, as it may overwrite its arguments, which other claims and candidates then use.
+    losses = np.asarray(loss.function(copy(y_true), copy(y_pred)), dtype=float)
     if losses.shape != (len(y_true),):
         raise ValueError(
             f"A Loss's function must give one loss per row, {len(y_true)} in all, but it gave "
