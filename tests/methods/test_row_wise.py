@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.datasets import make_moons
@@ -31,7 +32,20 @@ def test_a_step_that_uses_its_batch_is_refused(method, function):
         (StandardScaler(), np.where(X > 0.5, np.nan, X)),
         (TfidfVectorizer(), ["one word", "two words", "no word"]),
         (FunctionTransformer(), ["text", "stays"]),
+        (FunctionTransformer(), [["lists", "of", "words"], ["are", "ragged"]]),
+        (
+            FunctionTransformer(),
+            pd.DataFrame({"word": [None, "a"], "more": ["b", "c"], "x": np.nan}),
+        ),
+        (FunctionTransformer(lambda rows: {"words": rows}), ["not a", "table"]),
     ],
 )
 def test_rounding_missing_values_and_text_pass(transformer, rows):
     assert check_row_wise(transformer.fit(rows), rows) is None
+
+
+@pytest.mark.parametrize("convert", [np.asarray, pd.DataFrame, np.ndarray.tolist])
+def test_words_that_depend_on_the_batch_are_refused(convert):
+    step = FunctionTransformer(lambda X: convert(np.where(np.median(X) <= X, "high", "low")))
+    with pytest.raises(ValueError, match="differently alone than among others"):
+        check_row_wise(step, np.arange(9.0)[:, None])

@@ -27,6 +27,8 @@ def check_row_wise(transformer: Any, X: Any) -> None:
     try:
         batch, alone = _as_numbers(batch), _as_numbers(alone)
     except (TypeError, ValueError):  # text or categories
+        if _words_differ(batch, alone):
+            raise _refusal(transformer) from None
         return
     sizes = np.abs(np.where(np.isfinite(batch), batch, 0)).max(axis=0)
     rounding = 1e-2 * sizes + 1e-5 * sizes.max(initial=0)
@@ -51,6 +53,16 @@ def check_steps_row_wise(model: Any, X: Any, rows: Rows) -> None:
         X = step.transform(X)
     if hides_steps:
         _check_predictions(final, X)
+
+
+def _words_differ(batch: Any, alone: Any) -> bool:
+    """Compare the first row's cells that are text on both sides."""
+    try:
+        first, only = (np.ravel(np.asarray(take_rows(X, [0]), object)) for X in (batch, alone))
+    except (TypeError, ValueError, LookupError):  # not a table at all
+        return False
+    pairs = zip(first, only, strict=False)
+    return any(isinstance(a, str) and isinstance(b, str) and a != b for a, b in pairs)
 
 
 def _check_predictions(model: Any, X: Any) -> None:
