@@ -89,15 +89,16 @@ def run_on_cluster(backend: Any, function: Any, items: Sequence[Any]) -> Generat
     shared = submit(partial(Shipment, packed), key=f"riskbound-work-{name}")
     inputs = [shared, *(_on_cluster[data] for data in tables)]
     # Dask would take apart an item that is a plain argument, so each is bound beforehand.
-    futures = [
+    futures = {
         submit(
             partial(_call, index, item), *inputs, key=(f"riskbound-{name}", index), priority=-index
         )
         for index, item in enumerate(items)
-    ]
+    }
     try:
         with backend.retrieval_context():
             for future in as_completed(futures, loop=client.loop):
+                futures.remove(future)  # so that the cluster may drop its result
                 yield future.result()
     except KilledWorker as error:
         raise ChildProcessError(
