@@ -5,19 +5,22 @@ import numpy as np
 import pytest
 from scipy import special, stats
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_iris
 from sklearn.decomposition import PCA
 from sklearn.dummy import DummyClassifier
+from sklearn.feature_selection import SelectKBest, mutual_info_classif
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler, scale
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler, scale
 from sklearn.tree import DecisionTreeClassifier
 
 from riskbound import CertifiedSearch, Privacy
 from riskbound.bounds.privacy import odds_binomial_upper, odds_kl_upper
 from riskbound.fitting import Data
-from riskbound.methods import privacy
+from riskbound.methods import privacy, private_totals
+from riskbound.methods.candidates import is_repeatable
 from riskbound.models.finite_class import FiniteClass
 from riskbound.models.private_learners import PrivateFiniteClass, PrivateStump
 from riskbound.presets.privacy import recipes
@@ -233,6 +236,12 @@ def test_shared_work_changes_nothing_in_the_draw(
     np.testing.assert_array_equal(*drawn_from)
 
 
+@pytest.fixture
+def trusting(monkeypatch):
+    """Let the tests' own misbehaving steps share work, as only a library's could."""
+    monkeypatch.setattr(private_totals, "is_repeatable", lambda candidate: True)
+
+
 NEIGHBOURS = {"kneighborsclassifier__n_neighbors": [1, 3, 5, 7]}
 
 
@@ -244,7 +253,9 @@ def test_a_shared_failure_on_certifying_rows_stops_the_draw():
         search.fit(bad, y)
 
 
-def test_shared_candidates_behind_a_step_that_uses_its_batch_never_enter_the_draw(drawn_from):
+def test_shared_candidates_behind_a_step_that_uses_its_batch_never_enter_the_draw(
+    drawn_from, trusting
+):
     model = make_pipeline(StandardScaler(), KNeighborsClassifier())
     grid = NEIGHBOURS | {"standardscaler": [FunctionTransformer(scale), StandardScaler()]}
     with pytest.warns(match="4 with ValueError: FunctionTransformer treats a row differently"):
@@ -252,7 +263,7 @@ def test_shared_candidates_behind_a_step_that_uses_its_batch_never_enter_the_dra
     assert len(drawn_from[0]) == 4
 
 
-class Unrepeatable(BaseEstimator):
+class Choosy(BaseEstimator):
     """Takes any row while it learns, and then none with a negative number."""
 
     def fit(self, X, y=None):
@@ -267,12 +278,56 @@ class Unrepeatable(BaseEstimator):
         return X
 
 
-def test_shared_candidates_that_fail_on_learning_rows_are_dropped_as_plain_ones_are():
-    model = make_pipeline(Unrepeatable(), KNeighborsClassifier())
+def test_shared_candidates_that_fail_on_learning_rows_are_dropped_as_plain_ones_are(trusting):
+    model = make_pipeline(Choosy(), KNeighborsClassifier())
     search, bad = CertifiedSearch(model, NEIGHBOURS, method=seeded(1)), X.copy()
     bad[search.fit(X, y).set_aside_indices_[1], 0] = -1
     with pytest.raises(ValueError, match="All 4 candidates failed"):
         search.fit(bad, y)
+
+
+def test_a_nested_pipeline_is_checked_whole_before_it_shares(drawn_from, trusting):
+    # The first step gives neither numbers nor text, so only the pair is seen to use its batch.
+    steps = (
+        FunctionTransformer(lambda X: [[{value}] for value in scale(X[:, 0])]),
+        FunctionTransformer(lambda rows: [list(cell) for (cell,) in rows]),
+    )
+    model = make_pipeline(make_pipeline(*steps), KNeighborsClassifier())
+    grid = NEIGHBOURS | {"pipeline": [model[0], StandardScaler()]}
+    with pytest.warns(match="4 with ValueError: Pipeline treats a row differently"):
+        CertifiedSearch(model, grid, method=seeded(1)).fit(X, y)
+    assert len(drawn_from[0]) == 4
+
+
+@pytest.mark.parametrize(
+    ("step", "expected"),
+    [
+        (make_column_transformer((OneHotEncoder(), make_column_selector("a"))), True),
+        (make_column_transformer((OneHotEncoder(), lambda X: [0])), False),
+        (make_column_transformer((Choosy(), [0])), False),
+        (FunctionTransformer(np.random.permutation), False),
+        (SelectKBest(mutual_info_classif), False),
+    ],
+)
+def test_a_candidate_that_could_fit_differently_a_second_time_does_not_share(step, expected):
+    assert is_repeatable(make_pipeline(step, Ridge())) == expected
+
+
+def test_the_model_returned_is_the_one_drawn_though_a_step_is_unseeded():
+    generator = np.random.default_rng(0)
+
+    class OneColumn(BaseEstimator):
+        def fit(self, X, y=None):
+            self.column_ = generator.integers(2)
+            return self
+
+        def transform(self, X):
+            return X[:, [self.column_]]
+
+    signal = np.column_stack([y, np.arange(len(y)) % 2])
+    model, grid = make_pipeline(OneColumn(), KNeighborsClassifier()), NEIGHBOURS
+    search = CertifiedSearch(model, [grid] * 3, method=seeded(1))
+    assert [search.fit(signal, y).best_score_ for _ in range(5)] == [0] * 5
 
 
 def test_the_claim_counts_the_returned_models_errors_whatever_the_shared_work_said(monkeypatch):

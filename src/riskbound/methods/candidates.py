@@ -63,6 +63,26 @@ def stated_assumptions(candidates: list[Any]) -> list[str]:
     return list(dict.fromkeys(stated))
 
 
+def is_repeatable(candidate: Any) -> bool:
+    """Say whether a seeded candidate runs none of the caller's code, which could be random."""
+    return all(
+        _is_library(type(part))
+        and all(map(_is_inert, own_params(part).values() if hasattr(part, "get_params") else ()))
+        for part in _parts(candidate)
+    )
+
+
+def _is_inert(value: Any) -> bool:
+    """Say whether a parameter holds no function. Estimators and splitters are judged apart."""
+    if isinstance(value, _COLLECTIONS):
+        return all(map(_is_inert, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, type) or not callable(value) or _is_library(type(value))
+
+
+def _is_library(kind: type) -> bool:
+    return kind.__module__.startswith(("sklearn.", "riskbound."))
+
+
 _STATED = "certificate_assumptions"
 _COLLECTIONS = (list, tuple, dict)
 

@@ -2,19 +2,23 @@
 
 No model comes of this, so a candidate that is drawn is then fitted plainly, and its claim counts
 that model's own losses. The fit sees only the draw and the learning rows, so it is as private.
+Only candidates whose every fit is the same take part, so that it is also the model that was drawn.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from sklearn.pipeline import make_pipeline
 
 from riskbound.evaluation.losses import MeanLoss
-from riskbound.fitting import PredictionScorer, ResponseScorer
-from riskbound.fitting.recipes import Group, group_candidates
+from riskbound.fitting import Data, PredictionScorer, ResponseScorer
+from riskbound.fitting.fingerprint import fingerprint
+from riskbound.fitting.recipes import group_candidates
 from riskbound.fitting.rows import Rows
 from riskbound.methods.base import Problem, model_output
+from riskbound.methods.candidates import is_repeatable, split_pipeline
 from riskbound.methods.row_wise import check_steps_row_wise
 
 ROWS_TO_PROBE = 20
@@ -29,16 +33,15 @@ def shared_totals(problem: Problem, learn: Rows, rows: Rows, loss: MeanLoss) -> 
     """
     total = _Total(loss, problem.labels)
     scorer = ResponseScorer(total.of_model) if loss.needs_score else PredictionScorer(total)
-    groups = [
-        group
+    positions = [
+        position
         for group in group_candidates(problem.candidates, problem.data, [scorer])
         if group.path and len(group.finals) >= _FEWEST_TO_SHARE
+        for position in group.finals
+        if is_repeatable(problem.candidates[position])
     ]
+    positions = _row_wise(problem, learn, positions)
     fitter = replace(problem.fitter, cache=None)  # the totals are secret
-    chains = {group.chain: group for group in groups if group.chain}
-    passed = fitter.map(_RowWise(problem, learn), chains.values()) if chains else []
-    refused = {chain for chain, is_row_wise in zip(chains, passed, strict=True) if not is_row_wise}
-    positions = [at for group in groups if group.chain not in refused for at in group.finals]
     candidates, tests = [problem.candidates[at] for at in positions], [learn[:ROWS_TO_PROBE], rows]
     probed, scored = fitter.score_tests(candidates, problem.data, learn, tests, scorer)
     return {
@@ -60,18 +63,20 @@ class _Total:
         return self(y_true, model_output(model, X, self.loss, self.labels))
 
 
-@dataclass(frozen=True)
-class _RowWise:
-    """Says whether a group's transformers can be fitted, and treat each row on its own."""
+def _row_wise(problem: Problem, learn: Rows, positions: list[int]) -> list[int]:
+    """Keep the candidates whose transformers pass the very check that a plain fit would meet."""
+    steps = {at: split_pipeline(problem.candidates[at])[0] for at in positions}
+    keys = {at: fingerprint(steps[at]) or at for at in positions}
+    distinct = {keys[at]: steps[at] for at in positions if steps[at]}
+    passed = problem.fitter.map(partial(_passes, problem.data, learn), distinct.values())
+    refused = {key for key, has_passed in zip(distinct, passed, strict=True) if not has_passed}
+    return [at for at in positions if keys[at] not in refused]
 
-    problem: Problem
-    learn: Rows
 
-    def __call__(self, group: Group) -> bool:
-        steps = make_pipeline(*(step.estimator for step in group.transformers), "passthrough")
-        try:
-            fitted = self.problem.data.fit(steps, self.learn)
-            check_steps_row_wise(fitted, self.problem.data.X, self.learn)
-        except Exception:  # the plain fit reports it
-            return False
-        return True
+def _passes(data: Data, learn: Rows, steps: list[tuple[str, Any]]) -> bool:
+    try:
+        fitted = data.fit(make_pipeline(*(step for _, step in steps), "passthrough"), learn)
+        check_steps_row_wise(fitted, data.X, learn)
+    except Exception:  # the plain fit reports it
+        return False
+    return True
