@@ -1,5 +1,6 @@
 """Each shared path answers for every member, with the plain fit's own numbers."""
 
+import math
 import os
 
 import numpy as np
@@ -17,7 +18,7 @@ from sklearn.svm import SVC, SVR
 from threadpoolctl import threadpool_limits
 
 from riskbound.fitting import Data, Fitter
-from riskbound.fitting.paths import PATHS, find_path, growing, support_vectors
+from riskbound.fitting.paths import PATHS, find_path, growing, kernels, support_vectors
 from tests.fitting.helpers import PREDICTIONS, SHAPES, folds, plain_scores, table, variants
 
 EXAMPLES = int(os.environ.get("RISKBOUND_PATH_EXAMPLES", "2"))
@@ -221,6 +222,51 @@ def test_support_vector_machines_are_given_a_shared_kernel(monkeypatch):
     X, y = table(n_rows=300)
     path = assert_like_plain_fits(members_of(SVC), X[:150], y[:150], X)
     assert {model.kernel for model in path.models} == {"precomputed"}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("offset", [0, 1e5])  # far from zero, a product loses the distances
+@pytest.mark.parametrize("weighted", [False, True])
+def test_quick_votes_are_libsvms(shape, offset, weighted):
+    X, y = table(shape, 1, n_rows=160)
+    members = variants(SVC(class_weight="balanced"), C=[0.01, 1, 30, 1e3], gamma=[1e-3, 0.3, 200])
+    weights = np.linspace(0.5, 2, 100) if weighted else None
+    path = assert_like_plain_fits(members, X[:100] + offset, y[:100], X[80:] + offset, weights)
+    assert not path.unshared
+
+
+def test_only_rows_on_a_boundary_are_left_to_libsvm(monkeypatch):
+    X, y = np.array([[1.0], [-1], [2], [-2]]), np.array(["right", "left"] * 2)
+    members = variants(SVC(tol=1e-15), C=[0.01, 0.02, 0.03, 0.04], gamma=[0.1, 0.2, 0.3])
+    X_new = np.array([[-3], [0], [1e-17], [0.001], [3]])
+    path, asked = assert_like_plain_fits(members, X, y, X_new), []
+    ask = path._ask
+    monkeypatch.setattr(path, "_ask", lambda method, X: asked.extend(X[:, 0]) or ask(method, X))
+    dict(path.respond("predict", X_new))
+    assert asked == [0, 1e-17]
+
+
+@pytest.mark.parametrize("shape", ["smooth", "many classes"])
+@pytest.mark.parametrize(("offset", "halvings"), [(0, 60), (1e4, 32)])
+def test_rows_a_hair_from_a_boundary_get_libsvms_class(shape, offset, halvings):
+    X, y = table(shape)
+    members = variants(SVC(), C=[1, 3, 10, 30], gamma=[0.1, 0.3, 1])
+    model, (inside, outside) = clone(members[0]).fit(X + offset, y), np.split(X + offset, 2)
+    for _ in range(halvings):
+        middle = (inside + outside) / 2
+        same = (model.predict(middle) == model.predict(inside))[:, None]
+        inside, outside = np.where(same, middle, inside), np.where(same, outside, middle)
+    assert (model.predict(inside) != model.predict(outside)).sum() > 10
+    assert_like_plain_fits(members, X + offset, y, np.vstack([inside, outside]))
+
+
+def test_the_quick_exponential_rounds_as_the_c_librarys_does():
+    # Each lies within a few last digits of halfway between two single-precision numbers.
+    singles = np.geomspace(1e-44, 1, 20_000, dtype=np.float32)
+    values = np.log((singles.astype(float) + np.nextafter(singles, np.float32(2))) / 2)
+    values = np.append(values, np.log(1 - (np.arange(9999) * 801 + 0.5) / 2**24))
+    expected = np.array([math.exp(value) for value in values], dtype=np.float32)
+    np.testing.assert_array_equal(kernels._exp_in_single(values), expected)
 
 
 def test_a_kernel_past_the_memory_limit_is_not_made(monkeypatch, unshared):

@@ -4,28 +4,23 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
 from sklearn import config_context
 from sklearn.svm import SVC, SVR
 from sklearn.utils.validation import validate_data
 
 from riskbound.fitting.cloning import quick_clone
+from riskbound.fitting.labels import encode_labels
 from riskbound.fitting.paths.base import MEMORY_LIMIT, Responses, SharedPath, is_amount, require
-
-Matrix = NDArray[np.float64]
+from riskbound.fitting.paths.duels import quick_winners
+from riskbound.fitting.paths.kernels import Kernel, Matrix, blocks
+from riskbound.fitting.rows import take_rows
 
 # The cost of a kernel entry inside libsvm, relative to one pass over a shared matrix.
 LIBSVM_COST = 5
-ENTRIES_PER_BLOCK = 2**16
 
 
 class SupportVectorPath(SharedPath):
-    """Hand libsvm the kernel that it would compute, as a matrix.
-
-    libsvm stops at a tolerance, so a kernel that differs in its last digit can give a model
-    that differs in its fourth. Hence its own arithmetic is repeated here: a dot product for
-    each pair, where a matrix product would be quicker, and the C library's exponential.
-    """
+    """Hand libsvm the kernel that it would compute, as a matrix."""
 
     types = (SVC, SVR)
     varied = ("C", "gamma", "epsilon")
@@ -77,87 +72,59 @@ class SupportVectorPath(SharedPath):
         if not self.shared:
             return
         X = validate_data(self.template, X, dtype=np.float64, order="C", reset=False)
+        is_vote = isinstance(self.template, SVC) and not self.template.break_ties
+        if method == "predict" and is_vote and self.template.kernel == "rbf":
+            yield from self._vote(X).items()
+        else:
+            yield from self._ask(method, X).items()
+
+    def _vote(self, X: Matrix) -> dict[int, NDArray[Any]]:
+        """Predict by matrix products, and ask libsvm only about rows on a boundary."""
+        assert self.classes is not None
+        sure = np.ones(len(X), dtype=bool)
+        answers: dict[int, NDArray[Any]] = {}
+        for gamma, positions in self.shared.items():
+            models = [self.models[position] for position in positions]
+            with np.errstate(all="ignore"):  # What overflows is not sure.
+                winners, is_clear = quick_winners(models, gamma, self.X, self.class_sizes, X)
+            answers.update(zip(positions, self.classes.take(winners), strict=True))
+            sure &= is_clear
+        for position, answer in self._ask("predict", X[~sure]).items():
+            answers[position][~sure] = answer
+        return answers
+
+    def _ask(self, method: str, X: Matrix) -> dict[int, NDArray[Any]]:
         parts: dict[int, list[NDArray[Any]]] = {}
-        for block in _blocks(len(X), MEMORY_LIMIT // (32 * len(self.X))):
-            pairs = self._test_pairs(X[block])
-            kernel = np.empty_like(pairs)
+        for block in blocks(len(X), MEMORY_LIMIT // (32 * len(self.X))):
+            pairs = self.kernel.test_pairs(X[block])
+            matrix = np.empty_like(pairs)
             for gamma, positions in self.shared.items():
-                self._kernel(pairs, gamma, out=kernel)
+                self.kernel.fill_test(pairs, gamma, out=matrix)
                 with config_context(assume_finite=True):
                     for position in positions:
-                        response = getattr(self.models[position], method)(kernel)
+                        response = getattr(self.models[position], method)(matrix)
                         parts.setdefault(position, []).append(response)
-        for position, responses in parts.items():
-            yield position, np.concatenate(responses)
+        return {position: np.concatenate(responses) for position, responses in parts.items()}
 
     def _fit_shared(self, y: NDArray[Any], weights: Any) -> None:
-        pairs = self._training_pairs()
-        kernel = np.empty_like(pairs)
         require(y.dtype.kind != "f" or np.isfinite(y).all())
+        if isinstance(self.template, SVC):
+            # libsvm takes the rows class by class anyway. So sorted, it reads the matrix in runs.
+            self.classes, codes = encode_labels(y)
+            order, self.class_sizes = np.argsort(codes, kind="stable"), np.bincount(codes)
+            self.X, y, weights = self.X[order], y[order], take_rows(weights, order)
+        self.kernel = Kernel(self.template, self.X)
+        pairs = self.kernel.training_pairs()
+        matrix = np.empty_like(pairs)
         for gamma, positions in self.shared.items():
-            for block, known in _lower_triangle(len(y)):
-                self._kernel(pairs[block, known], gamma, out=kernel[block, known])
-                kernel[: block.start, block] = kernel[block, : block.start].T
+            self.kernel.fill_training(pairs, gamma, out=matrix)
             with config_context(assume_finite=True):
                 for position in positions:
                     self.models[position].kernel = "precomputed"
-                    self.models[position].fit(kernel, y, weights)
+                    self.models[position].fit(matrix, y, weights)
 
     def _gamma(self, setting: str | float) -> float:
         if setting == "scale":
             variance = self.X.var()
             return float(1 / (self.X.shape[1] * variance)) if variance else 1.0
         return 1 / int(self.X.shape[1]) if setting == "auto" else float(setting)
-
-    def _training_pairs(self) -> Matrix:
-        """Return the lower triangle of squared distances for RBF, or else of dot products."""
-        X = self.X
-        pairs, squares = np.empty((len(X), len(X))), np.vecdot(X, X)
-        for block, known in _lower_triangle(len(X)):
-            values = np.vecdot(X[block, None], X[known])
-            if self.template.kernel == "rbf":
-                values = squares[block, None] + squares[known] - 2 * values
-            pairs[block, known] = values
-        return pairs
-
-    def _test_pairs(self, X: Matrix) -> Matrix:
-        """Return the same for new rows, for which libsvm subtracts before it multiplies."""
-        if self.template.kernel != "rbf":
-            return np.asarray(np.vecdot(X[:, None], self.X))
-        pairs = np.empty((len(X), len(self.X)))
-        for block in _blocks(len(X), ENTRIES_PER_BLOCK // self.X.size):
-            gaps = X[block, None] - self.X
-            pairs[block] = np.vecdot(gaps, gaps)
-        return pairs
-
-    def _kernel(self, pairs: Matrix, gamma: float, *, out: Matrix) -> None:
-        for block in _blocks(len(pairs), ENTRIES_PER_BLOCK // pairs.shape[1]):
-            if self.template.kernel == "rbf":
-                # At 0 this is the C library's exp; NumPy's own can differ in the last digit.
-                out[block] = special.inv_boxcox(-gamma * pairs[block], 0.0)
-            elif self.template.kernel == "poly":
-                out[block] = _power(
-                    gamma * pairs[block] + self.template.coef0, self.template.degree
-                )
-            else:
-                out[block] = pairs[block]
-            require(np.isfinite(out[block]).all())
-
-
-def _blocks(count: int, size: int) -> list[slice]:
-    step = max(1, size)
-    return [slice(start, min(start + step, count)) for start in range(0, count, step)]
-
-
-def _lower_triangle(count: int) -> list[tuple[slice, slice]]:
-    return [(block, slice(block.stop)) for block in _blocks(count, 64)]
-
-
-def _power(base: Matrix, degree: int) -> Matrix:
-    """Raise to a power by repeated squaring, in libsvm's order."""
-    result = np.ones_like(base)
-    while degree > 0:
-        if degree % 2:
-            result *= base
-        base, degree = base * base, degree // 2
-    return result
