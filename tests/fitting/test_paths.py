@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from riskbound.fitting import Data, Fitter
 from riskbound.fitting.paths import PATHS, find_path, growing, kernels, support_vectors
+from riskbound.fitting.paths.base import Unshareable
 from tests.fitting.helpers import PREDICTIONS, SHAPES, folds, plain_scores, table, variants
 
 EXAMPLES = int(os.environ.get("RISKBOUND_PATH_EXAMPLES", "2"))
@@ -155,13 +156,17 @@ def test_forty_copies_of_a_row_with_at_most_one_other_target(kind, algorithm, od
         (KNeighborsRegressor, "predict"),
     ],
 )
-def test_many_neighbours_in_any_order_agree_to_the_last_digit(kind, method, shape):
+def test_many_neighbours_in_any_order_get_the_plain_answers(kind, method, shape):
     X, y = table(shape, 1, regression=kind is KNeighborsRegressor, n_rows=200)
     members = variants(kind(), n_neighbors=[30, 2, 17, 2, 9], weights=["distance", "uniform"])
     shared = dict(find_path(members[0])(members, X[:150], y[:150], None).respond(method, X[140:]))
     for position, member in enumerate(members):
         expected = getattr(member.fit(X[:150], y[:150]), method)(X[140:])
-        np.testing.assert_array_equal(shared[position], expected)
+        if kind is KNeighborsRegressor and member.weights == "distance":
+            # Releases of scikit-learn add up a weighted mean in different orders.
+            np.testing.assert_allclose(shared[position], expected, rtol=0, atol=1e-14)
+        else:
+            np.testing.assert_array_equal(shared[position], expected)
 
 
 @pytest.mark.parametrize("kind", FAMILIES, ids=lambda kind: kind.__name__)
@@ -258,6 +263,23 @@ def test_rows_a_hair_from_a_boundary_get_libsvms_class(shape, offset, halvings):
         inside, outside = np.where(same, middle, inside), np.where(same, outside, middle)
     assert (model.predict(inside) != model.predict(outside)).sum() > 10
     assert_like_plain_fits(members, X + offset, y, np.vstack([inside, outside]))
+
+
+@pytest.mark.parametrize(("n_classes", "limit"), [(41, 2**29), (40, 2**20)])
+def test_libsvm_counts_the_votes_of_very_many_classes(monkeypatch, n_classes, limit):
+    monkeypatch.setattr(support_vectors, "MEMORY_LIMIT", limit)
+    monkeypatch.setattr(support_vectors, "quick_winners", lambda *_: pytest.fail("Too large."))
+    X, y = table(n_rows=120)[0], np.arange(120) % n_classes
+    path = assert_like_plain_fits(variants(SVC(), C=np.logspace(-1, 2, 12).tolist()), X, y, X[:9])
+    assert not path.unshared
+
+
+def test_a_kernel_that_overflows_is_left_to_libsvm_without_a_warning(recwarn):
+    X, y = table()
+    members = variants(SVC(), C=np.logspace(-1, 2, 12).tolist(), gamma=[0.1])
+    with pytest.raises(Unshareable):
+        find_path(members[0])(members, X + 1e10, y, None)
+    assert not recwarn.list
 
 
 def test_the_quick_exponential_rounds_as_the_c_librarys_does():

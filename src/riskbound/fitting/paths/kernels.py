@@ -57,6 +57,7 @@ class Kernel:
         """Write the matrix of new rows against the training rows."""
         self._fill(pairs, gamma, out, _exp)
 
+    @np.errstate(all="ignore")  # What overflows is left to libsvm, which does not warn of it.
     def _fill(self, pairs: Matrix, gamma: float, out: Matrix, exp: Any) -> None:
         for block in blocks(len(pairs), ENTRIES_PER_BLOCK // pairs.shape[1]):
             if self.model.kernel == "rbf":

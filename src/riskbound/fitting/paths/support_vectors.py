@@ -17,6 +17,7 @@ from riskbound.fitting.rows import take_rows
 
 # The cost of a kernel entry inside libsvm, relative to one pass over a shared matrix.
 LIBSVM_COST = 5
+MOST_QUICK_CLASSES = 40  # With more, libsvm counts the duels between them sooner.
 
 
 class SupportVectorPath(SharedPath):
@@ -72,11 +73,16 @@ class SupportVectorPath(SharedPath):
         if not self.shared:
             return
         X = validate_data(self.template, X, dtype=np.float64, order="C", reset=False)
-        is_vote = isinstance(self.template, SVC) and not self.template.break_ties
-        if method == "predict" and is_vote and self.template.kernel == "rbf":
+        if method == "predict" and self._can_vote_quickly():
             yield from self._vote(X).items()
         else:
             yield from self._ask(method, X).items()
+
+    def _can_vote_quickly(self) -> bool:
+        if self.classes is None or self.template.break_ties or self.template.kernel != "rbf":
+            return False
+        n_weights = len(self.X) * len(self.classes) * max(map(len, self.shared.values()))
+        return len(self.classes) <= MOST_QUICK_CLASSES and 32 * n_weights <= MEMORY_LIMIT
 
     def _vote(self, X: Matrix) -> dict[int, NDArray[Any]]:
         """Predict by matrix products, and ask libsvm only about rows on a boundary."""
