@@ -1,6 +1,7 @@
 """Whatever is shared, the scores are those of fitting each candidate by itself."""
 
 import warnings
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -169,6 +170,22 @@ def test_several_scores_and_training_scores_come_from_one_fit(tmp_path):
     theirs = GridSearchCV(*arguments, cv=3, **options).fit(X[learn], y[learn])
     for key in (f"mean_{side}_{name}" for side in ("test", "train") for name in options["scoring"]):
         np.testing.assert_allclose(ours.cv_results_[key], theirs.cv_results_[key], atol=1e-12)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_candidate_that_fails_on_one_split_has_no_mean_score():
+    X, y = table()
+    splits = [(np.arange(size), np.arange(30, 40)) for size in (30, 10)]
+    search = CertifiedSearch(
+        KNeighborsClassifier(),
+        {"n_neighbors": [3, 20]},
+        cv=SimpleNamespace(split=lambda *_, **__: iter(splits), get_n_splits=lambda *_, **__: 2),
+        return_train_score=True,
+    )
+    results = search.fit(X, y).cv_results_
+    assert np.isfinite(results["split0_train_score"]).all()
+    for key in ("mean_test_score", "std_test_score", "mean_train_score", "std_train_score"):
+        assert np.isnan(results[key]).tolist() == [False, True]
 
 
 def test_a_failed_candidate_does_not_spoil_its_group():

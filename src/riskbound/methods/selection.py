@@ -45,7 +45,7 @@ def select(problem: Problem, rows: Rows, cap: Any) -> Selection:
         for index, name in reversed(list(enumerate(scorers))):  # the failures kept are the first's
             results |= tabulate(tables[index], name)
             if problem.return_train_score:
-                results |= _score_columns(tables[len(scorers) + index].test, f"train_{name}")
+                results |= _score_columns(tables[len(scorers) + index], f"train_{name}")
     return fit_winner(problem, rows, results, first)
 
 
@@ -77,18 +77,18 @@ def tabulate(scores: Scores, name: str = "score") -> dict[str, Any]:
     """
     failed = _failed(scores.errors)
     ran = ~np.isnan(scores.test)
-    columns = _score_columns(scores.test, f"test_{name}")
+    columns = _score_columns(scores, f"test_{name}")
     mean = columns[f"mean_test_{name}"]
-    mean[failed] = columns[f"std_test_{name}"][failed] = np.nan
     order = np.where(failed, np.nan, ran.sum(axis=1) * (len(mean) + 1) - rank(mean))
     for times, label in ((scores.fit_time, "fit_time"), (scores.score_time, "score_time")):
         columns[f"mean_{label}"], columns[f"std_{label}"] = _moments(np.where(ran, times, np.nan))
     return columns | {f"rank_test_{name}": rank(order), "failure": list(scores.errors)}
 
 
-def _score_columns(scores: np.ndarray, label: str) -> dict[str, Any]:
-    columns = {f"split{split}_{label}": column for split, column in enumerate(scores.T)}
-    columns[f"mean_{label}"], columns[f"std_{label}"] = _moments(scores)
+def _score_columns(scores: Scores, label: str) -> dict[str, Any]:
+    columns = {f"split{split}_{label}": column for split, column in enumerate(scores.test.T)}
+    complete = np.where(_failed(scores.errors)[:, None], np.nan, scores.test)
+    columns[f"mean_{label}"], columns[f"std_{label}"] = _moments(complete)
     return columns
 
 
