@@ -63,11 +63,10 @@ def compare(tables, seeds, keep=None):
         means = f"{theirs.mean():9.2f}%{ours.mean():7.2f}%{gaps[-1].mean():+8.2f}"
         print(f"{name:<14}{means}{ratio}", flush=True)
     gaps = np.array(gaps)
-    # The tables are fixed, so only the seeds vary.
-    error = (
-        np.sqrt(gaps.var(axis=1, ddof=1).sum() / len(seeds)) / len(gaps) if seeds[1:] else np.nan
-    )
-    print(f"Our bound less the baseline's: {gaps.mean():+.2f} points, standard error {error:.2f}")
+    print(f"Our bound less the baseline's: {gaps.mean():+.2f} points")
+    if len(seeds) > 1:  # The tables are fixed, so only the seeds vary.
+        error = np.sqrt(gaps.var(axis=1, ddof=1).sum() / len(seeds)) / len(gaps)
+        print(f"Its standard error: {error:.2f}")
     theirs, ours = np.sum(seconds, axis=0)
     if ours:
         print(f"Baseline {theirs:.0f} s, ours {ours:.0f} s: {theirs / ours:.1f} times faster")
