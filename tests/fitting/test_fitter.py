@@ -1,7 +1,6 @@
 """Whatever is shared, the scores are those of fitting each candidate by itself."""
 
 import warnings
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -175,12 +174,9 @@ def test_several_scores_and_training_scores_come_from_one_fit(tmp_path):
 @pytest.mark.filterwarnings("ignore")
 def test_a_candidate_that_fails_on_one_split_has_no_mean_score():
     X, y = table()
-    splits = [(np.arange(size), np.arange(30, 40)) for size in (30, 10)]
+    splits = [(np.arange(size), np.arange(50, len(y))) for size in (50, 10)]
     search = CertifiedSearch(
-        KNeighborsClassifier(),
-        {"n_neighbors": [3, 20]},
-        cv=SimpleNamespace(split=lambda *_, **__: iter(splits), get_n_splits=lambda *_, **__: 2),
-        return_train_score=True,
+        KNeighborsClassifier(), {"n_neighbors": [3, 20]}, cv=splits, return_train_score=True
     )
     results = search.fit(X, y).cv_results_
     assert np.isfinite(results["split0_train_score"]).all()
