@@ -1,42 +1,17 @@
 """Every example in the manual runs: `python` blocks, and the commands of `sh` blocks."""
 
 import re
-import shlex
-import sys
 from functools import reduce
-from pathlib import Path
-from types import ModuleType
 
 import pytest
 
 import riskbound as rb
-
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-EXAMPLE = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+from tests.manual import PAGES, ROOT, examples, read, run_examples
 
 
-def read(page):
-    return page.read_text(encoding="utf-8")
-
-
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if EXAMPLE.search(read(page))], ids=lambda page: page.name
-)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_examples_run(page, cli, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    module = ModuleType("example")
-    monkeypatch.setitem(sys.modules, "example", module)
-    for language, code in EXAMPLE.findall(read(page)):
-        if language == "python":
-            exec(compile(code, page.name, "exec"), vars(module))
-            continue
-        for line in code.replace("\\\n", " ").splitlines():
-            if words := shlex.split(line, comments=True):
-                assert words[0] == "riskbound"
-                expected = re.search(r"# exit (\d)", line)
-                result = cli(*words[1:])
-                assert result.status == (int(expected[1]) if expected else 0), (line, result.err)
+    run_examples(page, cli, tmp_path, monkeypatch)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
