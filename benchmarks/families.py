@@ -9,7 +9,7 @@ from pathlib import Path
 
 import riskbound as rb
 from benchmarks.selection import read_tables
-from riskbound.presets import FAMILIES
+from riskbound.auto.presets import FAMILIES
 
 
 def main():

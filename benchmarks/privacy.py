@@ -11,7 +11,7 @@ import warnings
 import numpy as np
 
 from benchmarks.selection import read_tables
-from riskbound.presets import TableShape, find_recipe
+from riskbound.auto.presets import TableShape, find_recipe
 
 RECIPES = ("hold-out", "privacy", "private-stump")
 

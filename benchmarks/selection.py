@@ -16,7 +16,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.baseline import baseline_bound
-from riskbound.presets import TableShape, find_recipe
+from riskbound.auto.presets import TableShape, find_recipe
 from riskbound.tables import read_table, training_data
 
 

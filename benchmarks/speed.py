@@ -29,7 +29,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import selection
 from riskbound import CertifiedSearch, CrossValidation
-from riskbound.presets.candidates import logistic
+from riskbound.selection.kinds import logistic
 
 MOST_ROWS = 7_000
 FOLDS = KFold(5, shuffle=True, random_state=0)

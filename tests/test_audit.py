@@ -10,8 +10,8 @@ import riskbound as rb
 from benchmarks.audit.cells import Cell, cells
 from benchmarks.audit.populations import Population, clustered, past_a_threshold, pure_noise
 from benchmarks.audit.summary import table, too_many_misses
-from riskbound.methods.base import Method
-from riskbound.presets import Recipe, TableShape, all_recipes
+from riskbound.auto.presets import Recipe, TableShape, all_recipes
+from riskbound.methods.method import Method
 from tests.coverage import assert_covers
 
 WINE = Population("wine", *load_wine(return_X_y=True))

@@ -6,8 +6,8 @@ import pytest
 from sklearn.datasets import make_classification, make_regression
 
 import riskbound as rb
-from riskbound import surveying
-from riskbound.presets import FAMILIES, family_recipes
+from riskbound.auto import survey as surveying
+from riskbound.auto.presets import FAMILIES, family_recipes
 
 X, y = make_classification(150, 4, class_sep=3, n_clusters_per_class=1, random_state=0)
 

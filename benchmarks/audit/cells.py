@@ -9,8 +9,8 @@ import numpy as np
 from benchmarks.audit.populations import Population
 from benchmarks.audit.practices import PRACTICES
 from benchmarks.audit.truth import MEAN_LOSSES, true_value
+from riskbound.auto.presets import Recipe, TableShape, all_recipes
 from riskbound.evaluation.metrics import CLASS_METRICS, REGRESSION_METRICS
-from riskbound.presets import Recipe, TableShape, all_recipes
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,5 @@
 from . import bounds, models, plan, report
+from .auto.survey import survey
 from .bounds.budget import Budget
 from .certificate import Certificate, Claim, VerificationError
 from .evaluation.certify import certify, certify_losses
@@ -7,17 +8,16 @@ from .evaluation.losses import Loss
 from .evaluation.metrics import ErrorQuantile
 from .evaluation.posterior import certify_posterior
 from .evaluation.private import certify_private
-from .evaluation.reusable import ReusableHoldout
 from .methods.complexity import Complexity, diagnose_complexity
 from .methods.compression import Compression
-from .methods.holdout import HoldOut
+from .methods.hold_out import HoldOut
 from .methods.pac_bayes import PACBayes
 from .methods.privacy import Privacy
-from .methods.racing import Race
 from .methods.resampling import Bootstrap, CrossValidation
 from .methods.stability import Stability, diagnose_stability
+from .reusable import ReusableHoldout
 from .search import CertifiedSearch
-from .surveying import survey
+from .selection.race import Race
 
 __all__ = [
     "Bootstrap",

@@ -15,6 +15,8 @@ from sklearn.utils import check_array, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from riskbound._base.inputs import check_seed
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.certificate import Certificate, make_provenance
 from riskbound.certificate.assumptions import (
@@ -22,16 +24,15 @@ from riskbound.certificate.assumptions import (
     INDEPENDENT_GROUPS,
     INDEPENDENT_ROWS,
 )
-from riskbound.certificate.provenance import check_seed
 from riskbound.evaluation.metrics import check_metrics
 from riskbound.fitting import Data, Fitter
 from riskbound.fitting.data import is_pairwise
-from riskbound.methods.base import Method, Outcome, Problem
-from riskbound.methods.candidates import estimator_type, make_candidate, stated_assumptions
-from riskbound.methods.holdout import HoldOut
-from riskbound.methods.inputs import check_groups, check_rows, check_target
+from riskbound.methods.hold_out import HoldOut
+from riskbound.methods.method import Method, Outcome, Problem
 from riskbound.methods.refit import Refit, certify_refit
-from riskbound.methods.results import param_columns, summarise_failures
+from riskbound.selection.candidates import estimator_type, make_candidate, stated_assumptions
+from riskbound.selection.checks import check_groups, check_rows, check_target
+from riskbound.selection.cv_results import param_columns, summarise_failures
 
 
 def _model_has(name: str) -> Callable[[Any], bool]:
@@ -204,7 +205,7 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         """
         model = self._model()
         if (INDEPENDENT_GROUPS in self.certificate_.assumptions) == (groups_unlabelled is None):
-            raise ValueError("Give groups_unlabelled if, and only if, the search was given groups.")
+            raise Refusal("Give groups_unlabelled if, and only if, the search was given groups.")
         problem = self._problem(X, y, None, None, fit_params)
         winners = getattr(self, "split_params_", None) or [self.best_params_]
         wins = [[repr(winner) for winner in winners].count(repr(each)) for each in winners]
@@ -216,7 +217,7 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         if self.method is None:
             return HoldOut()
         if not isinstance(self.method, Method):
-            raise ValueError(f"method must be an instance such as HoldOut(), not {self.method!r}.")
+            raise Refusal(f"method must be an instance such as HoldOut(), not {self.method!r}.")
         return self.method
 
     def _problem(self, X: Any, y: Any, groups: Any, by: Any, fit_params: dict[str, Any]) -> Problem:
@@ -228,9 +229,9 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
             (", ".join(fit_params), bool(fit_params), method.takes_fit_params),
         ):
             if given and not allowed:
-                raise ValueError(f"{type(method).__name__} has no theorem for {name}. Use HoldOut.")
+                raise Refusal(f"{type(method).__name__} has no theorem for {name}. Use HoldOut.")
         if not self.refit or callable(self.refit):
-            raise ValueError(
+            raise Refusal(
                 "refit must be True or a score's name: the certificate is about a fitted winner."
             )
         params = list(ParameterGrid({} if self.param_grid is None else self.param_grid))
@@ -238,7 +239,7 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         kinds = set(map(estimator_type, candidates))
         is_classification = kinds == {"classifier"}
         if not is_classification and kinds != {"regressor"}:
-            raise ValueError("The candidates must be all classifiers or all regressors.")
+            raise Refusal("The candidates must be all classifiers or all regressors.")
         X, y = check_rows(X, check_target(y, is_classification))
         metrics = self.metrics if isinstance(self.metrics, list | tuple) else [self.metrics]
         if self.metrics is None:
@@ -276,7 +277,7 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
             return X
         X, n_rows = check_array(X, accept_sparse="csr"), self.certificate_.provenance["n_rows"]
         if X.shape[1] != n_rows:
-            raise ValueError(f"X has {X.shape[1]} columns; give one per row of fit, {n_rows}.")
+            raise Refusal(f"X has {X.shape[1]} columns; give one per row of fit, {n_rows}.")
         return X[:, np.delete(np.arange(n_rows), self.test_indices_)]
 
     def predict(self, X: Any) -> Any:

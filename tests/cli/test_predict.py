@@ -11,7 +11,7 @@ import pytest
 from riskbound.cli.app import main
 from riskbound.storage import load_run
 from riskbound.tables import rows_like
-from riskbound.tables.read import table_from_bytes
+from riskbound.tables.files.read import table_from_bytes
 
 HIGH, LOW = "=HIGH()", "low"
 SELECT = ["--target", "risk", "--models", "linear"]

@@ -107,7 +107,7 @@ def test_keys_hold_in_another_process():
     code = (
         "from sklearn.metrics import get_scorer\n"
         "from riskbound.fitting.fingerprint import lasting_fingerprint\n"
-        "from riskbound.presets.candidates import TableShape, default_candidates\n"
+        "from riskbound.selection.kinds import TableShape, default_candidates\n"
         "import pandas\n"
         "frame = pandas.DataFrame({'a': ['x', None], 'b': [1.5, 2]})\n"
         "models = default_candidates(TableShape(n_rows=99, n_columns=2, n_classes=2))\n"

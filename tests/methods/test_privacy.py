@@ -5,26 +5,21 @@ import numpy as np
 import pytest
 from scipy import special, stats
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_iris
-from sklearn.decomposition import PCA
 from sklearn.dummy import DummyClassifier
-from sklearn.feature_selection import SelectKBest, mutual_info_classif
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler, scale
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler, scale
 from sklearn.tree import DecisionTreeClassifier
 
 from riskbound import CertifiedSearch, Privacy
+from riskbound.auto.presets.privacy import recipes
+from riskbound.auto.presets.recipe import TableShape
 from riskbound.bounds.privacy import odds_binomial_upper, odds_kl_upper
-from riskbound.fitting import Data
-from riskbound.methods import privacy, private_totals
-from riskbound.methods.candidates import is_repeatable
+from riskbound.methods import privacy
 from riskbound.models.finite_class import FiniteClass
 from riskbound.models.private_learners import PrivateFiniteClass, PrivateStump
-from riskbound.presets.privacy import recipes
-from riskbound.presets.recipe import TableShape
 from riskbound.storage.model_file import dump_model, load_model
 from tests.coverage import assert_covers
 from tests.methods.leaks import LEAKS, assert_no_leak, coin_flips
@@ -204,48 +199,10 @@ def drawn_from(monkeypatch):
     return seen
 
 
-@pytest.mark.parametrize(
-    ("final", "name", "values", "metric"),
-    [
-        (KNeighborsClassifier(), "n_neighbors", [1, 2, 9, 30, 5000], "error"),
-        (KNeighborsClassifier(weights="distance"), "n_neighbors", [1, 2, 9, 30], "brier"),
-        (DecisionTreeClassifier(), "ccp_alpha", [0, 0.01, 0.03, 1], "accuracy"),
-        (Ridge(), "alpha", [0.1, 10, 1e3, 1e5], "capped_mse"),
-    ],
-)
-@pytest.mark.filterwarnings("ignore:Candidates failed")
-def test_shared_work_changes_nothing_in_the_draw(
-    final, name, values, metric, drawn_from, monkeypatch
-):
-    fits, fit = [], Data.fit
-    monkeypatch.setattr(
-        Data, "fit", lambda data, model, rows: fits.append(model) or fit(data, model, rows)
-    )
-
-    def search():
-        model = Pipeline([("scale", StandardScaler()), ("pca", PCA(3)), ("model", final)])
-        grid = {f"model__{name}": values}
-        found = CertifiedSearch(model, grid, method=seeded(0.3), metrics=metric).fit(X, y)
-        return found.certificate_, found.cv_results_["failure"], found.predict(X).tolist()
-
-    shared = search()
-    fitted_whole = {getattr(model[-1], name) for model in fits if "model" in model.named_steps}
-    assert len(fitted_whole - {5000}) == 1  # the winner
-    monkeypatch.setattr(privacy, "shared_totals", lambda *arguments: {})
-    assert search() == shared
-    np.testing.assert_array_equal(*drawn_from)
-
-
-@pytest.fixture
-def trusting(monkeypatch):
-    """Let the tests' own misbehaving steps share work, as only a library's could."""
-    monkeypatch.setattr(private_totals, "is_repeatable", lambda candidate: True)
-
-
 NEIGHBOURS = {"kneighborsclassifier__n_neighbors": [1, 3, 5, 7]}
 
 
-def test_a_shared_failure_on_certifying_rows_stops_the_draw():
+def test_a_missing_value_on_certifying_rows_stops_the_draw():
     search = CertifiedSearch(make_pipeline(KNeighborsClassifier()), NEIGHBOURS, method=seeded(1))
     bad = X.copy()
     bad[search.fit(X, y).test_indices_[0], 0] = np.nan
@@ -253,12 +210,10 @@ def test_a_shared_failure_on_certifying_rows_stops_the_draw():
         search.fit(bad, y)
 
 
-def test_shared_candidates_behind_a_step_that_uses_its_batch_never_enter_the_draw(
-    drawn_from, trusting
-):
+def test_candidates_behind_a_step_that_uses_its_batch_never_enter_the_draw(drawn_from):
     model = make_pipeline(StandardScaler(), KNeighborsClassifier())
     grid = NEIGHBOURS | {"standardscaler": [FunctionTransformer(scale), StandardScaler()]}
-    with pytest.warns(match="4 with ValueError: FunctionTransformer treats a row differently"):
+    with pytest.warns(match="4 with FunctionTransformer treats a row differently"):
         CertifiedSearch(model, grid, method=seeded(1)).fit(X, y)
     assert len(drawn_from[0]) == 4
 
@@ -278,7 +233,7 @@ class Choosy(BaseEstimator):
         return X
 
 
-def test_shared_candidates_that_fail_on_learning_rows_are_dropped_as_plain_ones_are(trusting):
+def test_candidates_that_fail_on_learning_rows_are_dropped():
     model = make_pipeline(Choosy(), KNeighborsClassifier())
     search, bad = CertifiedSearch(model, NEIGHBOURS, method=seeded(1)), X.copy()
     bad[search.fit(X, y).set_aside_indices_[1], 0] = -1
@@ -286,7 +241,7 @@ def test_shared_candidates_that_fail_on_learning_rows_are_dropped_as_plain_ones_
         search.fit(bad, y)
 
 
-def test_a_nested_pipeline_is_checked_whole_before_it_shares(drawn_from, trusting):
+def test_a_nested_pipeline_is_checked_whole(drawn_from):
     # The first step gives neither numbers nor text, so only the pair is seen to use its batch.
     steps = (
         FunctionTransformer(lambda X: [[{value}] for value in scale(X[:, 0])]),
@@ -294,23 +249,9 @@ def test_a_nested_pipeline_is_checked_whole_before_it_shares(drawn_from, trustin
     )
     model = make_pipeline(make_pipeline(*steps), KNeighborsClassifier())
     grid = NEIGHBOURS | {"pipeline": [model[0], StandardScaler()]}
-    with pytest.warns(match="4 with ValueError: Pipeline treats a row differently"):
+    with pytest.warns(match="4 with Pipeline treats a row differently"):
         CertifiedSearch(model, grid, method=seeded(1)).fit(X, y)
     assert len(drawn_from[0]) == 4
-
-
-@pytest.mark.parametrize(
-    ("step", "expected"),
-    [
-        (make_column_transformer((OneHotEncoder(), make_column_selector("a"))), True),
-        (make_column_transformer((OneHotEncoder(), lambda X: [0])), False),
-        (make_column_transformer((Choosy(), [0])), False),
-        (FunctionTransformer(np.random.permutation), False),
-        (SelectKBest(mutual_info_classif), False),
-    ],
-)
-def test_a_candidate_that_could_fit_differently_a_second_time_does_not_share(step, expected):
-    assert is_repeatable(make_pipeline(step, Ridge())) == expected
 
 
 def test_the_model_returned_is_the_one_drawn_though_a_step_is_unseeded():
@@ -328,14 +269,6 @@ def test_the_model_returned_is_the_one_drawn_though_a_step_is_unseeded():
     model, grid = make_pipeline(OneColumn(), KNeighborsClassifier()), NEIGHBOURS
     search = CertifiedSearch(model, [grid] * 3, method=seeded(1))
     assert [search.fit(signal, y).best_score_ for _ in range(5)] == [0] * 5
-
-
-def test_the_claim_counts_the_returned_models_errors_whatever_the_shared_work_said(monkeypatch):
-    monkeypatch.setattr(privacy, "shared_totals", lambda *arguments: dict.fromkeys(range(4), 0.0))
-    search = CertifiedSearch(make_pipeline(KNeighborsClassifier()), NEIGHBOURS, method=seeded(1))
-    rows = search.fit(X, y).test_indices_
-    errors = np.mean(search.predict(X[rows]) != y[rows])
-    assert search.certificate_["error"].estimate == pytest.approx(errors) != 0
 
 
 @pytest.mark.parametrize(

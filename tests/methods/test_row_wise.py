@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler, scale
 
 from riskbound import CertifiedSearch, Compression, Stability
-from riskbound.methods.row_wise import check_row_wise
+from riskbound.selection.row_wise import check_row_wise
 
 X, y = make_moons(100, noise=0.1, random_state=0)
 

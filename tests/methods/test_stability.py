@@ -20,7 +20,7 @@ from riskbound.bounds import (
     uniform_stability_upper,
 )
 from riskbound.methods.stability.solver_error import ridge_distance
-from riskbound.presets.candidates import logistic
+from riskbound.selection.kinds import logistic
 from tests.coverage import assert_covers
 from tests.methods.leaks import LEAKS, assert_no_leak, coin_flips
 

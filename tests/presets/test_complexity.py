@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from riskbound.auto.presets import TableShape, family_recipes, find_recipe
 from riskbound.methods.complexity.measures import BOUNDS
-from riskbound.presets import TableShape, family_recipes, find_recipe
 from riskbound.storage.model_file import dump_model, load_model
 
 GENERATOR = np.random.default_rng(0)

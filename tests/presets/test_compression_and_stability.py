@@ -1,7 +1,7 @@
 import pytest
 from sklearn.datasets import load_diabetes, load_wine
 
-from riskbound.presets import TableShape, family_recipes
+from riskbound.auto.presets import TableShape, family_recipes
 
 
 def names(family, n_rows, n_classes):

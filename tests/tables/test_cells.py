@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from riskbound.tables.dates import read_dates
-from riskbound.tables.features import read_features
-from riskbound.tables.read import table_from_bytes
+from riskbound.tables.cells.dates import read_dates
+from riskbound.tables.datasets.features import read_features
+from riskbound.tables.files.read import table_from_bytes
 
 
 @pytest.fixture

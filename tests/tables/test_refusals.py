@@ -8,7 +8,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from riskbound.tables import ReadOptions, limits, read_table
+from riskbound.tables import ReadOptions, read_table
+from riskbound.tables.files import limits
 
 
 def workbook(**sheets):

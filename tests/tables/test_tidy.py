@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from riskbound.tables import tidy, training_data
+from riskbound.tables import training_data
+from riskbound.tables.files import tidy
 
 HEADER = "id,x,z,code,city,y\n"
 LINES = [

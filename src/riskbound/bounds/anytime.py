@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Delta, nats
 from riskbound.bounds.checks import check_count, check_losses
 from riskbound.bounds.gaffke import tallied_mean, tally
@@ -55,7 +56,7 @@ def _tallied_upper(
 ) -> float:
     values, counts = check_losses(values), check_count("counts", counts, 1)
     if values.shape != counts.shape or counts.sum() != n_samples:
-        raise ValueError(f"There must be one count per value, and they must sum to {n_samples}.")
+        raise Refusal(f"There must be one count per value, and they must sum to {n_samples}.")
     gains = np.outer(_STAKES, 1 - values)
     mean_gain = float(counts @ (1 - values)) / n_samples
     if mean_gain < 1e-200:

@@ -6,6 +6,8 @@ from decimal import Decimal
 from numbers import Real
 from typing import Self, TypeAlias
 
+from riskbound._base.refusal import Refusal
+
 
 @dataclass(frozen=True, slots=True)
 class Budget:
@@ -26,7 +28,7 @@ class Budget:
 
     def __post_init__(self) -> None:
         if not -math.inf < self.log_delta < 0:
-            raise ValueError(f"log_delta must be negative and finite, not {self.log_delta}.")
+            raise Refusal(f"log_delta must be negative and finite, not {self.log_delta}.")
 
     @classmethod
     def of(cls, delta: "Delta") -> "Budget":
@@ -34,7 +36,7 @@ class Budget:
         if isinstance(delta, Budget):
             return delta
         if not 0 < delta < 1:
-            raise ValueError(
+            raise Refusal(
                 f"delta is the chance that the bound fails, so it must lie strictly between 0 "
                 f"and 1, not {delta}. For 95% confidence pass delta=0.05."
             )
@@ -46,12 +48,12 @@ class Budget:
         if not isinstance(confidence_level, Real) or not 0 < confidence_level < 1:
             percent = isinstance(confidence_level, Real) and 1 < confidence_level < 100
             example = confidence_level if percent else 95
-            raise ValueError(
+            raise Refusal(
                 f"confidence_level must be a number strictly between 0 and 1, not "
                 f"{confidence_level!r}. For {example:g}% pass {example / 100:g}."
             )
         if confidence_level < 0.5:
-            raise ValueError(
+            raise Refusal(
                 f"confidence_level={confidence_level:g} allows a claim that is more likely false "
                 f"than true. If that is the chance of failure, pass {1 - confidence_level:g}."
             )
@@ -71,19 +73,19 @@ class Budget:
     def split(self, n_parts: float) -> Self:
         """Return one of ``n_parts`` equal parts."""
         if not n_parts >= 1:
-            raise ValueError(f"A budget splits into at least 1 part, not {n_parts}.")
+            raise Refusal(f"A budget splits into at least 1 part, not {n_parts}.")
         return self.pay(math.log(n_parts))
 
     def share(self, weight: float) -> Self:
         """Return the share ``weight``, in (0, 1], of this budget."""
         if not 0 < weight <= 1:
-            raise ValueError(f"A share of a budget lies in (0, 1], not {weight}.")
+            raise Refusal(f"A share of a budget lies in (0, 1], not {weight}.")
         return self.pay(-math.log(weight))
 
     def pay(self, nats: float) -> Self:
         """Return one of ``exp(nats)`` equal parts, for counts too large for a float."""
         if not nats >= 0:
-            raise ValueError(f"A choice costs at least 0 nats, not {nats}.")
+            raise Refusal(f"A choice costs at least 0 nats, not {nats}.")
         return type(self)(self.log_delta - nats)
 
 

@@ -4,9 +4,10 @@ import math
 from numbers import Integral
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Floats = NDArray[np.float64]
+from riskbound._base.inputs import Floats
+from riskbound._base.refusal import Refusal
 
 
 def check_between(name: str, value: ArrayLike, low: float, high: float = math.inf) -> Floats:
@@ -15,7 +16,7 @@ def check_between(name: str, value: ArrayLike, low: float, high: float = math.in
     inside = (low <= values) & (values <= high)  # False for NaN too
     if not inside.all():
         allowed = f"be at least {low:g}" if high == math.inf else f"lie in [{low:g}, {high:g}]"
-        raise ValueError(f"{name} must {allowed}, not {values[~inside].flat[0]:g}.")
+        raise Refusal(f"{name} must {allowed}, not {values[~inside].flat[0]:g}.")
     return values
 
 
@@ -24,7 +25,7 @@ def check_count(name: str, value: ArrayLike, least: int = 0) -> Floats:
     values = check_between(name, value, least)
     whole = np.isfinite(values) & (values == np.floor(values))
     if not whole.all():
-        raise ValueError(f"{name} must be a whole number, not {values[~whole].flat[0]:g}.")
+        raise Refusal(f"{name} must be a whole number, not {values[~whole].flat[0]:g}.")
     return values
 
 
@@ -38,7 +39,7 @@ def check_whole(name: str, value: object, least: int = 1, most: float = math.inf
         or not least <= int(value) <= most
     ):
         span = f"of at least {least}" if most == math.inf else f"from {least} to {most:,}"
-        raise ValueError(f"{name} must be a whole number {span}, not {value!r}.")
+        raise Refusal(f"{name} must be a whole number {span}, not {value!r}.")
     return int(value)
 
 
@@ -51,7 +52,7 @@ def check_errors(n_errors: ArrayLike, n_samples: ArrayLike) -> tuple[Floats, Flo
     """Check counts of errors among samples."""
     errors, samples = check_count("n_errors", n_errors), check_count("n_samples", n_samples, 1)
     if np.any(errors > samples):
-        raise ValueError("n_errors cannot exceed n_samples. Are the two swapped?")
+        raise Refusal("n_errors cannot exceed n_samples. Are the two swapped?")
     return errors, samples
 
 
@@ -59,5 +60,5 @@ def check_losses(losses: ArrayLike) -> Floats:
     """Check a non-empty vector of losses in [0, 1]."""
     values = check_between("Every loss", losses, 0, 1)
     if values.ndim != 1 or not values.size:
-        raise ValueError(f"losses must be a non-empty vector, not of shape {values.shape}.")
+        raise Refusal(f"losses must be a non-empty vector, not of shape {values.shape}.")
     return values

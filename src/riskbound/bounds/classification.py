@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget, Delta
 from riskbound.bounds.checks import check_between, check_count
 from riskbound.bounds.kl import kl_lower
@@ -133,7 +134,7 @@ def _pairs(n_positives: int, n_negatives: int) -> int:
 
 def _stored_auc(bound: Any, *, n_samples: int, delta: Delta, **inputs: Any) -> float:
     if n_samples != min(inputs["n_positives"], inputs["n_negatives"]):
-        raise ValueError("n must be the count of the rarer class.")
+        raise Refusal("n must be the count of the rarer class.")
     return float(bound(**inputs, delta=delta))
 
 
@@ -149,7 +150,7 @@ def _class_mean(
     errors = []
     for entry in classes:
         if entry["theorem"] not in _MEAN_THEOREMS or entry["n"] > n_samples:
-            raise ValueError("Each class needs a bound on a mean, from at most n units.")
+            raise Refusal("Each class needs a bound on a mean, from at most n units.")
         function = getattr(find_theorem(entry["theorem"]), side)
         unseen = float(side != "lower")
         errors.append(

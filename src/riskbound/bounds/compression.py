@@ -9,6 +9,7 @@ from typing import Any
 
 from scipy import special
 
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.binomial import binomial_lower, binomial_upper
 from riskbound.bounds.budget import Budget, Delta, nats
 from riskbound.bounds.checks import check_count
@@ -122,7 +123,7 @@ def _bound_outside(
 ) -> float:
     k, n = _check_sizes(k, n)
     if inequality not in INEQUALITIES:
-        raise ValueError(f"inequality must be one of {list(INEQUALITIES)}, not {inequality!r}.")
+        raise Refusal(f"inequality must be one of {list(INEQUALITIES)}, not {inequality!r}.")
     budget = Budget.of(delta).split(n + 1).pay(_log_subsets(k, n))
     bound = INEQUALITIES[inequality][side]
     return float(side if k == n else bound(**measured, n_samples=n - k, delta=budget))
@@ -131,7 +132,7 @@ def _bound_outside(
 def _check_sizes(n_compressed: int, n_samples: int) -> tuple[int, int]:
     k, n = check_count("n_compressed", n_compressed), check_count("n_samples", n_samples, 1)
     if k > n:
-        raise ValueError("n_compressed cannot exceed n_samples. Are the two swapped?")
+        raise Refusal("n_compressed cannot exceed n_samples. Are the two swapped?")
     return int(k), int(n)
 
 

@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from riskbound.bounds.checks import Floats
+from riskbound._base.inputs import Floats
 
 # Slopes of the contour's arms away from the vertical. When a few values carry the variance the
 # integrand oscillates and dies slowly on the vertical line, but fast on an arm bent the right way.

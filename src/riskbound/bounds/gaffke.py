@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.binomial import binomial_upper
 from riskbound.bounds.budget import Budget, Delta
 from riskbound.bounds.checks import check_count, check_losses
@@ -88,9 +89,9 @@ def _tallied_upper(
 ) -> float:
     values, counts = check_losses(values), check_count("counts", counts, 1)
     if values.shape != counts.shape or counts.sum() != n_samples:
-        raise ValueError(f"There must be one count per value, and they must sum to {n_samples}.")
+        raise Refusal(f"There must be one count per value, and they must sum to {n_samples}.")
     if floors is not None and np.any(check_losses(floors) > values):
-        raise ValueError("No bin's floor may exceed its value.")
+        raise Refusal("No bin's floor may exceed its value.")
     levels, level_of = np.unique(np.append(values, 1.0), return_inverse=True)
     weights = np.bincount(level_of, np.append(counts, 1.0))
     return _quantile(levels.tobytes(), weights.tobytes(), Budget.of(delta))

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from riskbound._base.inputs import Floats
 from riskbound.bounds.budget import Delta, nats
-from riskbound.bounds.checks import Floats, check_between, check_mean
+from riskbound.bounds.checks import check_between, check_mean
 from riskbound.bounds.registry import register
 from riskbound.bounds.rounding import round_down, round_up
 

@@ -10,8 +10,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from riskbound._base.inputs import Floats
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget, Delta
-from riskbound.bounds.checks import Floats, check_between, check_count
+from riskbound.bounds.checks import check_between, check_count
 from riskbound.bounds.concentration import (
     bennett_negative_inverse,
     bousquet_deviation,
@@ -128,9 +130,9 @@ def local_rademacher_upper(
     values = check_between("complexities", complexities, 0, 2)
     ends_at_one = grid.ndim == 1 and grid.size > 0 and grid[-1] == 1
     if not ends_at_one or grid.shape != values.shape or any(np.diff(grid) <= 0):
-        raise ValueError("radii must increase to 1, with one of complexities for each.")
+        raise Refusal("radii must increase to 1, with one of complexities for each.")
     if not len(tradeoffs):
-        raise ValueError("tradeoffs needs at least one value above 1, such as (2.0,).")
+        raise Refusal("tradeoffs needs at least one value above 1, such as (2.0,).")
     n = int(check_count("n_samples", n_samples, 1))
     share = Budget.of(delta).split(2 + len(tradeoffs) + (n_draws is not None))
     rate = share.nats / n
@@ -168,7 +170,7 @@ def fixed_point_upper(
     mean, n = check_number("mean", mean, 0, 1), int(check_count("n_samples", n_samples, 1))
     fixed_point, budget = check_number("fixed_point", fixed_point), Budget.of(delta)
     if not 1 < tradeoff < math.inf:
-        raise ValueError(f"A tradeoff must be finite and above 1, not {tradeoff}.")
+        raise Refusal(f"A tradeoff must be finite and above 1, not {tradeoff}.")
 
     def is_safe(gap: float) -> bool:
         expected = math.sqrt(tradeoff * gap * fixed_point)

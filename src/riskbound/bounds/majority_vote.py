@@ -24,6 +24,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.boltzmann import boltzmann_upper
 from riskbound.bounds.budget import Budget, Delta, nats
 from riskbound.bounds.checks import check_between, check_count
@@ -122,7 +123,7 @@ def vote_split_kl_upper(
     if shift is None:
         return _at_best_shift(both, low, high)
     if not -math.inf < shift < 0.5:
-        raise ValueError(f"shift must be finite and below 1/2, or None for the best, not {shift}.")
+        raise Refusal(f"shift must be finite and below 1/2, or None for the best, not {shift}.")
     return _shifted_markov(both, low if shift >= 0 else high, shift)
 
 

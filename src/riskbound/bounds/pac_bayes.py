@@ -12,6 +12,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget, Delta, nats
 from riskbound.bounds.checks import check_between, check_count
 from riskbound.bounds.kl import kl_inverse_lower, kl_inverse_upper, kl_lower, kl_upper
@@ -189,7 +190,7 @@ def gaussian_divergence(
     arrays = (np.asarray(value, dtype=float) for value in (mean, std, prior_mean, prior_std))
     centre, width, prior_centre, prior_width = values = np.broadcast_arrays(*arrays)
     if not (np.isfinite(values).all() and (width > 0).all() and (prior_width > 0).all()):
-        raise ValueError(
+        raise Refusal(
             "Means must be finite, and standard deviations finite and positive. A weight without "
             "noise has infinite divergence: leave it out only if the prior fixes it at that value."
         )

@@ -9,6 +9,7 @@ it. Equation numbers are those of Oneto (2020).
 import math
 from numbers import Real
 
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.binomial import binomial_lower, binomial_upper
 from riskbound.bounds.budget import Budget, Delta, nats
 from riskbound.bounds.checks import check_between, check_count, check_mean
@@ -21,7 +22,7 @@ from riskbound.bounds.rounding import round_down, round_up
 def check_epsilon(epsilon: object) -> float:
     """Return a privacy parameter, which is a finite number and at least 0."""
     if not isinstance(epsilon, Real) or not 0 <= float(epsilon) < math.inf:
-        raise ValueError(
+        raise Refusal(
             f"epsilon must be a finite number, at least 0, not {epsilon!r}. Smaller is more "
             "private; 0.1 to 1 is usual. Fix it before looking at the rows."
         )

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.binomial import binomial_lower, binomial_upper
 from riskbound.bounds.budget import Delta
 from riskbound.bounds.checks import check_between
@@ -44,7 +45,7 @@ def order_statistics(errors: ArrayLike, share: float, *, delta: Delta) -> dict[s
     """Return a claim's inputs: the sample quantile, and its bound on each side at ``delta``."""
     values = check_between("Every error", errors, 0)
     if not 0 < share < 1 or values.ndim != 1:
-        raise ValueError(f"Give a vector of errors and a share between 0 and 1, not {share}.")
+        raise Refusal(f"Give a vector of errors and a share between 0 and 1, not {share}.")
     n = values.size
     wanted = {_lower_rank(n, share, delta), _middle_rank(n, share), _upper_rank(n, share, delta)}
     ranks = sorted(rank for rank in wanted if 1 <= rank <= n)
@@ -90,7 +91,7 @@ def _sample_quantile(
 def _known(ranks: Sequence[int], values: Sequence[float], n: int) -> dict[int, float]:
     check_between("ranks", ranks, 1, n)
     if list(ranks) != sorted(ranks) or list(values) != sorted(values):
-        raise ValueError("Order statistics must rise with their ranks.")
+        raise Refusal("Order statistics must rise with their ranks.")
     return dict(zip(ranks, values, strict=True))
 
 

@@ -20,6 +20,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget, Delta, nats
 from riskbound.bounds.checks import check_count, check_errors
 from riskbound.bounds.concentration import (
@@ -103,7 +104,7 @@ def discrepancy_upper(mean: float, discrepancy: float, n_samples: int, *, delta:
     """
     n = check_count("n_samples", n_samples, 2)
     if n % 2:
-        raise ValueError(f"n_samples must be even to halve, not {n:g}. Leave a random row out.")
+        raise Refusal(f"n_samples must be even to halve, not {n:g}. Leave a random row out.")
     gap = check_number("discrepancy", discrepancy, -1, 1) + 3 * math.sqrt(nats(delta) / (2 * n))
     return float(round_up(check_number("mean", mean, 0, 1) + gap))
 
@@ -157,7 +158,7 @@ def margin_upper(
     """
     errors, n = check_errors(n_errors, n_samples)
     if form not in FORMS:
-        raise ValueError(f"form must be one of {', '.join(FORMS)}, not {form!r}.")
+        raise Refusal(f"form must be one of {', '.join(FORMS)}, not {form!r}.")
     ramp_loss = check_number("ramp_loss", ramp_loss, float(errors / n) - 1e-12, 1)
     return FORMS[form](ramp_loss, kernel_complexity(norm, trace, n_samples), n_samples, delta=delta)
 

@@ -7,6 +7,8 @@ released, they keep their meaning.
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from riskbound._base.refusal import Refusal
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Theorem:
@@ -36,7 +38,7 @@ def register(
 ) -> None:
     """Register a theorem. ``estimate`` is a function of the inputs, or the name of one input."""
     if name in THEOREMS:
-        raise ValueError(f"The theorem {name!r} is registered already.")
+        raise Refusal(f"The theorem {name!r} is registered already.")
     point = (lambda **inputs: inputs[estimate]) if isinstance(estimate, str) else estimate
     THEOREMS[name] = Theorem(upper=upper, lower=lower, estimate=point, limits=limits)
 
@@ -49,7 +51,7 @@ def error_rate(*, n_errors: int, n_samples: int, **_: object) -> float:
 def find_theorem(name: str) -> Theorem:
     """Look a theorem up by its registered name."""
     if name not in THEOREMS:
-        raise ValueError(
+        raise Refusal(
             f"The theorem {name!r} is unknown to this version of riskbound. "
             "If a later version made the certificate, upgrade."
         )

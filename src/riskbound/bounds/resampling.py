@@ -12,8 +12,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from riskbound._base.inputs import Floats
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget, Delta, nats
-from riskbound.bounds.checks import Floats, check_count, check_losses
+from riskbound.bounds.checks import check_count, check_losses
 from riskbound.bounds.gaffke import tallied_mean
 from riskbound.bounds.kl import kl_upper
 from riskbound.bounds.registry import find_theorem, register
@@ -60,15 +62,13 @@ def _harmonic_mean(sizes: Floats) -> float:
 def _check_splits(means: ArrayLike, sizes: ArrayLike) -> tuple[Floats, Floats]:
     means, sizes = check_losses(means), check_count("sizes", sizes, 1)
     if means.shape != sizes.shape:
-        raise ValueError(
-            f"There are {means.size} means but {sizes.size} sizes; give one per split."
-        )
+        raise Refusal(f"There are {means.size} means but {sizes.size} sizes; give one per split.")
     return means, sizes
 
 
 def _check_n(sizes: ArrayLike, n_samples: int) -> None:
     if n_samples != effective_size(sizes):
-        raise ValueError(f"n must be the splits' harmonic mean size, {effective_size(sizes)}.")
+        raise Refusal(f"n must be the splits' harmonic mean size, {effective_size(sizes)}.")
 
 
 def _register_from_means(name: str, bound: Callable[..., float]) -> None:

@@ -5,6 +5,7 @@ Losses lie in [0, 1]. Equation numbers are those of Oneto (2020).
 
 import math
 
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget, Delta
 from riskbound.bounds.checks import check_between, check_count
 from riskbound.bounds.kl import kl_upper
@@ -61,7 +62,7 @@ def _one_query_upper(
     check_count("query and n_levels", [query, n_levels], 1)
     check_count("level and n_improvements", [level, n_improvements])
     if n_improvements >= query or level + n_improvements >= n_levels:
-        raise ValueError(
+        raise Refusal(
             f"Query {query} cannot reach level {level} of {n_levels} after {n_improvements} "
             "improvements: each takes a query, and lowers the level by at least 1."
         )

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.checks import check_count
 
 MAX_SUBSETS = 200_000
@@ -81,12 +82,12 @@ def vc_dimension(predictions: ArrayLike) -> int:
 def _as_bits(predictions: ArrayLike) -> tuple[NDArray[Any], NDArray[np.uint8]]:
     table = np.asarray(predictions)
     if table.ndim != 2 or not table.size:
-        raise ValueError(
+        raise Refusal(
             f"predictions needs a row per rule and a column per point, not shape {table.shape}."
         )
     labels = np.unique(table)
     if labels.size > 2 or np.any(labels != labels):
-        raise ValueError(
+        raise Refusal(
             f"Shattering is defined for two labels, none missing, but the rules predict "
             f"{labels[:5].tolist()}. Pass whether each prediction is right, or is one given class."
         )
@@ -107,7 +108,7 @@ def _divide(groups: list[int], column: int) -> list[int]:
 
 def _check_search(n_subsets: int) -> None:
     if n_subsets > MAX_SUBSETS:
-        raise ValueError(
+        raise Refusal(
             f"An exact answer needs more than {MAX_SUBSETS:,} sets of points. Pass fewer points. "
             "The number of rules bounds the growth function, and its log2 the VC dimension."
         )

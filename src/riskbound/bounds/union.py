@@ -14,9 +14,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from riskbound._base.inputs import Floats
+from riskbound._base.refusal import Refusal
 from riskbound.bounds import gaffke
 from riskbound.bounds.budget import Budget, Delta
-from riskbound.bounds.checks import Floats, check_between, check_count, check_losses
+from riskbound.bounds.checks import check_between, check_count, check_losses
 from riskbound.bounds.concentration import check_number
 from riskbound.bounds.registry import Theorem, find_theorem, register
 from riskbound.bounds.rounding import one_minus, round_up
@@ -138,9 +140,9 @@ def count_rules_between(errors: ArrayLike, n_rules: Sequence[int]) -> Callable[[
     """
     levels = check_between("errors", errors, 0, 1)
     if levels.shape != (len(n_rules),) or not levels.size:
-        raise ValueError("errors and n_rules must be non-empty lists of the same length.")
+        raise Refusal("errors and n_rules must be non-empty lists of the same length.")
     if not all(count >= 1 and count == int(count) for count in n_rules):
-        raise ValueError("Every count in n_rules must be a whole number of at least 1.")
+        raise Refusal("Every count in n_rules must be a whole number of at least 1.")
     order = np.argsort(levels)
     levels, below = levels[order], [0, *accumulate(int(n_rules[i]) for i in order)]
 
@@ -182,7 +184,7 @@ def _highest_shell(
 
 def _find_inequality(name: str) -> Theorem:
     if name not in INEQUALITIES:
-        raise ValueError(f"inequality must be one of {', '.join(INEQUALITIES)}, not {name!r}.")
+        raise Refusal(f"inequality must be one of {', '.join(INEQUALITIES)}, not {name!r}.")
     return find_theorem(name)
 
 

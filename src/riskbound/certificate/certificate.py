@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.certificate.claim import Claim
 from riskbound.certificate.json_format import read_fields, write_fields
@@ -15,7 +16,7 @@ from riskbound.certificate.text import describe_certificate, name_claim
 _BOUND_TOLERANCE, _ESTIMATE_TOLERANCE = 1e-9, 1e-3
 
 
-class VerificationError(ValueError):
+class VerificationError(Refusal):
     """A certificate claims more than its own inputs support; ``problems`` lists how."""
 
     def __init__(self, problems: list[str]) -> None:

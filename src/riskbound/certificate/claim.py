@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.registry import find_theorem
 
@@ -118,7 +119,7 @@ def make_claim(
     stored = {name: _as_read_back(value) for name, value in stored.items()}
     delta = float(f"{budget.delta:.14g}")  # undoes the rounding of exp(log(0.05))
     if delta < 1e-300:
-        raise ValueError(
+        raise Refusal(
             f"A claim's share of the budget must be at least 1e-300, not exp({budget.log_delta:g})."
         )
     measured, lower, upper = _apply(theorem, stored, int(n), delta)
@@ -151,7 +152,7 @@ def _apply(
     theorem, arguments = find_theorem(name), dict(inputs)
     side, scale = arguments.pop("side", "upper"), tuple(arguments.pop("scale", _IDENTITY))
     if side not in ("upper", "lower", "both"):
-        raise ValueError(f"side must be 'upper', 'lower' or 'both', not {side!r}.")
+        raise Refusal(f"side must be 'upper', 'lower' or 'both', not {side!r}.")
     least, most = _rescale(*theorem.limits, scale)
     if n == 0:
         return None, least, most
@@ -161,10 +162,10 @@ def _apply(
         high = float(theorem.upper(**arguments, n_samples=n, delta=budget))
     if side != "upper":
         if theorem.lower is None:
-            raise ValueError(f"The {name} bound has no lower side. Leave two_sided=False.")
+            raise Refusal(f"The {name} bound has no lower side. Leave two_sided=False.")
         low = float(theorem.lower(**arguments, n_samples=n, delta=budget))
     if not low <= high:
-        raise ValueError(f"The {name} bound gives no interval for these inputs.")
+        raise Refusal(f"The {name} bound gives no interval for these inputs.")
     lower, upper = _rescale(low, high, scale)
     if scale != _IDENTITY:
         pad = 2 * float(np.spacing(max(map(abs, scale))))  # the rescaling's own rounding
@@ -176,6 +177,6 @@ def _apply(
 def _rescale(low: float, high: float, scale: tuple[float, float]) -> tuple[float, float]:
     at_zero, at_one = scale
     if not (math.isfinite(at_one - at_zero) and at_zero != at_one):
-        raise ValueError(f"A scale needs two different finite ends, not {scale}.")
+        raise Refusal(f"A scale needs two different finite ends, not {scale}.")
     ends = [at_one if end == 1 else at_zero + (at_one - at_zero) * end for end in (low, high)]
     return float(min(ends)), float(max(ends))

@@ -7,6 +7,7 @@ from dataclasses import fields
 from types import NoneType
 from typing import Any
 
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.certificate.claim import Claim
 
@@ -44,13 +45,13 @@ def read_fields(text: str | bytes) -> dict[str, Any]:
     try:
         document = json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise ValueError(
+        raise Refusal(
             f"This is not a certificate: it is not valid JSON ({error}). Give the certificate.json "
             "that riskbound wrote."
         ) from None
     version = _take(document, "format", int)
     if version != FORMAT:
-        raise ValueError(
+        raise Refusal(
             f"The certificate has format {version}, and this version of riskbound reads format "
             f"{FORMAT}. Upgrade riskbound."
         )
@@ -86,7 +87,7 @@ def _read_claim(claim: object) -> Claim:
 
 def _take(document: object, name: str, *types: type) -> Any:
     if not isinstance(document, dict) or type(document.get(name)) not in types:
-        raise ValueError(
+        raise Refusal(
             f"This is not a certificate: its {name!r} is missing or of the wrong type. "
             "Give the certificate.json that riskbound wrote."
         )

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from typing import TYPE_CHECKING
 
+from riskbound._base.words import plain
 from riskbound.certificate.claim import Claim
-from riskbound.certificate.printable import plain
 from riskbound.certificate.text import format_bound, format_value, headline, name_claim
 
 if TYPE_CHECKING:

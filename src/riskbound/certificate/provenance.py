@@ -6,7 +6,6 @@ import platform
 from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib.metadata import version
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -27,16 +26,6 @@ def make_provenance(
 
 
 _version = cache(version)
-
-
-def check_seed(random_state: object) -> int:
-    """Return the seed, which must be an integer so that the certificate can record it."""
-    if not isinstance(random_state, Integral) or not 0 <= int(random_state) < 2**32:
-        raise ValueError(
-            f"The seed must be a whole number from 0 to 2**32 - 1, not {random_state!r}: the "
-            "certificate records it, so that anyone can repeat the run. The default is 0."
-        )
-    return int(random_state)
 
 
 def hash_values(*data: object) -> str:

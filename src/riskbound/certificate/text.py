@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 from typing import TYPE_CHECKING
 
+from riskbound._base.words import plain
 from riskbound.certificate.assumptions import INDEPENDENT_GROUPS
 from riskbound.certificate.claim import Claim
-from riskbound.certificate.printable import plain
 
 if TYPE_CHECKING:
     from riskbound.certificate.certificate import Certificate

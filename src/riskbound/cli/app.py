@@ -2,12 +2,14 @@
 
 import io
 import sys
+import traceback
 from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 
 import riskbound
+from riskbound._base.refusal import Message, Refusal
 from riskbound.cli.certify import certify
 from riskbound.cli.compare import compare
 from riskbound.cli.console import note, say
@@ -49,11 +51,15 @@ def _program(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    """Run a command. Exit 0: done; 1: a requirement or verification failed; 2: bad input."""
+    """Run a command. Exit 0: done; 1: a check failed; 2: bad input; 3: a fault of our own."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label may be outside the console's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="riskbound")
-    except (ValueError, OSError) as error:
-        note(f"Error: {error}")
+    except (Refusal, OSError) as error:
+        note(Message.of("Error: ", error))
         sys.exit(2)
+    except Exception:
+        traceback.print_exc()
+        note("This is a fault in riskbound or in the machine, and says nothing about the model.")
+        sys.exit(3)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from riskbound._base.refusal import Refusal
 from riskbound.cli import learning, options, results
 from riskbound.cli.console import note, say, say_json
 from riskbound.cli.reading import with_read_options
@@ -74,9 +75,9 @@ def certify(
     """
     from riskbound.cli.certifying import Request, certify_files
     from riskbound.plan.gate import Requirement
-    from riskbound.tables.logs import LogOptions
-    from riskbound.tables.outputs import Outputs
-    from riskbound.tables.results import read_results
+    from riskbound.tables.datasets.joined import Outputs
+    from riskbound.tables.datasets.result_files import read_results
+    from riskbound.tables.logs.log import LogOptions
 
     results.check_out(out, overwrite)
     requirements = [Requirement.parse(text) for text in require or ()]
@@ -85,7 +86,7 @@ def certify(
     tables = read_results(files, read_options, choices)
     if tables[0].is_log:
         if truth or prediction or probability:
-            raise ValueError("A log holds scores, not predictions. Choose one with --score.")
+            raise Refusal("A log holds scores, not predictions. Choose one with --score.")
         loss, score = ("score", None) if loss else (None, "score")
         value_range = value_range or tables[0].score_range
     outputs = Outputs.join(tables, item, where or (), group)

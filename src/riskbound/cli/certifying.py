@@ -6,16 +6,18 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from riskbound._base.labels import fold
+from riskbound._base.refusal import Refusal
+from riskbound._base.words import listing, quoted
 from riskbound.certificate import Certificate
 from riskbound.cli.console import note
 from riskbound.cli.options import with_quantile
 from riskbound.cli.refusals import CERTIFYING, naming_options
 from riskbound.evaluation.certify import certify, certify_losses
 from riskbound.evaluation.metrics import CLASS_METRICS, check_metrics, needs_score
-from riskbound.tables import complete
-from riskbound.tables.labels import fold, listing, quoted
-from riskbound.tables.outputs import Outputs, split_condition
-from riskbound.tables.subgroups import refuse_scattered
+from riskbound.tables.datasets import complete
+from riskbound.tables.datasets.joined import Outputs, split_condition
+from riskbound.tables.datasets.subgroups import refuse_scattered
 
 T = TypeVar("T")
 
@@ -53,7 +55,7 @@ def certify_files(
     n_kinds = has_predictions + (request.loss is not None) + (request.score is not None)
     if n_kinds != 1 or (has_predictions and not is_whole):
         names = dict.fromkeys(name for table in outputs.tables for name in table.columns)
-        raise ValueError(
+        raise Refusal(
             "Name the columns in one of three ways: --truth with --prediction or --probability; "
             f"--loss; or --score. The columns are {listing(names, 30)}."
         )
@@ -82,14 +84,12 @@ def _from_values(outputs: Outputs, request: Request, settings: dict[str, Any]) -
     column, metric = (request.score, "score") if is_score else (request.loss, "loss")
     assert column is not None
     if others := [name for name in request.metrics if name != metric]:
-        raise ValueError(
+        raise Refusal(
             f"Here the only metric is {metric!r}, the column's mean, not {others[0]!r}. For other "
             "metrics give --truth and --prediction."
         )
     if request.quantile is not None:
-        raise ValueError(
-            "--quantile is for --metric error_quantile, with --truth and --prediction."
-        )
+        raise Refusal("--quantile is for --metric error_quantile, with --truth and --prediction.")
     table = outputs.holding(column, last=True)
     if request.cap is None:
         values = complete.bounded(table, column, request.value_range)
@@ -101,7 +101,7 @@ def _from_values(outputs: Outputs, request: Request, settings: dict[str, Any]) -
             **settings,
         )
     if is_score or request.value_range is not None:
-        raise ValueError("--cap is for a --loss that has no upper limit. Otherwise give --range.")
+        raise Refusal("--cap is for a --loss that has no upper limit. Otherwise give --range.")
     values = complete.numbers(table, column)
     complete.refuse_cells(table, column, values < 0, "is negative", "Give --range, not --cap.")
     return _naming_options(certify_losses, values, cap=request.cap, **settings)
@@ -110,7 +110,7 @@ def _from_values(outputs: Outputs, request: Request, settings: dict[str, Any]) -
 def _from_predictions(outputs: Outputs, request: Request, settings: dict[str, Any]) -> Certificate:
     assert request.truth is not None
     if request.value_range is not None:
-        raise ValueError("--range is for --loss and --score. For regression, give --cap.")
+        raise Refusal("--range is for --loss and --score. For regression, give --cap.")
     default = "roc_auc" if not request.prediction else "capped_mae" if request.cap else "error"
     named = _naming_options(check_metrics, request.metrics or default)
     metrics = with_quantile(named, request.quantile)
@@ -120,12 +120,12 @@ def _from_predictions(outputs: Outputs, request: Request, settings: dict[str, An
     if request.prediction is not None:
         theirs = outputs.holding(request.prediction, last=True)
         if theirs is table and table.resolve(request.prediction) == table.resolve(request.truth):
-            raise ValueError("--truth and --prediction name the same column. Name two.")
+            raise Refusal("--truth and --prediction name the same column. Name two.")
         prediction = read(theirs, request.prediction)
         truth, prediction = _true_as_one(truth, prediction), _true_as_one(prediction, truth)
     labels = [_class(outputs, typed, truth) for typed in request.labels] or None
     if len(request.probabilities) > 1 and len(request.probabilities) != len(request.labels):
-        raise ValueError(
+        raise Refusal(
             "With several --probability columns, give the class of each with --label, in the "
             "same order."
         )
@@ -187,7 +187,7 @@ def _subgroups(outputs: Outputs, request: Request) -> dict[str, Any]:
     for declaration in request.levels:
         name, listed = split_condition(declaration, "--levels", "sex=F,M")
         if (name := outputs.holding(name).resolve(name)) not in by:
-            raise ValueError(f"--levels names {quoted(name)}, so give that column to --by as well.")
+            raise Refusal(f"--levels names {quoted(name)}, so give that column to --by as well.")
         seen = {fold(str(level)): level for level in set(by[name].tolist())}
         levels[name] = [seen.get(fold(each), outputs.label(each)) for each in listed.split(",")]
     for name in by.keys() - levels.keys():

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from riskbound._base.refusal import Refusal
 from riskbound.cli import learning, options, results
 from riskbound.cli.console import say, say_json
 from riskbound.cli.reading import with_read_options
@@ -42,9 +43,9 @@ def compare(
     or a file or log for each model.
     """
     from riskbound.evaluation import compare as comparing
-    from riskbound.tables.logs import LogOptions
-    from riskbound.tables.results import read_results
-    from riskbound.tables.scores import ScoreColumns, paired_scores
+    from riskbound.tables.datasets.paired_scores import ScoreColumns, paired_scores
+    from riskbound.tables.datasets.result_files import read_results
+    from riskbound.tables.logs.log import LogOptions
 
     results.check_out(out, overwrite)
     choices = LogOptions(
@@ -52,7 +53,7 @@ def compare(
     )
     tables = read_results(files, read_options, choices)
     if tables[0].is_log and len(score or ()) > 1:
-        raise ValueError("Logs are compared on one metric. Give --score once.")
+        raise Refusal("Logs are compared on one metric. Give --score once.")
     columns = ScoreColumns(model=model, item=item, scores=score or (), group=group)
     scores = paired_scores(tables, columns, score_range, independent=independent)
     comparison = comparing.compare(

@@ -4,14 +4,53 @@ Users' text stays text: it is never read as Rich markup, and control characters 
 """
 
 import os
+import shlex
 import sys
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import IO
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
+
+from riskbound._base.refusal import Message, Option
+from riskbound._base.words import plain
+
+# The options whose flag is not their name in Python.
+_FLAGS = {
+    "confidence_level": "confidence",
+    "groups": "group",
+    "labels": "label",
+    "loss_range": "range",
+    "metrics": "metric",
+    "n_jobs": "jobs",
+    "n_levels": "levels",
+    "n_overfits": "overfits",
+    "n_queries": "queries",
+    "pos_label": "positive",
+    "random_state": "seed",
+    "score_range": "range",
+    "trusted": "trust",
+    "y_pred": "prediction",
+    "y_score": "probability",
+    "y_true": "truth",
+}
+
+
+def as_flag(option: Option) -> str:
+    """Spell an option as the user would type it in a shell."""
+    name, value = _FLAGS.get(option.name, option.name).replace("_", "-"), option.value
+    if value is None or isinstance(value, bool):
+        return f"--no-{name}" if value is False else f"--{name}"
+    if isinstance(value, Mapping):
+        value = [f"{key}={','.join(map(str, each))}" for key, each in value.items()]
+    texts = map(str, value if isinstance(value, list | tuple) else [value])
+    return " ".join(f"--{name}{'=' if t.startswith('-') else ' '}{shlex.quote(t)}" for t in texts)
+
+
+def _shown(text: object) -> str:
+    return plain(text.spell(as_flag) if isinstance(text, Message) else text)
 
 
 def _discard(stream: IO[str]) -> None:
@@ -24,16 +63,9 @@ class _Console(Console):
         _discard(self.file)
 
 
-def plain(text: object) -> str:
-    """Spell out what a terminal would act on."""
-    from riskbound.certificate import printable  # loads SciPy, which --help should not wait for
-
-    return printable.plain(text)
-
-
 def say(text: object = "", *, bold: bool = False) -> None:
     """Print a result."""
-    _Console().print(Text(plain(text), style="bold" if bold else ""), soft_wrap=True)
+    _Console().print(Text(_shown(text), style="bold" if bold else ""), soft_wrap=True)
 
 
 def say_json(document: str) -> None:
@@ -46,7 +78,7 @@ def say_json(document: str) -> None:
 
 def note(text: object) -> None:
     """Print progress, a remark or an error."""
-    _Console(stderr=True).print(Text(plain(text)), soft_wrap=True)
+    _Console(stderr=True).print(Text(_shown(text)), soft_wrap=True)
 
 
 def say_table(
@@ -60,7 +92,7 @@ def say_table(
             Text(plain(header)), justify="right" if justify_right else "left", overflow="fold"
         )
     for row in rows:
-        table.add_row(*(Text(plain(cell).replace("\n", "\\n")) for cell in row))
+        table.add_row(*(Text(_shown(cell).replace("\n", "\\n")) for cell in row))
     console = _Console()
     if not console.is_terminal:
         console.width = 200  # a file or a pipe has no edge to wrap at

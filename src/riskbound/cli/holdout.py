@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from riskbound._base.refusal import Refusal
 from riskbound.cli import learning, options, results
 from riskbound.cli.console import note, say, say_json, say_table
 from riskbound.cli.reading import with_read_options
@@ -15,7 +16,7 @@ from riskbound.tables import ReadOptions
 
 if TYPE_CHECKING:
     from riskbound.certificate import Claim
-    from riskbound.evaluation.reusable import Answer
+    from riskbound.reusable import Answer
 
 holdout = typer.Typer(
     help="Share a test set that can be reused, and certify every answer.",
@@ -80,12 +81,12 @@ def create(
 ) -> None:
     """Put test labels in a new ledger, and show what margins to expect."""
     from riskbound.certificate.text import format_confidence
-    from riskbound.evaluation.reusable import ReusableHoldout
+    from riskbound.reusable import ReusableHoldout
     from riskbound.tables import read_table
-    from riskbound.tables.submissions import read_answer_key
+    from riskbound.tables.datasets.submissions import read_answer_key
 
     if expect is not None and not 0 <= expect <= (cap or 1):
-        raise ValueError(f"--expect takes an error from 0 to {cap or 1:g}, not {expect:g}.")
+        raise Refusal(f"--expect takes an error from 0 to {cap or 1:g}, not {expect:g}.")
     table = read_table(file, read_options)
     rows = read_answer_key(
         table,
@@ -152,17 +153,17 @@ def submit(
     read_options: ReadOptions,
 ) -> None:
     """Ask about a model's predictions. A union holdout takes several models, all in one call."""
-    from riskbound.evaluation.reusable import ReusableHoldout
+    from riskbound.reusable import ReusableHoldout
     from riskbound.tables import read_table
-    from riskbound.tables.submissions import read_submission
+    from riskbound.tables.datasets.submissions import read_submission
 
     opened = ReusableHoldout.open(ledger)
     is_union = opened.settings["mechanism"] == "union"
     if len(files) > 1 or len(prediction or ()) > 1:
         if not is_union:
-            raise ValueError("This holdout takes one model at a time. Give one file and column.")
+            raise Refusal("This holdout takes one model at a time. Give one file and column.")
         if name or out:
-            raise ValueError(
+            raise Refusal(
                 "--name and --out are for one model. Leave them out, and save a certificate "
                 "afterwards with status --query N --out DIR."
             )
@@ -211,13 +212,13 @@ def status(
     as_json: options.AsJson = False,
 ) -> None:
     """Show the history and the budget left. This costs no query."""
-    from riskbound.evaluation.reusable import ReusableHoldout
+    from riskbound.reusable import ReusableHoldout
 
     opened = ReusableHoldout.open(ledger)
     now = opened.status()
     if query is not None:
         if not 1 <= query <= len(now.history):
-            raise ValueError(f"There is no query {query}. Queries so far: {len(now.history):,}.")
+            raise Refusal(f"There is no query {query}. Queries so far: {len(now.history):,}.")
         _say_answer(now.history[query - 1], as_json, out, overwrite)
         return
     best = now.best

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from riskbound._base.refusal import Refusal
 from riskbound.cli.console import note, say
 
 if TYPE_CHECKING:
@@ -46,12 +47,12 @@ def read_training_data(
     file: str, options: "ReadOptions", *, cap: float | None, **columns: Any
 ) -> "TrainingData":
     """Read a table for learning, and tell the user what was done to it."""
+    from riskbound._base.words import counted
     from riskbound.tables import read_table, training_data
-    from riskbound.tables.labels import counted
 
     data = training_data(read_table(file, options, ids=[columns.get("group")]), **columns)
     if cap is not None and data.task == "classification":
-        raise ValueError(
+        raise Refusal(
             "--cap is for regression, but the target holds classes. Leave it out, or pass "
             "--task regression if they are quantities."
         )

@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
+from riskbound._base.refusal import Refusal
+
 
 def read_number(text: str | float) -> float:
     """Read a number or a percentage."""
@@ -52,9 +54,9 @@ def with_quantile(metrics: Sequence[Any], share: float | None) -> list[Any]:
     if share is None:
         return list(metrics)
     if not 0 < share < 1:
-        raise ValueError("--quantile takes a share strictly between 0 and 1, such as 0.9.")
+        raise Refusal("--quantile takes a share strictly between 0 and 1, such as 0.9.")
     if not any(isinstance(metric, ErrorQuantile) for metric in metrics):
-        raise ValueError("--quantile is for --metric error_quantile. Add that, or leave it out.")
+        raise Refusal("--quantile is for --metric error_quantile. Add that, or leave it out.")
     return [ErrorQuantile(share) if isinstance(each, ErrorQuantile) else each for each in metrics]
 
 

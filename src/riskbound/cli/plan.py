@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from riskbound._base.refusal import Refusal
 from riskbound.cli import options
 from riskbound.cli.console import say, say_json
 
@@ -166,7 +167,7 @@ def learn(
     from riskbound import plan as planning
 
     if [rules, parameters, dimension].count(None) != 2:
-        raise ValueError("Describe the class by one of --rules, --parameters and --vc-dimension.")
+        raise Refusal("Describe the class by one of --rules, --parameters and --vc-dimension.")
 
     def enough(setting: str) -> int:
         settings: dict[str, Any] = {"setting": setting, "confidence_level": confidence}

@@ -6,11 +6,13 @@ from typing import Annotated, Any
 
 import typer
 
-from riskbound.cli.console import note, plain
+from riskbound._base.refusal import Refusal
+from riskbound._base.words import plain
+from riskbound.cli.console import note
 from riskbound.cli.options import Overwrite
 from riskbound.cli.reading import with_read_options
 from riskbound.cli.refusals import PREDICTING, naming_options
-from riskbound.tables.options import ReadOptions
+from riskbound.tables.read_options import ReadOptions
 
 _OTHER_FORMATS = {".arff", ".gz", ".json", ".jsonl", ".ods", ".parquet", ".xls", ".xlsx", ".zip"}
 
@@ -27,15 +29,15 @@ def predict(
     read_options: ReadOptions,
 ) -> None:
     """Predict new rows with a certified model, keeping their ids."""
+    from riskbound._base.words import counted
     from riskbound.models.columns import left_out_by
     from riskbound.storage import load_run
-    from riskbound.tables.features import kept_ids, options_like, rows_like
-    from riskbound.tables.labels import counted
-    from riskbound.tables.read import read_table
-    from riskbound.tables.writing import csv_text, write_whole
+    from riskbound.tables.datasets.features import kept_ids, options_like, rows_like
+    from riskbound.tables.files.read import read_table
+    from riskbound.tables.files.writing import csv_text, write_whole
 
     if folder.is_file():
-        raise ValueError(
+        raise Refusal(
             f"{folder} is a file. Give the folder that select --out made, and then the new rows: "
             "riskbound predict DIR DATA."
         )
@@ -65,23 +67,21 @@ def predict(
 
 def _check_destination(out: Path, data: Path, folder: Path, overwrite: bool) -> None:
     if out.suffix.lower() in _OTHER_FORMATS:
-        raise ValueError(f"Predictions are written as CSV or TSV. Give --out {out.stem}.csv.")
+        raise Refusal(f"Predictions are written as CSV or TSV. Give --out {out.stem}.csv.")
     if out.is_dir():
-        raise ValueError(
-            f"--out {out} is a folder. Name a file, such as {out / 'predictions.csv'}."
-        )
+        raise Refusal(f"--out {out} is a folder. Name a file, such as {out / 'predictions.csv'}.")
     if not out.is_file():
         return
     run_files = [path for path in folder.glob("*.*") if path.suffix not in (".csv", ".tsv")]
     if any(path.exists() and out.samefile(path) for path in (data, *run_files)):
-        raise ValueError(f"--out {out} would replace an input of this command. Name another file.")
+        raise Refusal(f"--out {out} would replace an input of this command. Name another file.")
     if out.stat().st_size and not overwrite:
-        raise ValueError(f"{out} exists. Name another file, or pass --overwrite to replace it.")
+        raise Refusal(f"{out} exists. Name another file, or pass --overwrite to replace it.")
 
 
 def _unseen_categories(model: Any, rows: Any) -> list[str]:
+    from riskbound._base.words import listing, quoted
     from riskbound.models.columns import encoders_in
-    from riskbound.tables.labels import listing, quoted
 
     return [
         f"Column {quoted(name)} has categories that were rare or absent in training: "

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from riskbound.tables.options import ReadOptions
+from riskbound.tables.read_options import ReadOptions
 
 
 def _option(flag: str, kind: Any, metavar: str | None, help: str) -> inspect.Parameter:

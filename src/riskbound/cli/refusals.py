@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 
+from riskbound._base.refusal import Refusal
+
 Rewording = str | Callable[[re.Match[str]], str]
 
 _QUOTED = r"(?P<quoted>(?<!\w)'[^']*'(?!\w))"  # the user's own text, which stays as it is
@@ -91,7 +93,9 @@ def naming_options(rewordings: Mapping[str, Rewording]) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise ValueError(reword(str(error), rewordings)) from None
+        if isinstance(error, Refusal) and error.message.spell(repr) != str(error):
+            raise
+        raise Refusal(reword(str(error), rewordings)) from None
 
 
 def _replace(new: Rewording, match: re.Match[str]) -> str:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from riskbound._base.refusal import Refusal
 from riskbound.cli.console import note
 from riskbound.cli.options import Overwrite
 
@@ -26,16 +27,16 @@ def report(
     from riskbound.report import render_report
     from riskbound.storage import load_certificate, load_summary
     from riskbound.storage.folder import CERTIFICATE, REPORT, RUN
-    from riskbound.tables.writing import write_whole
+    from riskbound.tables.files.writing import write_whole
 
     loaded = load_certificate(certificate)
     file = certificate / CERTIFICATE if certificate.is_dir() else certificate
     is_run = file.name == CERTIFICATE
     out = out or (file.with_name(REPORT) if is_run else file.with_suffix(".html"))
     if out.is_dir() or out.suffix.lower() not in (".html", ".htm"):
-        raise ValueError(f"--out {out} must name an HTML file, such as {REPORT}.")
+        raise Refusal(f"--out {out} must name an HTML file, such as {REPORT}.")
     if out.exists() and out.samefile(file):
-        raise ValueError(f"The page would replace the certificate {file}. Give another --out.")
+        raise Refusal(f"The page would replace the certificate {file}. Give another --out.")
     summary = load_summary(file.parent) if is_run else None
     try:
         page = render_report(loaded, summary, file_name=file.name)
@@ -45,11 +46,11 @@ def report(
     except (LookupError, TypeError, AttributeError, UndefinedError) as error:
         if summary is None:
             raise
-        raise ValueError(
+        raise Refusal(
             f"{file.with_name(RUN)} is damaged ({error!r}). Restore it, or copy the certificate "
             "to another folder and report on it alone."
         ) from error
     if out.is_file() and not overwrite and out.read_bytes() not in (b"", page.encode()):
-        raise ValueError(f"{out} exists. Give another --out, or pass --overwrite to replace it.")
+        raise Refusal(f"{out} exists. Give another --out, or pass --overwrite to replace it.")
     write_whole(out, page)
     note(f"Wrote {out}.")

@@ -89,7 +89,7 @@ def conclude(
 
 def name_files(files: Sequence[str]) -> str:
     """Name the files, without their folders."""
-    from riskbound.tables.source import source_name
+    from riskbound.tables.files.source import source_name
 
     names = list(dict.fromkeys(map(source_name, files)))
     return " and ".join(names) if len(names) == len(files) <= 2 else f"{len(files):,} files"

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from riskbound._base.refusal import Refusal
 from riskbound.cli import learning, options
 from riskbound.cli.console import note, say, say_json, say_table
 from riskbound.cli.reading import with_read_options
@@ -13,8 +14,8 @@ from riskbound.cli.refusals import SELECTING, naming_options
 from riskbound.tables import ReadOptions
 
 if TYPE_CHECKING:
+    from riskbound.auto.presets import Recipe
     from riskbound.certificate import Certificate
-    from riskbound.presets import Recipe
     from riskbound.tables import TrainingData
 
 _RESAMPLING = ("hold-out", "cross-validation", "bootstrap")
@@ -86,9 +87,9 @@ def select(
         cap=cap,
     )
 
+    from riskbound.auto.summary import constant_predictor, leaderboard
     from riskbound.evaluation.metrics import check_metrics
     from riskbound.fitting.cluster import on_cluster
-    from riskbound.presets.summary import constant_predictor, leaderboard
 
     metrics = _split(metric) or ["error" if rows.task == "classification" else "capped_mae"]
     with naming_options(SELECTING):
@@ -96,7 +97,7 @@ def select(
     recipe = _recipe(rows, method, _split([models] if models else None), metrics)
     _configure(recipe, test_size=test_size, epsilon=epsilon)
     if bound is not None and recipe.name not in _RESAMPLING:
-        raise ValueError(f"--bound does not apply to {recipe.name}.")
+        raise Refusal(f"--bound does not apply to {recipe.name}.")
     if bound == "kl":
         recipe.method.set_params(bound=bound)
     search = recipe.search(
@@ -140,15 +141,15 @@ def _split(given: list[str] | None) -> list[str]:
 
 
 def _recipe(rows: "TrainingData", method: str, models: list[str], metrics: list[str]) -> "Recipe":
-    from riskbound.presets import TableShape, find_recipe
-    from riskbound.presets.candidates import default_candidates
+    from riskbound.auto.presets import TableShape, find_recipe
+    from riskbound.selection.kinds import default_candidates
 
     shape = TableShape.of(rows.X, rows.y, is_classification=rows.task == "classification")
     recipe = find_recipe(method, shape)
     if models:
         free = (*_RESAMPLING, "privacy")
         if recipe.name not in free:
-            raise ValueError(
+            raise Refusal(
                 f"--method {method} brings the models that its theorem covers. Leave out --models, "
                 f"or use one of: {', '.join(free)}."
             )
@@ -162,23 +163,24 @@ def _configure(recipe: "Recipe", **settings: float | None) -> None:
         if value is None:
             continue
         if name not in recipe.method.get_params():
-            raise ValueError(f"--{name.replace('_', '-')} does not apply to {recipe.name}.")
+            raise Refusal(f"--{name.replace('_', '-')} does not apply to {recipe.name}.")
         recipe.method.set_params(**{name: int(value) if value.is_integer() else value})
 
 
 def _label(typed: str | None, rows: "TrainingData") -> Any:
     """Find the class that the user means, however they typed it."""
-    from riskbound.tables.labels import fold, listing
+    from riskbound._base.labels import fold
+    from riskbound._base.words import listing
 
     if typed is None:
         return None
     if rows.task != "classification":
-        raise ValueError("--positive names a class, but this is regression. See --task.")
+        raise Refusal("--positive names a class, but this is regression. See --task.")
     classes = sorted(set(rows.y.tolist()))
     for label in classes:
         if fold(str(label)) == fold(typed):
             return label
-    raise ValueError(f"--positive {typed!r} is not a class of the target: {listing(classes, 20)}.")
+    raise Refusal(f"--positive {typed!r} is not a class of the target: {listing(classes, 20)}.")
 
 
 def _show(summary: dict[str, Any], certificate: "Certificate", metric: str) -> None:

@@ -10,7 +10,7 @@ from riskbound.cli.refusals import SELECTING, naming_options, reword
 from riskbound.tables import ReadOptions
 
 if TYPE_CHECKING:
-    from riskbound.surveying import Survey
+    from riskbound.auto.survey import Survey
 
 
 @with_read_options
@@ -35,7 +35,7 @@ def survey(
 
     With --out, the best family's model is saved, and the report plots the comparison.
     """
-    from riskbound import surveying
+    from riskbound.auto import survey as surveying
     from riskbound.storage import check_destination
 
     if out is not None:

@@ -7,10 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from riskbound.certificate import Certificate
-from riskbound.evaluation.claims import Claimant
-from riskbound.evaluation.classes import Classes
-from riskbound.evaluation.columns import (
+from riskbound._base.inputs import (
     Column,
     as_array,
     as_column,
@@ -18,6 +15,10 @@ from riskbound.evaluation.columns import (
     refuse_reordered,
     refuse_rows,
 )
+from riskbound._base.refusal import Refusal
+from riskbound.certificate import Certificate
+from riskbound.evaluation.claims import Claimant
+from riskbound.evaluation.classes import Classes
 from riskbound.evaluation.joint import UNSEEN_ROWS, JointClaims, Quantity
 from riskbound.evaluation.losses import Cap, Loss, cap_of, mean_loss, name_cap, rescale
 from riskbound.evaluation.metrics import (
@@ -197,7 +198,7 @@ def certify_losses(
         of, unit = name_cap(limits[1]), np.minimum(values, cap) / cap
         assumption = "no possible row has a negative loss"
     else:
-        raise ValueError("cap is for losses with no upper limit. Otherwise give only loss_range.")
+        raise Refusal("cap is for losses with no upper limit. Otherwise give only loss_range.")
     joint = JointClaims(
         len(values),
         groups=groups,
@@ -224,11 +225,11 @@ def _check_request(metrics: list[Metric], y_pred: Any, y_score: Any, anytime: bo
         name = "error_quantile" if isinstance(metric, ErrorQuantile) else metric
         name = name.name if isinstance(name, Loss) else name
         if needs_score(metric) and y_score is None:
-            raise ValueError(f"{name} needs scores or probabilities. Give them as y_score.")
+            raise Refusal(f"{name} needs scores or probabilities. Give them as y_score.")
         if not needs_score(metric) and y_pred is None:
-            raise ValueError(f"{name} needs predictions. Give them as y_pred.")
+            raise Refusal(f"{name} needs predictions. Give them as y_pred.")
         if anytime and name in ("roc_auc", "error_quantile"):
-            raise ValueError(
+            raise Refusal(
                 f"{name} has no bound that may be watched as rows arrive. Leave it out, or fix the "
                 "number of rows beforehand and certify once, without anytime."
             )

@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from riskbound._base.inputs import Column, Floats, Rows
+from riskbound._base.refusal import Refusal
+from riskbound._base.words import list_some
 from riskbound.bounds.budget import Budget
-from riskbound.bounds.checks import Floats
 from riskbound.bounds.classification import count_inputs, empirical_auc
 from riskbound.bounds.gaffke import MAX_LEVELS, tally
 from riskbound.bounds.quantile import order_statistics
 from riskbound.certificate.claim import Claim, Side, make_claim
 from riskbound.evaluation.classes import Classes
-from riskbound.evaluation.columns import Column, Rows, list_some
 from riskbound.evaluation.metrics import RATES
 from riskbound.evaluation.units import Units, restrict
 
@@ -35,7 +36,7 @@ class Claimant:
 
     def __post_init__(self) -> None:
         if self.bound not in ("gaffke", "kl"):
-            raise ValueError(f"bound must be 'gaffke' or 'kl', not {self.bound!r}.")
+            raise Refusal(f"bound must be 'gaffke' or 'kl', not {self.bound!r}.")
 
     def summarise(self, losses: Column) -> tuple[str, dict[str, Any]]:
         """Return the theorem for one loss per unit, and its inputs.

@@ -5,16 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from riskbound.bounds.checks import Floats
-from riskbound.evaluation.columns import (
+from riskbound._base.inputs import (
     Codes,
     Column,
+    Floats,
     as_column,
     factorise,
     in_order,
-    list_some,
     refuse_rows,
 )
+from riskbound._base.refusal import Refusal
+from riskbound._base.words import list_some
 from riskbound.evaluation.losses import mean_loss
 from riskbound.evaluation.metrics import positive_label
 
@@ -50,7 +51,7 @@ class Classes:
         if labels is not None:
             self.labels: list[Any] = as_column(labels, "labels").tolist()
             if len(set(self.labels)) < len(self.labels):
-                raise ValueError(f"labels must list each class once: {list_some(self.labels)}.")
+                raise Refusal(f"labels must list each class once: {list_some(self.labels)}.")
             self._check_declared(seen)
         elif self.is_zero_one and len(seen) == 1:
             self.labels = [type(seen[0])(0), type(seen[0])(1)]
@@ -77,7 +78,7 @@ class Classes:
         if metric != "balanced_accuracy" and (self.pos_label is not None or len(self.labels) <= 2):
             return [self.positive()]
         if len(self.labels) > MAX_CLASSES:
-            raise ValueError(
+            raise Refusal(
                 f"{metric} bounds each class, but there are {len(self.labels):,} and the limit is "
                 f"{MAX_CLASSES:,}. Name the classes of interest in labels, or certify error."
             )
@@ -103,7 +104,7 @@ class Classes:
         if self.pos_label is not None:
             return self.pos_label
         if len(self.labels) > 2 or (len(self.labels) == 1 and not self.is_declared):
-            raise ValueError(
+            raise Refusal(
                 f"The positive class cannot be told from the labels ({list_some(self.labels)}). "
                 "Name it with pos_label."
             )
@@ -118,13 +119,13 @@ class Classes:
         assert self.score is not None
         if self.score.ndim == 1:
             if self.pos_label is None and len(self.labels) > 2:
-                raise ValueError(
+                raise Refusal(
                     f"There are {len(self.labels)} classes but one score per row. Give a column "
                     "of scores for each class, or name the class that is scored with pos_label."
                 )
             return self.score
         if self.score.shape[1:] != (len(self.labels),) or label not in self.labels:
-            raise ValueError(
+            raise Refusal(
                 f"y_score has shape {self.score.shape}, but there are {len(self.labels)} classes "
                 f"({list_some(self.labels)}). Name the class of each column with labels."
             )
@@ -156,7 +157,7 @@ class Classes:
 
     def _assume_complete(self, argument: str) -> None:
         if self.anytime and not self.is_zero_one:
-            raise ValueError(
+            raise Refusal(
                 "Every look must make the same claims, so the classes cannot be taken from the "
                 f"rows so far ({list_some(self.labels)}). Declare them with {argument}."
             )
@@ -174,7 +175,7 @@ class Classes:
 def _check_found_labels(columns: list[list[Any]]) -> None:
     for name, values in zip(("y_true", "y_pred"), columns, strict=False):
         if fractions := [value for value in values if isinstance(value, float) and value % 1]:
-            raise ValueError(
+            raise Refusal(
                 f"{name} has values such as {fractions[0]:g}, which do not look like classes. "
                 "Give probabilities as y_score. For regression, choose capped_mae or capped_mse "
                 "with a cap, or error_quantile. If they are classes, list them in labels."
@@ -182,13 +183,13 @@ def _check_found_labels(columns: list[list[Any]]) -> None:
     if len(columns) == 2:
         truths, predictions = columns
         if set(truths).isdisjoint(predictions):
-            raise ValueError(
+            raise Refusal(
                 f"The truth ({list_some(truths)}) and the predictions ({list_some(predictions)}) "
                 "have no label in common. Write the classes the same way in both. If every "
                 "prediction really is wrong, list the classes in labels."
             )
         if truths != predictions and truths in _BINARY_CODES and predictions in _BINARY_CODES:
-            raise ValueError(
+            raise Refusal(
                 f"The truth ({list_some(truths)}) and the predictions ({list_some(predictions)}) "
                 "look like two classes coded in two ways. Code them alike; or, if there are three "
                 "classes, list them in labels."
@@ -206,7 +207,7 @@ def _refuse_lookalikes(first: list[Any], second: list[Any], here: str, there: st
     spellings = {_spelling(label): label for label in first}
     for label in in_order(set(second) - set(first)):
         if (twin := spellings.get(_spelling(label))) is not None:
-            raise ValueError(
+            raise Refusal(
                 f"{twin!r} in {here} and {label!r} in {there} look like one class written in two "
                 "ways. Write it the same way in both; or, if they differ, list both in labels."
             )

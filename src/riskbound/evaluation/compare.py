@@ -7,10 +7,12 @@ from typing import Any, Literal
 
 import numpy as np
 
+from riskbound._base.inputs import as_column, as_numbers
+from riskbound._base.refusal import Refusal
+from riskbound._base.words import list_some
 from riskbound.bounds.gaffke import MAX_LEVELS
 from riskbound.certificate.text import COMPARISON
 from riskbound.evaluation.certify import range_assumption
-from riskbound.evaluation.columns import as_column, as_numbers, list_some
 from riskbound.evaluation.comparison import Comparison, difference_metric, name_pair
 from riskbound.evaluation.joint import UNSEEN_ROWS, JointClaims
 from riskbound.evaluation.losses import rescale
@@ -117,19 +119,19 @@ def _by_model(scores: Any) -> dict[str, Any]:
     elif hasattr(scores, "columns"):
         named = [(name, scores[name]) for name in scores.columns]
     else:
-        raise ValueError(
+        raise Refusal(
             "compare takes each model's scores under its name, as in {'a': scores_a, 'b': "
             f"scores_b}}, or a frame with a column for each model, not a {type(scores).__name__}."
         )
     columns = {str(name): column for name, column in named}
     if len(columns) < max(2, len(named)):
-        raise ValueError(
+        raise Refusal(
             "A comparison needs two or more models, each with a name of its own, but there is "
             f"{list_some(name for name, _ in named) or 'none'}. To bound one model's score, "
             "certify it."
         )
     if len(columns) > MAX_MODELS:
-        raise ValueError(
+        raise Refusal(
             f"There are {len(columns):,} models, and the limit is {MAX_MODELS}. Are models and "
             "items swapped? If not, choose a shortlist on other items."
         )
@@ -148,7 +150,7 @@ def _paired(columns: dict[str, Any], groups: Any) -> tuple[dict[str, Any], Any]:
     is_in_order = all(each == first for each in ids.values())
     if not is_in_order or (groups is None and len(set(first)) < len(first)):
         if not is_in_order and not sources.keys() <= keyed.keys():
-            raise ValueError(
+            raise Refusal(
                 "Some scores are keyed by item id, in different orders, and some are not. Key them "
                 "all, or pass arrays in one order."
             )

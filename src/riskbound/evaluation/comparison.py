@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
+from riskbound._base.refusal import Refusal
+from riskbound._base.words import list_some
 from riskbound.certificate import Certificate, Claim
 from riskbound.certificate.text import (
     COMPARISON,
@@ -15,7 +17,6 @@ from riskbound.certificate.text import (
     format_share,
     unit_of,
 )
-from riskbound.evaluation.columns import list_some
 
 _NAMED_IN_HEADLINE = 5
 
@@ -158,7 +159,7 @@ def _read(certificate: Certificate) -> tuple[dict[str, float], dict[tuple[str, s
     except (TypeError, ValueError, LookupError):
         is_sound = False
     if certificate.method != COMPARISON or not is_sound:
-        raise ValueError(
+        raise Refusal(
             "This certificate is not a comparison, or its list of models does not match its "
             "claims. Give one that compare made, unchanged."
         )

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
+from riskbound._base.inputs import Rows, check_seed
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.certificate import Certificate, Claim, make_provenance
-from riskbound.certificate.provenance import check_seed
 from riskbound.evaluation.claims import Claimant
-from riskbound.evaluation.columns import Rows
 from riskbound.evaluation.subgroups import find_subgroups, subgroup_columns
 from riskbound.evaluation.units import Units
 
@@ -56,7 +56,7 @@ class JointClaims:
         """
         n_claims = len(self.subgroups.populations) * sum(map(len, metrics))
         if n_claims > MAX_CLAIMS:
-            raise ValueError(
+            raise Refusal(
                 f"That would be {n_claims:,} claims, and the limit is {MAX_CLAIMS:,}. Ask for "
                 "fewer metrics, classes or subgroups."
             )

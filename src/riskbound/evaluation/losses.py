@@ -11,8 +11,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from riskbound._base.inputs import Floats
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
-from riskbound.bounds.checks import Floats
 from riskbound.certificate import Claim, make_claim
 
 Cap: TypeAlias = float | Mapping[str, float] | None
@@ -113,7 +114,7 @@ def check_range(limits: Sequence[float], name: str) -> tuple[float, float]:
     """Return the two finite, increasing ends of a declared range."""
     ends = np.asarray(limits, dtype=float)
     if ends.shape != (2,) or not -math.inf < ends[0] < ends[1] < math.inf:
-        raise ValueError(
+        raise Refusal(
             f"{name} must be two finite numbers, the lower first, not {limits!r}. The mean of an "
             "unbounded loss cannot be bounded: cap it at a value chosen beforehand."
         )
@@ -125,7 +126,7 @@ def to_unit_range(values: ArrayLike, limits: tuple[float, float], name: str) -> 
     values, (low, high) = np.asarray(values, dtype=float), limits
     if values.size and not low <= values.min() <= values.max() <= high:  # NaN too
         outside = np.flatnonzero(~((low <= values) & (values <= high)))
-        raise ValueError(
+        raise Refusal(
             f"{outside.size} of {values.size} {name} are missing or outside the range ({low:g}, "
             f"{high:g}); the first is {values[outside[0]]:g}, in row {outside[0]}. The bound needs "
             "a range that holds for every possible row. Use a bounded loss, or cap it at a value "
@@ -140,7 +141,7 @@ def rescale(
     """Map values onto [0, 1] by their declared range, which 0/1 values may do without."""
     if limits is None:
         if (others := np.flatnonzero((values != 0) & (values != 1))).size:
-            raise ValueError(
+            raise Refusal(
                 f"Not all {name} are 0 or 1 (row {others[0]} has {values[others[0]]:g}), so their "
                 f"range must be declared: give {argument}, the least and greatest value that any "
                 "row could have. It cannot be read from these rows. If there is no such limit, "
@@ -160,7 +161,7 @@ def cap_of(metric: str, cap: Cap) -> float:
     """Return the cap that applies to ``metric``, or raise if there is no usable one."""
     limit = cap.get(metric) if isinstance(cap, Mapping) else cap
     if not isinstance(limit, Real) or not 0 < float(limit) < math.inf:
-        raise ValueError(
+        raise Refusal(
             f"{metric} needs a positive, finite cap, not {limit!r}: errors are unbounded, so only "
             "the mean of min(loss, cap) can be bounded. Choose the cap without looking at these "
             "rows."
@@ -171,7 +172,7 @@ def cap_of(metric: str, cap: Cap) -> float:
 def _paired(y_true: Any, y_pred: Any) -> tuple[np.ndarray, np.ndarray]:
     truth, prediction = np.ravel(y_true), np.ravel(y_pred)
     if truth.size != prediction.size:
-        raise ValueError(f"There are {truth.size} targets but {prediction.size} predictions.")
+        raise Refusal(f"There are {truth.size} targets but {prediction.size} predictions.")
     return truth, prediction
 
 
@@ -200,7 +201,7 @@ def _own_loss(loss: Loss, y_true: Any, y_pred: Any) -> Floats:
     # Copies, as it may overwrite its arguments, which other claims and candidates then use.
     losses = np.asarray(loss.function(copy(y_true), copy(y_pred)), dtype=float)
     if losses.shape != (len(y_true),):
-        raise ValueError(
+        raise Refusal(
             f"A Loss's function must give one loss per row, {len(y_true)} in all, but it gave "
             f"shape {losses.shape}. Do not average inside it."
         )

@@ -7,8 +7,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from riskbound._base.inputs import Column, in_order
+from riskbound._base.refusal import Refusal
+from riskbound._base.words import list_some
 from riskbound.bounds.classification import empirical_auc
-from riskbound.evaluation.columns import Column, in_order, list_some
 from riskbound.evaluation.losses import CAPPED_POWERS, Cap, Loss, check_range, mean_loss
 
 # Each rate is the share of rows on which truth and prediction agree about a class, among those
@@ -40,7 +42,7 @@ class ErrorQuantile:
 
     def __post_init__(self) -> None:
         if not isinstance(self.share, Real) or not 0 < self.share < 1:
-            raise ValueError(
+            raise Refusal(
                 f"ErrorQuantile takes a share strictly between 0 and 1, not {self.share!r}. For "
                 "90% of errors pass 0.9."
             )
@@ -58,19 +60,19 @@ def check_metrics(metrics: Any, *, is_classification: bool | None = None) -> lis
     checked = [_check_metric(metric) for metric in (metrics if several else [metrics])]
     names = [metric.name if isinstance(metric, Loss) else metric for metric in checked]
     if not names or len(set(names)) < len(names):
-        raise ValueError(
+        raise Refusal(
             f"metrics must name one or more metrics, each once, not {names}. Each Loss needs a "
             "name of its own."
         )
     for_classes = [metric for metric in checked if metric in CLASS_METRICS]
     for_numbers = [m for m in checked if m not in CLASS_METRICS and not isinstance(m, Loss)]
     if for_numbers and (is_classification or for_classes):
-        raise ValueError(
+        raise Refusal(
             f"{for_numbers[0]} is for regression, but this task is classification. Choose from "
             f"{', '.join(CLASS_METRICS)}."
         )
     if for_classes and is_classification is False:
-        raise ValueError(
+        raise Refusal(
             f"{for_classes[0]} is for classification, but this task is regression. Choose from "
             f"{', '.join(REGRESSION_METRICS)}."
         )
@@ -82,18 +84,18 @@ def _check_metric(metric: Any) -> Metric:
     if isinstance(metric, Loss):
         check_range(metric.range, "The range of a Loss")
         if metric.name in known:
-            raise ValueError(f"{metric.name!r} is a built-in metric. Give your Loss another name.")
+            raise Refusal(f"{metric.name!r} is a built-in metric. Give your Loss another name.")
     if isinstance(metric, Loss | ErrorQuantile):
         return metric
     if metric in known:
         return ErrorQuantile() if metric == "error_quantile" else str(metric)
     if isinstance(metric, str) and metric.endswith(_UNBOUNDED):
-        raise ValueError(
+        raise Refusal(
             f"{metric} is unbounded, so no sample can bound it: one unseen row could outweigh all "
             "the rest. Use capped_mae or capped_mse with a cap, error_quantile, or, for "
             "probabilities, brier."
         )
-    raise ValueError(
+    raise Refusal(
         f"Unknown metric {metric!r}. Choose from {', '.join(known)}, or give your own as "
         "Loss(function, range)."
     )
@@ -114,7 +116,7 @@ def positive_label(labels: Sequence[Any] | None, pos_label: Any) -> Any:
     if pos_label in labels:
         return labels[labels.index(pos_label)]
     if len(labels) > 1:
-        raise ValueError(
+        raise Refusal(
             f"The positive class {pos_label!r} is not among the classes ({list_some(labels, 10)}). "
             "Check its spelling and type; if it is just rare, list every class in labels."
         )

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from riskbound.bounds.checks import Floats
+from riskbound._base.inputs import Floats
 
 
 class Uniforms(Protocol):

@@ -5,7 +5,9 @@ from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 
-from riskbound.evaluation.columns import Codes, list_some
+from riskbound._base.inputs import Codes
+from riskbound._base.refusal import Refusal
+from riskbound._base.words import list_some
 
 
 def match_items(ids: Mapping[str, Sequence[Hashable]], *, if_repeated: str) -> dict[str, Codes]:
@@ -18,7 +20,7 @@ def match_items(ids: Mapping[str, Sequence[Hashable]], *, if_repeated: str) -> d
     for name, items in ids.items():
         if len(places[name]) < len(items):
             repeated = [item for item, count in Counter(items).items() if count > 1]
-            raise ValueError(
+            raise Refusal(
                 f"{name} has {_items(repeated)} more than once: {list_some(repeated)}. "
                 f"{if_repeated}"
             )
@@ -27,7 +29,7 @@ def match_items(ids: Mapping[str, Sequence[Hashable]], *, if_repeated: str) -> d
         absent = {name: [i for i in everything if i not in places[name]] for name in short[:3]}
         faults = [f"{name} lacks {_items(a)} ({list_some(a)})" for name, a in absent.items()]
         faults += [f"{len(short) - 3:,} more lack some too"] * (len(short) > 3)
-        raise ValueError(
+        raise Refusal(
             f"The item ids do not match: {'; '.join(faults)}. Add those items, or write their ids "
             "alike everywhere. Dropping them biases the result, unless they are missing at random."
         )

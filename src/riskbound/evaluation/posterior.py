@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.checks import check_count
 from riskbound.certificate import Certificate, make_claim, make_provenance
@@ -76,19 +77,19 @@ def certify_posterior(
     n_choices = float(check_count("n_priors", n_priors, 1))
     budget = Budget.from_confidence(confidence_level).split(n_choices)
     if not 0 <= (divergence := float(divergence)) < math.inf:
-        raise ValueError(
+        raise Refusal(
             f"divergence must be finite and at least 0, not {divergence}. It is infinite if the "
             "posterior fixes a weight that the prior does not: give every trained weight noise."
         )
     values = np.asarray(losses, dtype=float)
     if values.shape not in ((n_draws,), (n_draws, n_rows)):
-        raise ValueError(
+        raise Refusal(
             f"losses has shape {values.shape}. Give a row of {n_rows:,} losses (n_samples) for "
             f"each of the {n_draws:,} drawn hypotheses (n_draws), or a vector with each "
             "one's mean loss."
         )
     if loss_range is None and not (values.ndim == 2 and np.isin(values, (0, 1)).all()):
-        raise ValueError(
+        raise Refusal(
             "loss_range is required: the bound needs limits that hold for one row's loss under any "
             "hypothesis. For error rates pass loss_range=(0, 1). Cap an unbounded loss, such as "
             "cross-entropy, on each row before taking means."

@@ -4,13 +4,14 @@ from typing import Literal
 
 from numpy.typing import ArrayLike
 
+from riskbound._base.inputs import as_column, as_numbers
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.checks import check_count
 from riskbound.bounds.privacy import check_epsilon
 from riskbound.certificate import Certificate, Claim, make_provenance
 from riskbound.certificate.assumptions import INDEPENDENT_ROWS
 from riskbound.evaluation.certify import range_assumption
-from riskbound.evaluation.columns import as_column, as_numbers
 from riskbound.evaluation.losses import Loss, MeanLoss, mean_loss, rescale
 
 EXACT_ESTIMATE = "The measured value is exact, so epsilon does not cover publishing it."
@@ -54,7 +55,7 @@ def certify_private(
     error: at most 12.8% (measured 10.0%, n = 1,000)
     """
     if neighbours not in _NEIGHBOURS:
-        raise ValueError(f"neighbours must be 'replace' or 'add-remove', not {neighbours!r}.")
+        raise Refusal(f"neighbours must be 'replace' or 'add-remove', not {neighbours!r}.")
     (change, factor), epsilon = _NEIGHBOURS[neighbours], check_epsilon(epsilon)
     n_tried = int(check_count("n_tried", n_tried, 1))
     values = as_numbers(as_column(losses, "losses"), "losses")

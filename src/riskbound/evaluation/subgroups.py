@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from riskbound.evaluation.columns import Codes, Column, Rows, as_column, factorise, list_some
+from riskbound._base.inputs import Codes, Column, Rows, as_column, factorise
+from riskbound._base.refusal import Refusal
+from riskbound._base.words import list_some
 from riskbound.evaluation.units import Units
 
 MAX_SUBGROUPS = 1000
@@ -21,7 +23,7 @@ def subgroup_columns(by: Any, n_rows: int) -> dict[str, Column]:
     elif hasattr(by, "columns"):
         named = [(name, by[name]) for name in by.columns]
     elif isinstance(by, str):
-        raise ValueError(f"by takes a column's values, not its name: by=table[{by!r}].")
+        raise Refusal(f"by takes a column's values, not its name: by=table[{by!r}].")
     else:
         named = [(getattr(by, "name", None) or "by", by)]
     return {str(name): as_column(values, f"by ({name})", n_rows) for name, values in named}
@@ -60,7 +62,7 @@ def find_subgroups(
         values, codes = factorise(column)
         wanted = declared.get(name, values)
         if len(wanted) > MAX_SUBGROUPS:
-            raise ValueError(
+            raise Refusal(
                 f"{name} has {len(wanted):,} levels, and the limit is {MAX_SUBGROUPS:,}. Put it in "
                 "bands chosen beforehand; or, if it names patients or items, give it as groups."
             )
@@ -90,7 +92,7 @@ def _declared_levels(levels: Any, names: list[str]) -> dict[str, list[Any]]:
     declared = {}
     for name, values in levels.items():
         if str(name) not in names:
-            raise ValueError(
+            raise Refusal(
                 f"levels must map names of by's columns ({list_some(names) or 'there are none'}) "
                 f"to their levels, but it has {name!r}."
             )
@@ -107,7 +109,7 @@ def _check_may_be_found(
         reason = f"{name} varies within a group"
     else:
         return
-    raise ValueError(
+    raise Refusal(
         f"{reason}, so the levels of {name} cannot be taken from these rows. Declare all that can "
         f"occur: levels={{{name!r}: [{list_some(values)}]}}."
     )

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from riskbound.bounds.checks import Floats
+from riskbound._base.inputs import Codes, Column, Floats, Rows, as_column, factorise
 from riskbound.certificate.assumptions import INDEPENDENT_GROUPS, INDEPENDENT_ROWS
-from riskbound.evaluation.columns import Codes, Column, Rows, as_column, factorise
 
 
 class Units:

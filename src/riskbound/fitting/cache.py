@@ -18,9 +18,10 @@ import numpy as np
 import scipy
 import sklearn
 
+from riskbound._base.refusal import Refusal
 from riskbound.fitting.data import Data
 from riskbound.fitting.fingerprint import lasting_fingerprint, own_source
-from riskbound.fitting.rows import Rows, Split
+from riskbound.fitting.rows import Rows
 from riskbound.fitting.scoring import Outcome
 
 FORMAT = 1
@@ -40,7 +41,7 @@ class ScoreCache:
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise ValueError(
+            raise Refusal(
                 f"The cache {str(folder)!r} cannot be used as a folder ({error.strerror}). "
                 "Name a folder that you can write to; it is created if it is missing."
             ) from error
@@ -95,41 +96,6 @@ class ScoreCache:
         if lines:
             with file.open("ab") as stream:
                 stream.write("".join(lines).encode())
-
-
-class FigureCache:
-    """Several figures for each candidate on one split, each kept as a score of its own.
-
-    ``settings`` is all else that the figures depend on, and ``own_settings`` the part of that which
-    differs between candidates.
-    """
-
-    def __init__(
-        self,
-        folder: str | PathLike[str],
-        candidates: Sequence[Any],
-        data: Data,
-        split: Split,
-        *,
-        settings: Any,
-        own_settings: Sequence[Any],
-        n_figures: int,
-    ) -> None:
-        self.scores = ScoreCache(folder, candidates, data, [settings])
-        pairs = zip(self.scores.keys, own_settings, strict=True)
-        self.scores.keys = [key and lasting_fingerprint((key, own)) for key, own in pairs]
-        self.files = [self.scores.file(*split, figure) for figure in range(n_figures)]
-
-    def load(self) -> dict[int, list[float]]:
-        """Return the figures of each candidate that has them all, by its position."""
-        columns = [dict(self.scores.load(file)) for file in self.files]
-        whole = set(columns[0]).intersection(*columns)
-        return {at: [column[at].score for column in columns] for at in whole}
-
-    def store(self, position: int, figures: Sequence[float]) -> None:
-        """Keep one candidate's figures."""
-        for file, figure in zip(self.files, figures, strict=True):
-            self.scores.store(file, {position: Outcome(figure, 0.0, 0.0)})
 
 
 def _checksum(file: Path, entry: dict[str, Any]) -> str:

@@ -13,6 +13,7 @@ from weakref import WeakKeyDictionary
 import cloudpickle
 import joblib
 
+from riskbound._base.refusal import Refusal
 from riskbound.fitting.data import Data
 from riskbound.fitting.shipping import Shipment, pack
 
@@ -38,7 +39,7 @@ def on_cluster(address: str | None) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise ValueError(
+        raise Refusal(
             "A scheduler needs Dask, which is not installed. Run: pip install 'dask[distributed]'"
         ) from error
     advice = (
@@ -46,16 +47,16 @@ def on_cluster(address: str | None) -> Iterator[None]:
         "tcp://127.0.0.1:8786."
     )
     if not address.strip():  # Dask would start a cluster of its own.
-        raise ValueError(f"The scheduler's address is empty. {advice}")
+        raise Refusal(f"The scheduler's address is empty. {advice}")
     try:
         client = Client(address, timeout=CONNECT_SECONDS)
     except (OSError, ValueError, RuntimeError) as error:
-        raise ValueError(f"No Dask scheduler answers at {address!r}. {advice}") from error
+        raise Refusal(f"No Dask scheduler answers at {address!r}. {advice}") from error
     with client:
         try:
             client.wait_for_workers(1, timeout=FIRST_WORKER_SECONDS)
         except TimeoutError as error:
-            raise ValueError(
+            raise Refusal(
                 f"The Dask scheduler at {address!r} has had no worker for {FIRST_WORKER_SECONDS} "
                 f"seconds. Start one with `dask worker {address}`."
             ) from error

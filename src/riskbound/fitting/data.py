@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import get_tags
 
+from riskbound._base.refusal import Refusal
 from riskbound.fitting.cloning import quick_clone
 from riskbound.fitting.rows import as_rows, count_rows, take_rows
 
@@ -42,7 +43,7 @@ class Data:
             return take_rows(self.X, rows)
         X = self.X.tocsr() if sparse.issparse(self.X) else np.asarray(self.X)
         if X.ndim != 2 or X.shape[0] != X.shape[1]:
-            raise ValueError(
+            raise Refusal(
                 f"X has shape {X.shape}, but {type(estimator).__name__} takes a precomputed "
                 "kernel or distance matrix. Pass the square matrix between all rows."
             )

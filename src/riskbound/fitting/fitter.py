@@ -11,6 +11,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from riskbound._base.refusal import Refusal
 from riskbound.fitting.bench import Columns
 from riskbound.fitting.cache import ScoreCache
 from riskbound.fitting.data import Data
@@ -58,14 +59,14 @@ class Fitter:
 
     def __post_init__(self) -> None:
         if self.n_jobs is not None and (not isinstance(self.n_jobs, Integral) or not self.n_jobs):
-            raise ValueError(
+            raise Refusal(
                 f"n_jobs={self.n_jobs!r} is not a number of workers. Give a positive whole "
                 "number, or -1 for one worker on each core."
             )
         if not isinstance(self.cache, str | PathLike | None) or self.cache == "":
-            raise ValueError(f"cache={self.cache!r} is not a folder. Give a path, or None.")
+            raise Refusal(f"cache={self.cache!r} is not a folder. Give a path, or None.")
         if self.progress not in (True, False, "auto"):
-            raise ValueError(f"progress={self.progress!r} is unknown. Give True, False or 'auto'.")
+            raise Refusal(f"progress={self.progress!r} is unknown. Give True, False or 'auto'.")
         object.__setattr__(self, "_progress", Progress(self.progress))
 
     def score(
@@ -136,7 +137,7 @@ class Fitter:
         Nothing in fold i affects result i.
         """
         if len(folds) < 3:
-            raise ValueError(
+            raise Refusal(
                 f"Nested cross-validation needs at least 3 folds, not {len(folds)}: one to "
                 "certify on, one to select on and one to fit on."
             )

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from riskbound._base.refusal import Refusal
+
 
 def are_labels(y: NDArray[Any]) -> bool:
     """Say whether ``y`` is a vector of whole numbers or of text, with nothing missing."""
@@ -20,7 +22,7 @@ def are_labels(y: NDArray[Any]) -> bool:
 def encode_labels(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
     """Return the sorted classes, and each row's position among them."""
     if not are_labels(y):
-        raise ValueError("The targets are not class labels.")
+        raise Refusal("The targets are not class labels.")
     if y.dtype != object:
         return np.unique(y, return_inverse=True)
     codes = {label: code for code, label in enumerate(sorted(set(y)))}

@@ -8,25 +8,23 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.certificate import Claim
 from riskbound.evaluation.losses import MeanLoss
-from riskbound.fitting.cache import FigureCache
-from riskbound.fitting.rows import Rows
-from riskbound.methods.base import Method, Outcome, Problem, model_output
-from riskbound.methods.candidates import split_pipeline
-from riskbound.methods.freezing import Freezer, common_chains
-from riskbound.methods.results import all_failed, describe_failure
-from riskbound.methods.row_wise import check_steps_row_wise
+from riskbound.fitting.rows import Rows, take_rows
+from riskbound.methods.method import Method, Outcome, Problem, model_output
 from riskbound.methods.splitting import draw_rows
-from riskbound.methods.standings import Standing, leader, tabulate
+from riskbound.selection.candidates import split_pipeline
+from riskbound.selection.cv_results import all_failed, describe_failure, rank
+from riskbound.selection.row_wise import check_row_wise, check_steps_row_wise
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,8 +81,6 @@ class BoundingMethod(Method):
 
     prior: Sequence[float] | None
     set_aside: float
-    # Whether a rerun gives each candidate the same figures, and they may be written to disk.
-    is_cacheable: ClassVar[bool] = True
 
     def check(self, estimator: Any, problem: Problem) -> None:
         """Raise ValueError, before any fitting, unless this final estimator can be certified."""
@@ -104,8 +100,13 @@ class BoundingMethod(Method):
         self._check_all(problem)
         aside, rows = self._set_rows_aside(problem)
 
-        contest = _Contest(self, problem, shares, Freezer(problem.data, aside, rows))
-        best_index, best = contest.decide()
+        standings = _Standings(len(shares))
+        attempt = partial(_attempt, self, problem, aside, rows)
+        work = list(zip(problem.candidates, shares, strict=True))
+        problem.fitter.each(attempt, work, standings.receive, label="Fitting and bounding")
+        if standings.best is None:
+            raise all_failed(standings.failures)
+        best_index, best = standings.best
         notes = list(best.notes)
         if aside.size:
             notes.append(
@@ -118,7 +119,7 @@ class BoundingMethod(Method):
             model=best.model,
             claims=[best.claim],
             subject=best.subject,
-            results=tabulate(contest.standings, contest.failures),
+            results=standings.columns(),
             best_index=best_index,
             assumptions=best.assumptions,
             notes=notes,
@@ -140,102 +141,81 @@ class BoundingMethod(Method):
         count = len(problem.candidates)
         weights = np.ones(count) if self.prior is None else np.asarray(self.prior, dtype=float)
         if weights.shape != (count,) or not np.all((weights > 0) & np.isfinite(weights)):
-            raise ValueError(
+            raise Refusal(
                 f"prior needs one positive weight for each of the {count} candidates, in the order "
                 f"of ParameterGrid(param_grid), not {self.prior!r}."
             )
         return [problem.budget.share(weight) for weight in weights / weights.sum()]
 
 
-class _Contest:
-    """Attempts each candidate at most once, and holds only the best model fitted so far.
+class _Standings:
+    """Every candidate's figures, and the best model so far: no other is kept in memory."""
 
-    A cache stands in for the attempts that lose. The winner is always fitted and bounded in this
-    run, at its own share of the budget, so nothing in a cache can make a claim false.
-    """
-
-    def __init__(
-        self, method: BoundingMethod, problem: Problem, shares: list[Budget], freezer: Freezer
-    ) -> None:
-        loss, self.fitter = problem.loss_from(freezer.aside, method), problem.fitter
-        self.attempt = partial(_attempt, method, problem, freezer, loss)
-        self.chains = common_chains(problem.candidates)
-        self.work = list(zip(problem.candidates, shares, strict=True))
-        self.cache = None
-        if self.fitter.cache is not None and method.is_cacheable:
-            self.cache = FigureCache(
-                self.fitter.cache,
-                problem.candidates,
-                problem.data,
-                (freezer.aside, freezer.rows),
-                settings=(method, loss, problem.labels, problem.two_sided, problem.seed),
-                own_settings=shares,
-                n_figures=len(Standing._fields),
-            )
-        kept = self.cache.load() if self.cache else {}
-        self.standings = {position: Standing(*figures) for position, figures in kept.items()}
-        self.failures: dict[int, str] = {}
-        self.attempted: set[int] = set()
+    def __init__(self, n_candidates: int) -> None:
+        # A score is the bound, signed so that higher is better.
+        self.train_error, self.complexity, self.bound, self.score, self.seconds = np.full(
+            (5, n_candidates), np.nan
+        )
+        self.failures: list[str | None] = [None] * n_candidates
         self.best: tuple[int, Bounded] | None = None
 
-    def decide(self) -> tuple[int, Bounded]:
-        """Return the position of the least bound, and its fitted candidate."""
-        everyone = range(len(self.work))
-        self._attempt([position for position in everyone if position not in self.standings])
-        while (first := leader(self.standings, everyone)) not in self.attempted:
-            self._attempt([first])
-        if self.best is None:
-            raise all_failed([self.failures.get(position) for position in everyone])
-        return self.best
-
-    def _attempt(self, positions: list[int]) -> None:
-        positions = sorted(positions, key=self.chains.__getitem__)
-        self.fitter.each(
-            self.attempt,
-            [(*self.work[position], self.chains[position]) for position in positions],
-            lambda index, result: self._receive(positions[index], *result),
-            label="Fitting and bounding",
-        )
-
-    def _receive(self, position: int, bounded: Bounded | str, seconds: float) -> None:
-        self.attempted.add(position)
+    def receive(self, at: int, result: tuple[Bounded | str, float]) -> None:
+        bounded, self.seconds[at] = result
         if isinstance(bounded, str):
-            self.standings[position], self.failures[position] = Standing(seconds=seconds), bounded
+            self.failures[at] = bounded
             return
-        standing = Standing.of(bounded.claim, bounded.train_error, bounded.complexity, seconds)
-        if self.cache and self.standings.get(position, Standing()).score != standing.score:
-            self.cache.store(position, standing)
-        self.standings[position] = standing
-        if self.best is None or leader(self.standings, [self.best[0], position]) == position:
-            self.best = position, bounded
+        claim = bounded.claim
+        at_zero, at_one = claim.inputs.get("scale", (0, 1))
+        ends = (claim.upper, -claim.upper) if at_zero < at_one else (claim.lower, claim.lower)
+        self.bound[at], self.score[at] = ends
+        self.train_error[at], self.complexity[at] = bounded.train_error, bounded.complexity
+        if self.best is None or self._order(at) < self._order(self.best[0]):
+            self.best = at, bounded
+
+    def _order(self, at: int) -> tuple[float, float, int]:
+        """Equal bounds, as when all are vacuous, go to the lower training error."""
+        return -self.score[at], self.train_error[at], at
+
+    def columns(self) -> dict[str, Any]:
+        """Return the columns of ``cv_results_``."""
+        ties = rank(-self.train_error) / (len(self.failures) + 1)
+        return {
+            "train_error": self.train_error,
+            "complexity": self.complexity,
+            "bound": self.bound,
+            "mean_fit_time": self.seconds,
+            "mean_test_score": self.score,
+            "rank_test_score": rank(-(rank(self.score) + ties)),
+            "failure": self.failures,
+        }
 
 
 def _attempt(
-    method: BoundingMethod,
-    problem: Problem,
-    freezer: Freezer,
-    loss: MeanLoss,
-    work: tuple[Any, Budget, str],
+    method: BoundingMethod, problem: Problem, aside: Rows, rows: Rows, work: tuple[Any, Budget]
 ) -> tuple[Bounded | str, float]:
     """Return a candidate's ``Bounded``, or the reason it failed; and the seconds taken."""
-    started, (candidate, budget, chain) = time.perf_counter(), work
+    started, (candidate, budget) = time.perf_counter(), work
     transformers, (name, final) = split_pipeline(clone(candidate))
-    aside, rows, y = freezer.aside, freezer.rows, problem.data.y
+    X, y = take_rows(problem.data.X, rows), problem.data.y
+    X_aside = take_rows(problem.data.X, aside) if aside.size else None
     try:
-        transformers, X_aside, X_rows = freezer(transformers, chain)
+        for _, transformer in transformers:
+            before, X_aside = X_aside, transformer.fit_transform(X_aside, y[aside])
+            check_row_wise(transformer, before)
+            X = transformer.transform(X)
         sample = Sample(
-            X=X_rows,
+            X=X,
             y=y[rows],
             X_aside=X_aside,
             y_aside=y[aside] if aside.size else None,
-            loss=loss,
+            loss=problem.loss_from(aside, method),
             labels=problem.labels_from(np.arange(problem.n_rows)),
             two_sided=problem.two_sided,
             seed=problem.seed,
             named_classes=frozenset(problem.labels_from(aside) or ()),
         )
         bounded = method.fit_and_bound(final, sample, budget)
-        check_steps_row_wise(bounded.model, X_rows, np.arange(len(rows)))
+        check_steps_row_wise(bounded.model, X, np.arange(len(rows)))
     except Exception as error:  # a candidate may raise anything; it forfeits its share
         if problem.raise_errors:
             raise

@@ -9,24 +9,25 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
+from riskbound._base.inputs import Floats
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
-from riskbound.bounds.checks import Floats
 from riskbound.bounds.privacy import check_epsilon
 from riskbound.evaluation.losses import MeanLoss
 from riskbound.evaluation.metrics import needs_score
 from riskbound.evaluation.noise import Uniforms, draw_index, exponential_log_weights
 from riskbound.evaluation.private import EXACT_ESTIMATE, private_claim
 from riskbound.fitting.rows import Rows, take_rows
-from riskbound.methods.base import Outcome, Problem, describe_model, model_output
-from riskbound.methods.candidates import split_pipeline
 from riskbound.methods.loop import Bounded, BoundingMethod, Sample
-from riskbound.methods.private_totals import ROWS_TO_PROBE, shared_totals
-from riskbound.methods.results import all_failed, describe_failure
-from riskbound.methods.row_wise import check_steps_row_wise
+from riskbound.methods.method import Outcome, Problem, describe_model, model_output
 from riskbound.methods.splitting import draw_rows
 from riskbound.models.finite_class import FiniteClass
 from riskbound.models.private_learners import PrivateFiniteClass, PrivateLearner, PrivateStump
+from riskbound.selection.candidates import split_pipeline
+from riskbound.selection.cv_results import all_failed, describe_failure
+from riskbound.selection.row_wise import check_steps_row_wise
 
+_ROWS_TO_PROBE = 20
 ONE_DRAW = "the search ran once on these rows: its random draw was not repeated to do better"
 _OWN_GENERATOR = "the generator that was given for the noise is random, and its state is secret"
 
@@ -65,7 +66,7 @@ class Privacy(BoundingMethod):
     """
 
     name = "privacy"
-    hashes_data = is_cacheable = False
+    hashes_data = False
 
     def __init__(
         self,
@@ -87,9 +88,9 @@ class Privacy(BoundingMethod):
     def run(self, problem: Problem) -> Outcome:
         check_epsilon(self.epsilon)
         if self.selection not in ("draw", "bound"):
-            raise ValueError(f"selection must be 'draw' or 'bound', not {self.selection!r}.")
+            raise Refusal(f"selection must be 'draw' or 'bound', not {self.selection!r}.")
         if problem.scoring is not None:
-            raise ValueError(
+            raise Refusal(
                 "Privacy selects by the loss that it certifies, as one row moves that only a "
                 "little. Leave out scoring, and name the loss in metrics; or use HoldOut."
             )
@@ -108,18 +109,18 @@ class Privacy(BoundingMethod):
     def check(self, estimator: Any, problem: Problem) -> None:
         metric, name = problem.metrics[0], type(estimator).__name__
         if self.selection == "bound" and not _has_rules(estimator):
-            raise ValueError(
+            raise Refusal(
                 f"selection='bound' compares learners that are private themselves, and {name} is "
                 "not. Use PrivateFiniteClass or PrivateStump, or leave out selection."
             )
         if needs_score(metric) and not hasattr(estimator, "predict_proba"):
-            raise ValueError(
+            raise Refusal(
                 f"{metric} needs predict_proba, which {name} lacks. Leave that candidate out, or "
                 "certify error."
             )
         own = estimator.epsilon if isinstance(estimator, PrivateLearner) else None
         if own is not None and check_epsilon(own) != self.epsilon and self.selection == "draw":
-            raise ValueError(
+            raise Refusal(
                 f"{name} has epsilon={own}, but the one draw is made at Privacy's epsilon="
                 f"{self.epsilon}. Set it in Privacy alone; or, to compare several epsilons, pass "
                 "selection='bound'."
@@ -153,16 +154,12 @@ class Privacy(BoundingMethod):
         problem = replace(problem, labels=problem.labels_from(learn))
         loss = problem.loss_from(learn, self)
         enter = partial(self._enter, problem, learn, rows, loss)
-        shared = shared_totals(problem, learn, rows, loss)
-        everyone = range(len(problem.candidates))
-        plain = {at: problem.candidates[at] for at in everyone if at not in shared}
-        entries = dict(zip(plain, problem.fitter.map(enter, plain.values()), strict=True))
-        entries |= {at: _Entry(None, np.array([total])) for at, total in shared.items()}
-        failures = [entries[at] if isinstance(entries[at], str) else None for at in everyone]
+        entries = problem.fitter.map(enter, problem.candidates)
+        failures = [entry if isinstance(entry, str) else None for entry in entries]
         if all(failures):
             raise all_failed(failures)
 
-        totals = [np.empty(0) if failures[at] else entries[at].totals for at in everyone]
+        totals = [np.empty(0) if isinstance(entry, str) else entry.totals for entry in entries]
         weights = [
             exponential_log_weights(each, self.epsilon) + log_prior - np.log(len(each) or 1)
             for each, log_prior in zip(totals, log_priors, strict=True)
@@ -172,10 +169,6 @@ class Privacy(BoundingMethod):
         winner = int(np.searchsorted(starts, drawn, side="right")) - 1
         rule, n = drawn - int(starts[winner]), len(rows)
         entry = entries[winner]
-        if winner in shared:
-            (entry,) = problem.fitter.map(enter, [problem.candidates[winner]])
-            if isinstance(entry, str):
-                raise ValueError(f"The candidate that was drawn could not be fitted again: {entry}")
         model, named = entry.finish(rule, problem, rows, len(learn))
 
         total, epsilon = float(entry.totals[rule]), float(self.epsilon)
@@ -234,7 +227,7 @@ class Privacy(BoundingMethod):
             if problem.raise_errors:
                 raise
             # Dropping it would let one row decide what can be drawn, which no epsilon covers.
-            raise ValueError(
+            raise Refusal(
                 f"{describe_model(candidate)} raised {type(error).__name__} on the certifying "
                 "rows, and a private draw may not skip it. Mend or remove it. The message may "
                 "quote those rows: pass error_score='raise' to see it."
@@ -245,7 +238,7 @@ class Privacy(BoundingMethod):
         transformers, (name, final) = split_pipeline(clone(candidate))
         if not _has_rules(final):
             model = data.fit(candidate, learn)
-            probe = data.inputs(model, learn[:ROWS_TO_PROBE], learn)
+            probe = data.inputs(model, learn[:_ROWS_TO_PROBE], learn)
             model_output(model, probe, loss, problem.labels)  # some fit, yet can never predict
             return model
         X_learn = take_rows(data.X, learn) if transformers else None
@@ -258,10 +251,7 @@ class Privacy(BoundingMethod):
 
 @dataclass(frozen=True)
 class _Entry:
-    """A candidate that owes nothing to the certifying rows, and its rules' losses on them.
-
-    ``model`` is None if the losses came from shared work.
-    """
+    """A candidate that is independent of the certifying rows, and its rules' losses on them."""
 
     model: Any
     totals: Floats

@@ -12,19 +12,20 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from riskbound._base.inputs import Floats
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.binomial import binomial_lower, binomial_upper
 from riskbound.bounds.budget import Budget
-from riskbound.bounds.checks import Floats
 from riskbound.bounds.gaffke import tally
 from riskbound.certificate import Certificate, Claim, make_claim, make_provenance
 from riskbound.fitting.data import is_pairwise
 from riskbound.fitting.rows import count_rows
-from riskbound.methods.base import Problem, describe_model
-from riskbound.methods.holdout import HoldOut
-from riskbound.methods.inputs import check_groups
+from riskbound.methods.hold_out import HoldOut
+from riskbound.methods.method import Problem, describe_model
 from riskbound.methods.resampling import Bootstrap, CrossValidation
 from riskbound.methods.splitting import mean_by_group
 from riskbound.models.random_pick import RandomPick
+from riskbound.selection.checks import check_groups
 
 _METRICS = ("error", "accuracy", "capped_mae", "capped_mse")
 _FRESH_ROWS = "the unlabelled rows are further independent draws, which neither model has seen"
@@ -92,16 +93,16 @@ def certify_refit(
 
 def _claim_to_extend(problem: Problem, certificate: Certificate) -> Claim:
     if certificate.method not in (HoldOut.name, CrossValidation.name, Bootstrap.name):
-        raise ValueError(
+        raise Refusal(
             "certify_refit follows HoldOut, CrossValidation or Bootstrap. The "
             f"{certificate.method} method already certifies a model on its own training rows."
         )
     if any(map(is_pairwise, problem.candidates)):
-        raise ValueError("With a precomputed kernel the two models cannot share the same new rows.")
+        raise Refusal("With a precomputed kernel the two models cannot share the same new rows.")
     for claim in certificate.claims:
         if claim.metric in _METRICS and claim.subgroup is None:
             return claim
-    raise ValueError(f"certify_refit needs the search to have certified one of {_METRICS}.")
+    raise Refusal(f"certify_refit needs the search to have certified one of {_METRICS}.")
 
 
 def _distance(claim: Claim, first: np.ndarray, second: np.ndarray) -> Floats:
@@ -121,11 +122,11 @@ def _refuse_seen_rows(X: Any, X_unlabelled: Any) -> None:
     """
     seen, new = Counter(_row_keys(X)), _row_keys(X_unlabelled)
     if not new:
-        raise ValueError("X_unlabelled has no rows. Give rows that neither model has seen.")
+        raise Refusal("X_unlabelled has no rows. Give rows that neither model has seen.")
     n_found, n_repeated = sum(key in seen for key in new), sum(n for n in seen.values() if n > 1)
     by_chance = binomial_upper(n_repeated, seen.total(), delta=1e-6)
     if binomial_lower(n_found, len(new), delta=1e-6) > by_chance:
-        raise ValueError(
+        raise Refusal(
             f"{n_found:,} of the {len(new):,} unlabelled rows are also in X. The models have seen "
             "those, so their agreement there shows nothing. Give fresh rows."
         )

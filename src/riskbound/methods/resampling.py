@@ -11,7 +11,9 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from riskbound.bounds.checks import Floats, check_whole
+from riskbound._base.inputs import Floats
+from riskbound._base.refusal import Refusal
+from riskbound.bounds.checks import check_whole
 from riskbound.bounds.gaffke import tally
 from riskbound.bounds.resampling import effective_size
 from riskbound.certificate import Claim
@@ -19,11 +21,11 @@ from riskbound.evaluation.losses import MeanLoss
 from riskbound.fitting import Scores
 from riskbound.fitting.data import is_pairwise
 from riskbound.fitting.rows import Rows, Split
-from riskbound.methods.base import Method, Outcome, Problem, describe_model, model_output
-from riskbound.methods.scorers import make_scorers
-from riskbound.methods.selection import Selection, fit_winner, select, tabulate
+from riskbound.methods.method import Method, Outcome, Problem, describe_model, model_output
 from riskbound.methods.splitting import draw_rows, mean_by_group, rows_of_units, unit_of_each_row
 from riskbound.models.random_pick import RandomPick
+from riskbound.selection.scorers import make_scorers
+from riskbound.selection.trials import Selection, fit_winner, select, tabulate
 
 _BOUNDS = ("auto", "union", "kl", "hoeffding")
 
@@ -42,9 +44,9 @@ class _Resampling(Method):
 
     def run(self, problem: Problem) -> Outcome:
         if self.bound not in _BOUNDS:
-            raise ValueError(f"bound must be one of {_BOUNDS}, not {self.bound!r}.")
+            raise Refusal(f"bound must be one of {_BOUNDS}, not {self.bound!r}.")
         if any(map(is_pairwise, problem.candidates)):
-            raise ValueError(
+            raise Refusal(
                 "With a precomputed kernel each split's model needs other columns, so they cannot "
                 "share one input. Use HoldOut."
             )
@@ -125,7 +127,7 @@ class CrossValidation(_Resampling):
 
     def draw(self, n_units: int, seed: int) -> list[Split]:
         if not isinstance(self.n_splits, Integral) or not 2 <= self.n_splits <= n_units:
-            raise ValueError(
+            raise Refusal(
                 f"n_splits must be a whole number from 2 to the number of rows or groups, "
                 f"{n_units}, not {self.n_splits!r}. Lower it, or bring more data."
             )
@@ -172,7 +174,7 @@ class Bootstrap(_Resampling):
     def draw(self, n_units: int, seed: int) -> list[Split]:
         n_resamples = check_whole("n_resamples", self.n_resamples)
         if n_units < 2:
-            raise ValueError("Too few rows or groups to resample: there is one. Bring more.")
+            raise Refusal("Too few rows or groups to resample: there is one. Bring more.")
         generator, splits = np.random.default_rng(seed), list[Split]()
         while len(splits) < n_resamples:
             train = generator.integers(n_units, size=n_units)

@@ -5,9 +5,10 @@ from numbers import Integral, Real
 
 import numpy as np
 
-from riskbound.bounds.checks import Floats
+from riskbound._base.inputs import Floats
+from riskbound._base.refusal import Refusal
 from riskbound.fitting.rows import Rows, Split
-from riskbound.methods.base import Problem
+from riskbound.methods.method import Problem
 
 
 def draw_rows(problem: Problem, size: float, name: str) -> Split:
@@ -27,9 +28,9 @@ def draw_units(n_units: int, size: float, seed: int, name: str, noun: str = "row
     elif isinstance(size, Real) and 0 < size < 1:
         n_drawn = min(math.ceil(round(size * n_units, 9)), n_units - 1)
     else:
-        raise ValueError(f"{name} must be a share between 0 and 1 or a count, not {size!r}.")
+        raise Refusal(f"{name} must be a share between 0 and 1 or a count, not {size!r}.")
     if not 0 < n_drawn < n_units:
-        raise ValueError(
+        raise Refusal(
             f"Too few {noun} to split: with {n_units} of them, {name}={size} leaves none on one "
             f"side. Bring more {noun}" + (f", or lower {name}." if n_units > 1 else ".")
         )

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from riskbound.bounds.checks import Floats
+from riskbound._base.inputs import Floats
+from riskbound._base.labels import category_key
+from riskbound._base.refusal import Refusal
 from riskbound.models.encodings import encode_column, plan_column
-from riskbound.models.identifiers import category_key
 
 _MOST_CELLS = 100_000_000  # for the columns made from text, so that a long table stays in memory
 
@@ -135,13 +136,13 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             if reset or not hasattr(self, "feature_names_in_"):
                 validate_data(self, array, reset=reset, skip_check_array=True)
             elif array.shape[1] != self.n_features_in_:
-                raise ValueError(
+                raise Refusal(
                     f"X has {array.shape[1]} columns, but the model was fitted on "
                     f"{self.n_features_in_}. Pass a frame with the same column names."
                 )
             return list(array.T)
         if 0 in X.shape:
-            raise ValueError(f"X has shape {X.shape}, but needs at least one row and one column.")
+            raise Refusal(f"X has shape {X.shape}, but needs at least one row and one column.")
         if isinstance(X, pd.DataFrame) and len(X) < 10_000 and set(X.dtypes) == {np.dtype(float)}:
             columns = list(X.to_numpy().T)  # on a short table, making each Series takes longest
         elif isinstance(X, pd.DataFrame):
@@ -162,7 +163,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         found = [exact.get(name, loose.get(category_key(name))) for name in self.feature_names_in_]
         pairs = zip(self.feature_names_in_, found, strict=True)
         if absent := [name for name, each in pairs if each is None and name not in self.left_out_]:
-            raise ValueError(f"X lacks columns that the model needs: {absent}. Add or rename them.")
+            raise Refusal(f"X lacks columns that the model needs: {absent}. Add or rename them.")
         return [columns[0] if column is None else column for column in found]
 
     def __sklearn_tags__(self) -> Any:
@@ -221,11 +222,11 @@ def _typed(column: Any, kind: str, name: object) -> NDArray[Any]:
             column = pd.Series(column).to_numpy(object, na_value=np.nan)
         numbers = np.asarray(column, np.float64)
     except (TypeError, ValueError) as error:
-        raise ValueError(
+        raise Refusal(
             f"Column {name!r} must hold a {kind} in every row, or a missing value: {error}"
         ) from error
     if np.isinf(numbers).any():
-        raise ValueError(
+        raise Refusal(
             f"Column {name!r} holds infinity, which no model can use. Replace it with NaN or a "
             "finite number."
         )

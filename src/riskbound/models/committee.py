@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
+from riskbound._base.refusal import Refusal
+
 
 class Committee(BaseEstimator):
     """An estimator whose ``members`` are fitted already."""
@@ -17,7 +19,7 @@ class Committee(BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         """Refuse: the members are fitted already, and fitting again would void their guarantee."""
         name = type(self).__name__
-        raise ValueError(f"A {name} cannot be fitted again. Run the search again instead.")
+        raise Refusal(f"A {name} cannot be fitted again. Run the search again instead.")
 
     def _with_own_rows(self, X: Any) -> Iterator[tuple[Any, Any]]:
         """Pair each member with a copy of ``X``, which a step with ``copy=False`` overwrites."""

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_array
 
-from riskbound.bounds.checks import Floats
+from riskbound._base.inputs import Floats
+from riskbound._base.refusal import Refusal
 
 
 def sums_below_cuts(column: Floats, weights: NDArray[Any]) -> tuple[Floats, NDArray[np.int64]]:
@@ -32,6 +33,6 @@ def check_signs(X: Any, signs: Any) -> tuple[Floats, NDArray[np.int8]]:
         small = np.ascontiguousarray(signs, dtype=np.int8)
         if signs.min() >= -1 and signs.max() <= 1 and (small == signs).all():
             return X, small
-    raise ValueError(
+    raise Refusal(
         f"signs must hold only -1, 0 and 1, in shape ({len(X)}, n_draws). Its shape: {signs.shape}."
     )

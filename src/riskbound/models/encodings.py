@@ -8,14 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from riskbound.bounds.checks import Floats
-from riskbound.models.identifiers import (
-    category_key,
-    holds_ids,
-    is_counter,
-    is_row_number_name,
-    may_hold_ids,
-)
+from riskbound._base.inputs import Floats
+from riskbound._base.labels import category_key
+from riskbound.models.identifiers import holds_ids, is_counter, is_row_number_name, may_hold_ids
 
 Plan = dict[str, Any]  # plain values only, so that skops saves it
 

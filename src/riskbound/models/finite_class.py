@@ -12,6 +12,8 @@ from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import ClassifierTags, RegressorTags, _safe_indexing, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from riskbound._base.refusal import Refusal
+
 
 def rule_predictions(rules: Sequence[Any], X: Any) -> NDArray[Any]:
     """Return every rule's predictions on ``X``, as an array of shape (n_rules, n_rows).
@@ -24,17 +26,17 @@ def rule_predictions(rules: Sequence[Any], X: Any) -> NDArray[Any]:
 def each_rule_predictions(rules: Sequence[Any], X: Any) -> Iterator[NDArray[Any]]:
     """Yield the rows of :func:`rule_predictions` one at a time."""
     if not isinstance(rules, Sequence | np.ndarray) or not len(rules):
-        raise ValueError(
+        raise Refusal(
             f"rules must be a non-empty list of functions or fitted models, not {rules!r}."
         )
     n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
     for index, rule in enumerate(rules):
         predict = getattr(rule, "predict", rule)
         if not callable(predict):
-            raise ValueError(f"Rule {index} is {rule!r}: give a function of X, or a fitted model.")
+            raise Refusal(f"Rule {index} is {rule!r}: give a function of X, or a fitted model.")
         predictions = np.asarray(predict(_guarded(X, rule)))
         if predictions.shape not in ((n_rows,), (n_rows, 1)):
-            raise ValueError(
+            raise Refusal(
                 f"Rule {index} gave shape {predictions.shape} for {n_rows} rows. A rule takes the "
                 "whole table and returns one prediction per row."
             )
@@ -96,16 +98,16 @@ class FiniteClass(BaseEstimator):
         losses, labels, predicted = [], set(y.tolist()), set[Any]()
         for predictions in each_rule_predictions(self.rules, X):
             if len(predictions) != len(y):
-                raise ValueError(f"X has {len(predictions)} rows but y has {len(y)}.")
+                raise Refusal(f"X has {len(predictions)} rows but y has {len(y)}.")
             losses.append(np.mean(loss(y, predictions)))
             if not self.regression and predicted.isdisjoint(labels):
                 predicted = set(predictions.tolist())
         if np.isnan(losses).any():
-            raise ValueError(f"Rule {np.isnan(losses).argmax()} has a missing (NaN) loss. Mend it.")
+            raise Refusal(f"Rule {np.isnan(losses).argmax()} has a missing (NaN) loss. Mend it.")
         if not self.regression:
             self.classes_ = np.unique(y)
             if predicted.isdisjoint(labels):
-                raise ValueError(
+                raise Refusal(
                     f"The rules predict values such as {min(predicted, key=str)!r}, but the "
                     f"classes are {self.classes_.tolist()[:5]}. Make the rules return those labels."
                 )
@@ -131,7 +133,7 @@ class FiniteClass(BaseEstimator):
         part = self.predict(_safe_indexing(X, rows))
         tolerance = 1e-4 * float(np.abs(whole).max()) if self.regression else 0.0
         if np.any(np.abs(part - whole[rows]) > tolerance if tolerance else part != whole[rows]):
-            raise ValueError(
+            raise Refusal(
                 f"Rule {self.index_} predicts a row differently when other rows are left out, so "
                 "it is random or learns from the table. Write any such statistic in as a constant."
             )

@@ -15,8 +15,9 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from riskbound._base.inputs import Floats
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Delta
-from riskbound.bounds.checks import Floats
 from riskbound.bounds.pac_bayes import pac_bayes_kl_upper
 
 # A learned prior is centred on ridge probit weights, stretched so that the unit noise flips few
@@ -96,17 +97,17 @@ class GibbsLinearClassifier(ClassifierMixin, BaseEstimator):
     def check_parameters(self) -> None:
         """Raise ValueError unless the parameters make sense."""
         if self.predictor not in ("gibbs", "vote"):
-            raise ValueError(f"predictor must be 'gibbs' or 'vote', not {self.predictor!r}.")
+            raise Refusal(f"predictor must be 'gibbs' or 'vote', not {self.predictor!r}.")
         count, gamma = self.n_components, self.gamma
         if count is not None and not (isinstance(count, Integral) and count >= 1):
-            raise ValueError(f"n_components must be a positive count or None, not {count!r}.")
+            raise Refusal(f"n_components must be a positive count or None, not {count!r}.")
         if gamma is not None and not (isinstance(gamma, Real) and 0 < gamma < math.inf):
-            raise ValueError(
+            raise Refusal(
                 f"gamma must be a positive number or None, not {gamma!r}: the features must not "
                 "depend on the certifying rows. With scale=True, None suits most tables."
             )
         if gamma is not None and count is None:
-            raise ValueError("gamma applies only to random features. Set n_components too.")
+            raise Refusal("gamma applies only to random features. Set n_components too.")
 
     def fit(self, X: Any, y: Any) -> Self:
         """Set a random half of the rows aside, if needed, and minimise the bound on the rest."""
@@ -144,7 +145,7 @@ class GibbsLinearClassifier(ClassifierMixin, BaseEstimator):
         check_classification_targets(labels)
         self.classes_ = np.unique(labels)
         if len(self.classes_) != 2:
-            raise ValueError(
+            raise Refusal(
                 f"Only binary classification is supported, but y has {len(self.classes_)} "
                 "class(es). For more classes, use a forest."
             )

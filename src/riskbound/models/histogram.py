@@ -11,7 +11,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from riskbound.bounds.checks import Floats, check_whole
+from riskbound._base.inputs import Floats
+from riskbound._base.refusal import Refusal
+from riskbound.bounds.checks import check_whole
 from riskbound.models.cuts import check_signs
 
 Codes = NDArray[np.intp]
@@ -103,15 +105,15 @@ class Histogram(ClassifierMixin, BaseEstimator):
             given if isinstance(given, Mapping) else dict.fromkeys(positions, given)
         ).items():
             if key not in names and key not in positions:
-                raise ValueError(
+                raise Refusal(
                     f"edges names the column {key!r}, but X has {names or list(positions)}."
                 )
             points = np.asarray(cuts, dtype=np.float64)
             if points.ndim != 1 or not np.isfinite(points).all() or (np.diff(points) <= 0).any():
-                raise ValueError(f"Cut points must be a list of increasing numbers, not {cuts!r}.")
+                raise Refusal(f"Cut points must be a list of increasing numbers, not {cuts!r}.")
             edges[names.index(key) if key in names else int(key)] = points
         if not edges:
-            raise ValueError("edges is empty. Give cut points for at least one column, or None.")
+            raise Refusal("edges is empty. Give cut points for at least one column, or None.")
         return edges
 
     def _learn_edges(self, X: Floats, labels: Codes) -> dict[int, Floats]:

@@ -1,7 +1,6 @@
 """Telling ids and row numbers from measurements and categories."""
 
 import re
-import unicodedata
 from collections.abc import Collection
 from itertools import islice
 
@@ -28,16 +27,6 @@ _ROW_NUMBER_NAME = re.compile(
     r"unnamed \d+|column 1|(level|index level) 0|index|idx|key|#|no|nr|s no|sl no|sr no"
     r"|row ?(id|no|nr|num|number|names?|index)?|"
 )
-
-
-def category_key(value: object) -> str:
-    """Spell a category so that letter case, stray spaces and a trailing ".0" do not matter.
-
-    >>> category_key(" New  York"), category_key(3.0), category_key("007")
-    ('new york', '3', '007')
-    """
-    text = " ".join(unicodedata.normalize("NFC", str(value)).casefold().split())
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", text) if text.endswith("0") else text
 
 
 def _words(name: str) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_array
 
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.checks import check_whole
 from riskbound.models.cuts import check_signs, sums_below_cuts
 from riskbound.models.two_classes import TwoClassModel
@@ -61,7 +62,7 @@ class Intervals(TwoClassModel):
         if self.feature is None:
             return range(n_features)
         if check_whole("feature", self.feature, 0) >= n_features:
-            raise ValueError(f"feature is {self.feature}, but X has only {n_features} columns.")
+            raise Refusal(f"feature is {self.feature}, but X has only {n_features} columns.")
         return [int(self.feature)]
 
     def suprema(self, X: Any, signs: Any) -> NDArray[np.int64]:

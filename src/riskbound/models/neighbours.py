@@ -18,7 +18,9 @@ from sklearn.utils.extmath import row_norms
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from riskbound.bounds.checks import Floats, check_count
+from riskbound._base.inputs import Floats
+from riskbound._base.refusal import Refusal
+from riskbound.bounds.checks import check_count
 
 Positions = NDArray[np.intp]
 _CELLS_PER_BATCH = 2_000_000
@@ -44,10 +46,10 @@ class _OrderedNeighbours(BaseEstimator):
 
     def _store(self, X: Any, targets: NDArray[Any]) -> Self:
         if self.weights not in ("uniform", "distance"):
-            raise ValueError(f"weights must be 'uniform' or 'distance', not {self.weights!r}.")
+            raise Refusal(f"weights must be 'uniform' or 'distance', not {self.weights!r}.")
         check_count("n_neighbors", self.n_neighbors, 1)
         if self.n_neighbors > len(targets):
-            raise ValueError(
+            raise Refusal(
                 f"n_neighbors={self.n_neighbors} exceeds n_samples={len(targets)}. Lower it."
             )
         # Shuffled, so that ties do not favour the first class of a sorted file.
@@ -62,7 +64,7 @@ class _OrderedNeighbours(BaseEstimator):
         check_is_fitted(self)
         if X is None:
             if self.n_neighbors == len(self.order_):
-                raise ValueError(f"Leaving a row out needs over {self.n_neighbors} rows.")
+                raise Refusal(f"Leaving a row out needs over {self.n_neighbors} rows.")
             own = np.argsort(self.order_)
             X = self.rows_[own]
         else:

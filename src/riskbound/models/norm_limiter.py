@@ -10,6 +10,8 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.extmath import row_norms
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from riskbound._base.refusal import Refusal
+
 
 class NormLimiter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Shrink each row that is longer than ``radius`` to that length. It learns nothing.
@@ -32,7 +34,7 @@ class NormLimiter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Note the number of columns."""
         if not (isinstance(self.radius, Real) and 0 < self.radius < math.inf):
-            raise ValueError(f"radius must be a positive, finite number, not {self.radius!r}.")
+            raise Refusal(f"radius must be a positive, finite number, not {self.radius!r}.")
         validate_data(self, X, accept_sparse="csr")
         return self
 

@@ -11,7 +11,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin, is_regressor
 from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from riskbound.bounds.checks import Floats, check_losses
+from riskbound._base.inputs import Floats
+from riskbound._base.refusal import Refusal
+from riskbound.bounds.checks import check_losses
 from riskbound.bounds.privacy import check_epsilon
 from riskbound.evaluation.noise import Uniforms, draw_index, exponential_log_weights
 from riskbound.models.finite_class import FiniteClass, each_rule_predictions
@@ -43,9 +45,9 @@ class PrivateLearner(BaseEstimator):
             For tests, in place of the operating system's randomness.
         """
         if self.epsilon is None:
-            raise ValueError(f"Give {type(self).__name__} an epsilon, or fit it under Privacy.")
+            raise Refusal(f"Give {type(self).__name__} an epsilon, or fit it under Privacy.")
         if loss is None and is_regressor(self):
-            raise ValueError(
+            raise Refusal(
                 "A private draw needs a bounded loss, and squared errors are not. Pass fit a loss "
                 "with values in [0, 1], or fit under Privacy, which caps the errors."
             )
@@ -163,7 +165,7 @@ class PrivateStump(ClassifierMixin, PrivateLearner):
     def total_losses(self, X: Any, y: NDArray[Any], loss: RowLosses) -> Floats:
         X, (thresholds, classes) = validate_data(self, X, dtype=np.float64), self._grid()
         if (count := X.shape[1] * len(thresholds) * len(classes) ** 2) > MOST_STUMPS:
-            raise ValueError(
+            raise Refusal(
                 f"That makes {count:,} stumps, and the limit is {MOST_STUMPS:,}. Use fewer "
                 "columns, thresholds or classes."
             )
@@ -197,19 +199,19 @@ class PrivateStump(ClassifierMixin, PrivateLearner):
 
     def _grid(self) -> tuple[Floats, NDArray[Any]]:
         if self.labels is None or not len(self.labels):
-            raise ValueError(
+            raise Refusal(
                 "PrivateStump needs its labels: reading the classes from the rows would not be "
                 "private. List them, or fit it under Privacy."
             )
         usual = special.ndtri(np.arange(1, 16) / 16)
         thresholds = np.asarray(usual if self.thresholds is None else self.thresholds, dtype=float)
         if thresholds.ndim != 1 or not thresholds.size or np.isnan(thresholds).any():
-            raise ValueError(f"thresholds must be a list of numbers, not {self.thresholds!r}.")
+            raise Refusal(f"thresholds must be a list of numbers, not {self.thresholds!r}.")
         return thresholds, np.unique(self.labels)
 
 
 def _row_losses(loss: RowLosses, y: NDArray[Any], output: NDArray[Any]) -> Floats:
     losses = check_losses(loss(y, output))
     if len(losses) != len(y):
-        raise ValueError(f"The loss gave {len(losses)} values for {len(y)} rows. Give one each.")
+        raise Refusal(f"The loss gave {len(losses)} values for {len(y)} rows. Give one each.")
     return losses

@@ -10,7 +10,9 @@ from scipy import optimize, special
 from scipy.spatial.distance import cdist
 from sklearn.utils import check_random_state, gen_batches
 
-from riskbound.bounds.checks import Floats, check_whole
+from riskbound._base.inputs import Floats
+from riskbound._base.refusal import Refusal
+from riskbound.bounds.checks import check_whole
 from riskbound.models.two_classes import TwoClassModel
 
 # Each stage is (smoothing, the share of the hinge's excess over the ramp that is taken off).
@@ -117,13 +119,13 @@ class RampClassifier(TwoClassModel):
 
     def _check_parameters(self) -> None:
         if self.kernel not in ("linear", "rbf"):
-            raise ValueError(f"kernel must be 'linear' or 'rbf', not {self.kernel!r}.")
+            raise Refusal(f"kernel must be 'linear' or 'rbf', not {self.kernel!r}.")
         check_whole("n_centres", self.n_centres)
         gamma = 1.0 if self.gamma is None else self.gamma
         scaling = 1.0 if self.intercept_scaling == 0 else self.intercept_scaling
         for name, value in (("norm", self.norm), ("gamma", gamma), ("intercept_scaling", scaling)):
             if not isinstance(value, Real) or not 0 < float(value) < math.inf:
-                raise ValueError(
+                raise Refusal(
                     f"{name} must be a positive number, fixed without the rows, not {value!r}."
                 )
 

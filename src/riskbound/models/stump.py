@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_array
 
-from riskbound.bounds.checks import Floats
+from riskbound._base.inputs import Floats
 from riskbound.models.cuts import check_signs, sums_below_cuts
 from riskbound.models.two_classes import Signs, TwoClassModel
 

@@ -8,7 +8,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from riskbound.bounds.checks import Floats
+from riskbound._base.inputs import Floats
+from riskbound._base.refusal import Refusal
 
 Signs = NDArray[np.int8]
 
@@ -21,7 +22,7 @@ class TwoClassModel(ClassifierMixin, BaseEstimator):
         check_classification_targets(y)
         classes = np.unique(y)
         if len(classes) > 2:
-            raise ValueError(
+            raise Refusal(
                 f"Only binary classification is supported by {type(self).__name__}, but y has "
                 f"{len(classes)} classes. Use DecisionTreeClassifier or Histogram."
             )

@@ -3,9 +3,10 @@
 import re
 from dataclasses import dataclass
 
+from riskbound._base.refusal import Refusal
+from riskbound._base.words import list_some
 from riskbound.certificate import Certificate, Claim
 from riskbound.certificate.text import format_bound, format_value, name_claim, unit_of
-from riskbound.evaluation.columns import list_some
 from riskbound.evaluation.metrics import RATES
 from riskbound.plan.forecast import forecast_size
 from riskbound.plan.power import MAX_ROWS
@@ -50,7 +51,7 @@ class Requirement:
         0.9
         """
         if not (match := _FORM.fullmatch(text := text.strip())):
-            raise ValueError(
+            raise Refusal(
                 f'{text!r} is not a requirement. Write one such as "recall>=0.9", "error<=5%" or '
                 '"recall(cat)[site=B]>=0.8", in quotes: a shell takes a bare > or < for a file.'
             )
@@ -65,18 +66,18 @@ class Requirement:
         claims = self._claims(certificate)
         low, high = claims[0].limits
         if self.is_percentage and (low, high) != (0, 1) and self.metric != "brier":
-            raise ValueError(
+            raise Refusal(
                 f"{self.text!r} is ambiguous: {self.metric} lies between {low:g} and {high:g}, not "
                 "0 and 1. Write the target in those units, without %."
             )
         if not low <= self.target <= high:
-            raise ValueError(
+            raise Refusal(
                 f"{self.text!r} cannot be meant: {self.metric} lies between {low:g} and {high:g}."
                 + " For a percentage, add %." * ((low, high) == (0, 1))
             )
         if claims[0].side == ("upper" if self.is_floor else "lower"):
             bounded, sign = ("above", "<=") if self.is_floor else ("below", ">=")
-            raise ValueError(
+            raise Refusal(
                 f"{self.text!r} points the wrong way: {self.metric} is bounded from {bounded}. "
                 f"Use {sign}, or add --two-sided if you do mean it."
             )
@@ -86,7 +87,7 @@ class Requirement:
         claims = [claim for claim in certificate.claims if claim.metric == self.metric]
         if not claims:
             metrics = dict.fromkeys(claim.metric for claim in certificate.claims)
-            raise ValueError(f"{self.text!r} names no metric of these rows: {list_some(metrics)}.")
+            raise Refusal(f"{self.text!r} names no metric of these rows: {list_some(metrics)}.")
         for field, noun, wanted in (
             ("of", "class", self.of),
             ("subgroup", "subgroup", self.subgroup),
@@ -98,7 +99,7 @@ class Requirement:
             names = [wanted] if wanted in present else [n for n in present if _same(n, wanted)]
             if not names:
                 options = list_some(filter(None, present), 12) or "none"
-                raise ValueError(
+                raise Refusal(
                     f"{self.text!r} names the {noun} {wanted!r}, but {self.metric} has claims for "
                     f"{options}. See {'--positive' if field == 'of' else '--by'}."
                 )

@@ -18,6 +18,7 @@ Shalev-Shwartz and Ben-David (2014), *Understanding Machine Learning*, chapters 
 import math
 from bisect import bisect_left
 
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.checks import check_whole
 from riskbound.bounds.vc import log_sauer, vc_relative_upper, vc_upper
@@ -123,11 +124,11 @@ def _gap_and_budget(epsilon: float, setting: str, confidence_level: float) -> tu
 
 def _is_realisable(setting: str) -> bool:
     if setting not in (*SETTINGS, "realizable"):
-        raise ValueError(f"setting must be one of {', '.join(SETTINGS)}, not {setting!r}.")
+        raise Refusal(f"setting must be one of {', '.join(SETTINGS)}, not {setting!r}.")
     return setting in ("realisable", "realizable")
 
 
 def _within_reach(rows: float) -> int:
     if rows >= _MOST_ROWS:
-        raise ValueError("That would take more than 1e18 rows. Allow a larger epsilon.")
+        raise Refusal("That would take more than 1e18 rows. Allow a larger epsilon.")
     return math.ceil(rows)

@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 
 MAX_ROWS = 10**9
 
 
-class TooManyRowsError(ValueError):
+class TooManyRowsError(Refusal):
     """The answer is past the largest sample that is planned for."""
 
     def __init__(self) -> None:

@@ -6,6 +6,7 @@ size, whether or not the guess was right.
 
 from numbers import Real
 
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.binomial import binomial_upper
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.checks import check_whole
@@ -59,7 +60,7 @@ def rows_needed(
     if not test.expected < test.target:
         direction = "at most" if metric == "error" else "at least"
         hint = " If you mean accuracy or recall, name that metric." if metric == "error" else ""
-        raise ValueError(
+        raise Refusal(
             f"The target is unreachable: no number of rows can be counted on to show {metric} "
             f"{direction} {target:g} if it is really {expected:g}. Relax the target, or improve "
             f"the model.{hint if target > 0.5 else ''}"
@@ -149,7 +150,7 @@ def items_needed(
     """
     check_share("difference", difference, ends="(]")
     if not difference <= check_share("disagreement", disagreement, ends="(]"):
-        raise ValueError(
+        raise Refusal(
             f"Models whose accuracies differ by {difference:g} disagree on at least that share of "
             f"the items, not on {disagreement:g}. Are the two swapped?"
         )
@@ -168,12 +169,12 @@ def check_share(name: str, value: float, ends: str = "()") -> float:
         return float(value)
     is_percentage = isinstance(value, Real) and 1 < value <= 100
     hint = f" For {value:g}% give {value / 100:g}." if is_percentage else ""
-    raise ValueError(f"{name} must lie in {ends[0]}0, 1{ends[1]}, not {value!r}.{hint}")
+    raise Refusal(f"{name} must lie in {ends[0]}0, 1{ends[1]}, not {value!r}.{hint}")
 
 
 def _budget(confidence_level: float, n_claims: float) -> Budget:
     if not isinstance(n_claims, Real) or not 1 <= n_claims <= 1e30:
-        raise ValueError(f"n_claims must be a number from 1 to 1e30, not {n_claims!r}.")
+        raise Refusal(f"n_claims must be a number from 1 to 1e30, not {n_claims!r}.")
     return Budget.from_confidence(confidence_level).split(n_claims)
 
 
@@ -182,7 +183,7 @@ def _test(
 ) -> BinomialTest:
     rates = _error_rate("target", target, metric), _error_rate("expected", expected, metric)
     if rates[0] in (0, 1):
-        raise ValueError(
+        raise Refusal(
             f"target must lie strictly between 0 and 1, not {target:g}: no sample shows that a "
             "model is perfect, and none is needed to show that it is no worse than always wrong."
         )
@@ -192,7 +193,7 @@ def _test(
 def _error_rate(name: str, value: float, metric: str) -> float:
     """Return the chance of an error, among the rows counted, that a metric's value stands for."""
     if metric not in METRICS:
-        raise ValueError(
+        raise Refusal(
             f"Sizes are planned for {', '.join(METRICS)}, not {metric!r}. For any other metric, "
             "certify a pilot sample with --require, which estimates the rows needed."
         )

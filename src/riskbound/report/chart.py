@@ -14,7 +14,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from riskbound.certificate.printable import plain
+from riskbound._base.words import plain
 
 INK, MUTED, RULE = "#1c2733", "#5b6875", "#e3e8ed"
 _STRONG, _SOFT, _GREY, _REFERENCE = "#17558c", "#b9d5ec", "#d9dee3", "#9a5b00"

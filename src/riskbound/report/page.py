@@ -8,8 +8,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from riskbound._base.words import plain
 from riskbound.certificate import Certificate, text
-from riskbound.certificate.printable import plain
 from riskbound.evaluation.comparison import Comparison
 from riskbound.report import charts, sections, wording
 from riskbound.report.svg import inline_figures

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from matplotlib.axes import Axes
 
+from riskbound._base.refusal import Refusal
 from riskbound.certificate import Certificate
 from riskbound.report import charts
 from riskbound.report.chart import AXIS_INCHES, Chart
@@ -36,7 +37,7 @@ def plot_intervals(
     claims = [claim for claim in certificate.claims if metric in (None, claim.metric)]
     if not claims:
         metrics = ", ".join(dict.fromkeys(repr(claim.metric) for claim in certificate.claims))
-        raise ValueError(f"The certificate has no claim about {metric!r}. It has: {metrics}.")
+        raise Refusal(f"The certificate has no claim about {metric!r}. It has: {metrics}.")
     return _plot([charts.intervals(group) for group in charts.by_scale(claims)], ax)
 
 

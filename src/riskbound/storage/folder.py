@@ -6,6 +6,8 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
+from riskbound._base.refusal import Refusal
+
 CERTIFICATE, MODEL, REPORT, RUN = "certificate.json", "model.skops", "report.html", "run.json"
 
 
@@ -13,17 +15,17 @@ def check_destination(folder: Path, overwrite: bool = False) -> None:
     """Raise unless a run may be written at ``folder``. Call this before the work as well."""
     folder = Path(folder)
     if folder.resolve() == Path.cwd():
-        raise ValueError("A run needs a folder of its own, not the current one. Try --out run.")
+        raise Refusal("A run needs a folder of its own, not the current one. Try --out run.")
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir():
-        raise ValueError(f"{nearest} is a file, and a run needs a folder. Choose another --out.")
+        raise Refusal(f"{nearest} is a file, and a run needs a folder. Choose another --out.")
     if not os.access(nearest.absolute().parent if nearest == folder else nearest, os.W_OK):
-        raise ValueError(f"You may not write at {folder}. Choose another --out.")
+        raise Refusal(f"You may not write at {folder}. Choose another --out.")
     names = {path.name for path in folder.iterdir()} if nearest == folder else set()
     if names and not overwrite:
-        raise ValueError(f"{folder} exists already. Choose another --out, or add --overwrite.")
+        raise Refusal(f"{folder} exists already. Choose another --out, or add --overwrite.")
     if others := sorted(names - {CERTIFICATE, MODEL, REPORT, RUN}):
-        raise ValueError(
+        raise Refusal(
             f"{folder} holds files that riskbound did not write, such as {others[0]}, and "
             "replacing it would lose them. Move them, or choose another --out."
         )

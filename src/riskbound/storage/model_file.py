@@ -13,6 +13,7 @@ import skops.io
 from sklearn.base import BaseEstimator
 
 import riskbound.models
+from riskbound._base.refusal import Refusal
 
 # What the default candidates hold besides the types that skops itself trusts.
 _ALLOWED = {
@@ -46,7 +47,7 @@ def hash_model(dump: bytes) -> str:
         with zipfile.ZipFile(io.BytesIO(dump)) as archive:
             content = _without_ids(json.loads(archive.read("schema.json")), archive, {})
     except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, json.JSONDecodeError) as error:
-        raise ValueError(f"The model file is damaged, or is not a skops file ({error}).") from None
+        raise Refusal(f"The model file is damaged, or is not a skops file ({error}).") from None
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
 
@@ -61,14 +62,14 @@ def _without_ids(node: Any, archive: zipfile.ZipFile, by_id: dict[Any, Any]) -> 
     # skops loads the first of the nodes that share an id in place of them all, so an edited id
     # would change the model and not the hash.
     if "__id__" in node and by_id.setdefault(str(node["__id__"]), content) != content:
-        raise ValueError("The model file has been edited: two different objects share an id.")
+        raise Refusal("The model file has been edited: two different objects share an id.")
     return content
 
 
 def _allowed_types(dump: bytes) -> list[str]:
     found: list[str] = skops.io.get_untrusted_types(data=dump)
     if refused := [name for name in found if name not in _ALLOWED and not _is_our_model(name)]:
-        raise ValueError(
+        raise Refusal(
             f"The model holds types that riskbound does not load: {', '.join(refused)}. Loading "
             "them could run code. If you trust the file, open it with skops.io.load."
         )

@@ -7,6 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from riskbound._base.refusal import Refusal
 from riskbound.certificate import Certificate
 from riskbound.storage.folder import CERTIFICATE, MODEL, RUN
 
@@ -32,7 +33,7 @@ def load_certificate(path: Path | str) -> Certificate:
     """Read a certificate from its file, or from a run folder."""
     file = Path(path, CERTIFICATE) if Path(path).is_dir() else Path(path)
     if not file.is_file():
-        raise ValueError(f"There is no {file}. Give a certificate, or a folder that --out made.")
+        raise Refusal(f"There is no {file}. Give a certificate, or a folder that --out made.")
     return Certificate.from_json(file.read_bytes())
 
 
@@ -48,16 +49,16 @@ def load_run(folder: Path | str) -> Run:
     folder = Path(folder)
     certificate = load_certificate(folder)
     if not (folder / MODEL).is_file() or not (folder / RUN).is_file():
-        raise ValueError(
+        raise Refusal(
             f"{folder} has no {MODEL} with its {RUN}. Give a folder that select --out made."
         )
     certificate.verify()
     _check_scikit_learn(certificate)
     schema, dump = _read_run_file(folder).get("schema"), (folder / MODEL).read_bytes()
     if not isinstance(schema, dict):
-        raise ValueError(f"{folder / RUN} is damaged: it does not describe the columns.")
+        raise Refusal(f"{folder / RUN} is damaged: it does not describe the columns.")
     if not is_certified_model(dump, certificate):
-        raise ValueError(
+        raise Refusal(
             f"{folder / MODEL} is not the model that the certificate is about: its hash differs. "
             "Restore the run's own files, or run the selection again."
         )
@@ -75,7 +76,7 @@ def _check_scikit_learn(certificate: Certificate) -> None:
     saved = str(certificate.provenance.get("versions", {}).get("scikit-learn"))
     installed = version("scikit-learn")
     if saved.split(".")[:2] != installed.split(".")[:2]:
-        raise ValueError(
+        raise Refusal(
             f"This model was saved with scikit-learn {saved}, and may not load or predict the same "
             f"with {installed}. Run: pip install 'scikit-learn=={saved}'"
         )
@@ -86,9 +87,9 @@ def _read_run_file(folder: Path) -> dict[str, Any]:
         document = json.loads((folder / RUN).read_bytes())
         found = document["format"]
     except (ValueError, LookupError, TypeError) as error:
-        raise ValueError(f"{folder / RUN} is damaged ({error}). Restore it.") from None
+        raise Refusal(f"{folder / RUN} is damaged ({error}). Restore it.") from None
     if found != FORMAT:
-        raise ValueError(
+        raise Refusal(
             f"{folder / RUN} has format {found}, and this version of riskbound reads format "
             f"{FORMAT}. Upgrade riskbound."
         )

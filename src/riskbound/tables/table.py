@@ -9,11 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from riskbound.tables.column import Column
-from riskbound.tables.grid import Cells
-from riskbound.tables.labels import MISSING_AMONG_NUMBERS, fold, listing, quoted
-from riskbound.tables.numbers import parse_number
-from riskbound.tables.options import ReadOptions
+from riskbound._base.labels import fold
+from riskbound._base.refusal import Refusal
+from riskbound._base.words import listing, quoted
+from riskbound.tables.cells.column import Column
+from riskbound.tables.cells.numbers import parse_number
+from riskbound.tables.cells.spellings import MISSING_AMONG_NUMBERS
+from riskbound.tables.files.grid import Cells
+from riskbound.tables.read_options import ReadOptions
 
 
 @dataclass(eq=False, repr=False)
@@ -69,7 +72,7 @@ class Table:
         ):  # as numpy.savetxt writes
             return first
         if len(matches) > 1:
-            raise ValueError(
+            raise Refusal(
                 f"{quoted(name)} could mean {listing(matches)} in {self.name}. Type it exactly."
             )
         return matches[0] if matches else None
@@ -88,13 +91,13 @@ class Table:
             return found
         unknown = f"{self.name} has no column {quoted(name)}."
         if not self.options.header:
-            raise ValueError(
+            raise Refusal(
                 f"{unknown} With --no-header, columns go by number, from {self.columns[0]} to "
                 f"{self.columns[-1]}."
             )
         parts = name.split(",")
         if len(parts) > 1 and all(self.find(part) is not None for part in parts):
-            raise ValueError(f"{unknown} For several columns, repeat the option with each.")
+            raise Refusal(f"{unknown} For several columns, repeat the option with each.")
         near = difflib.get_close_matches(fold(name), self._by_folded_name)
         if near:
             unknown += f" Did you mean {listing(self._by_folded_name[key][0] for key in near)}?"
@@ -105,7 +108,7 @@ class Table:
             unknown += " If that is several names, pass --separator."
         elif not near:
             unknown += f" If the names are on another {self.unit}, pass --header-line."
-        raise ValueError(unknown)
+        raise Refusal(unknown)
 
     def column(self, name: str) -> Column:
         """Return a column's cells with the means to parse them."""

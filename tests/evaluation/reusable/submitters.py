@@ -5,7 +5,7 @@ import signal
 
 import numpy as np
 
-from riskbound.evaluation.reusable import BudgetSpentError, ReusableHoldout
+from riskbound.reusable import BudgetSpentError, ReusableHoldout
 
 Y = np.arange(200) % 2
 

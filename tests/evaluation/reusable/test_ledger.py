@@ -11,11 +11,11 @@ from pathlib import Path
 import pytest
 
 from riskbound import ReusableHoldout
-from riskbound.evaluation.reusable import ledger
+from riskbound.reusable import ledger
 from tests.evaluation.reusable.submitters import Y, guess, submit_each
 
 PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload(["pytest", "riskbound.evaluation.reusable"])
+PROCESSES.set_forkserver_preload(["pytest", "riskbound.reusable"])
 
 
 @pytest.fixture

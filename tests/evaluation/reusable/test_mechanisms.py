@@ -13,9 +13,9 @@ from riskbound.bounds import binomial_upper, kl_upper
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.reuse import ladder_upper, thresholdout_upper
 from riskbound.evaluation.losses import mean_loss
-from riskbound.evaluation.reusable import BudgetSpentError
-from riskbound.evaluation.reusable.ledger import Record
-from riskbound.evaluation.reusable.mechanisms import Query, Thresholdout, choose_mechanism
+from riskbound.reusable import BudgetSpentError
+from riskbound.reusable.ledger import Record
+from riskbound.reusable.mechanisms import Query, Thresholdout, choose_mechanism
 from tests.coverage import assert_covers
 
 Y = np.arange(1000) % 2

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_breast_cancer
 
-from riskbound.presets import TableShape, family_recipes
+from riskbound.auto.presets import TableShape, family_recipes
 from riskbound.storage.model_file import dump_model, load_model
 
 GENERATOR = np.random.default_rng(0)

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier
 
+from riskbound._base.inputs import check_seed
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.checks import check_whole
-from riskbound.certificate.provenance import check_seed
 from riskbound.fitting.rows import count_rows
-from riskbound.methods.candidates import make_candidate
+from riskbound.selection.candidates import make_candidate
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +50,7 @@ def diagnose_complexity(
     """
     n_draws, seed = check_whole("n_draws", n_draws, 2), check_seed(random_state)
     if not is_classifier(estimator):
-        raise ValueError(f"Random labels need a classifier, not {type(estimator).__name__}.")
+        raise Refusal(f"Random labels need a classifier, not {type(estimator).__name__}.")
     generator, n_rows, fits = np.random.default_rng([seed, 546]), count_rows(X), []
     for _ in range(n_draws):
         labels = generator.integers(2, size=n_rows)

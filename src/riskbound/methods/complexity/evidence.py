@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.local import local_suprema
 from riskbound.bounds.rademacher import kernel_complexity
 from riskbound.bounds.union import inequality_inputs
@@ -72,7 +73,7 @@ def _rademacher(bound: str, rules: RuleClass, n_draws: int) -> Evidence:
 def _discrepancy(rules: RuleClass, n_draws: int) -> Evidence:
     generator, n = rules.generator(), rules.n // 2 * 2
     if not n:
-        raise ValueError("The discrepancy needs at least 2 certifying rows, to halve them.")
+        raise Refusal("The discrepancy needs at least 2 certifying rows, to halve them.")
     kept, total = generator.permutation(rules.n)[:n], 0.0  # one odd row is left out of everything
     for width in rules.batches(n_draws):
         halves = np.tile(np.array([[1], [-1]], dtype=np.int8), (n // 2, width))

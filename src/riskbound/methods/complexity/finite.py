@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from riskbound.bounds.checks import Floats
+from riskbound._base.inputs import Floats
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.rademacher import histogram_complexity
 from riskbound.methods.complexity.measures import (
     BOUNDS,
@@ -124,7 +125,7 @@ class CellLabelings(RuleClass):
 
     def labeling_tally(self) -> Tally:
         if self.model.n_cells_ > _MOST_CELLS_TO_TALLY:
-            raise ValueError(
+            raise Refusal(
                 f"Labelings are tallied by their error for up to {_MOST_CELLS_TO_TALLY} cells. "
                 "Use a coarser grid, or bound='union'."
             )

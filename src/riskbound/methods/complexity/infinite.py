@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from riskbound._base.inputs import Floats
 from riskbound.bounds import growth
-from riskbound.bounds.checks import Floats
 from riskbound.methods.complexity.measures import (
     LOCAL_RADEMACHER,
     RADEMACHER,

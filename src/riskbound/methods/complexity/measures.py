@@ -7,7 +7,7 @@ from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
-from riskbound.bounds.checks import Floats
+from riskbound._base.inputs import Floats
 from riskbound.bounds.rademacher import FORMS, massart_complexity
 from riskbound.methods.loop import Sample
 from riskbound.models.two_classes import Signs

@@ -6,17 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.checks import check_whole
 from riskbound.bounds.union import INEQUALITIES
 from riskbound.certificate import Claim
-from riskbound.methods.base import Problem, describe_model
 from riskbound.methods.complexity.evidence import gather
 from riskbound.methods.complexity.finite import ListedRules
 from riskbound.methods.complexity.infinite import Ball
 from riskbound.methods.complexity.measures import BOUNDS, count_classes
 from riskbound.methods.complexity.recognising import find_class
 from riskbound.methods.loop import Bounded, BoundingMethod, Sample
+from riskbound.methods.method import Problem, describe_model
 
 _TOO_RICH = "The class is too rich for so few rows. Try a smaller one, more rows, or HoldOut."
 
@@ -82,24 +83,24 @@ class Complexity(BoundingMethod):
         n_classes = count_classes(problem.labels_from(rows), problem.data.y)
         self._check_settings(bounds, loss.is_zero_one)
         if loss.needs_score or not (loss.is_zero_one or kind is ListedRules):
-            raise ValueError(
+            raise Refusal(
                 f"Complexity cannot certify the {loss.metric} of {name}. It takes error and "
                 "accuracy, and for FiniteClass any bounded loss of the predictions. Use HoldOut."
             )
         if kind.two_classes_only and n_classes > 2:
-            raise ValueError(
+            raise Refusal(
                 f"Complexity bounds {name} for two classes, but there are {n_classes}. Use "
                 "DecisionTreeClassifier with max_leaf_nodes, Histogram, or HoldOut."
             )
         offered = ("auto", *kind.bounds(estimator, n_classes, loss.is_zero_one))
         for bound in bounds:
             if bound not in offered:
-                raise ValueError(
+                raise Refusal(
                     f"The {bound} bound needs a measure that cannot be computed for {name} with "
                     f"this target and metric. Choose from: {', '.join(offered)}."
                 )
             if problem.two_sided and (kind is Ball or bound.startswith("local")):
-                raise ValueError(
+                raise Refusal(
                     f"The {'margin' if kind is Ball else bound} bound has no lower side. Leave "
                     "two_sided=False, or use HoldOut."
                 )
@@ -143,7 +144,7 @@ class Complexity(BoundingMethod):
     def _bounds(self) -> list[str]:
         names = list(self.bound) if isinstance(self.bound, list | tuple) else [self.bound]
         if not names or not all(name in ("auto", *BOUNDS) for name in names):
-            raise ValueError(
+            raise Refusal(
                 f"bound must be 'auto', one of {', '.join(BOUNDS)}, or a list of them, not "
                 f"{self.bound!r}."
             )
@@ -154,10 +155,10 @@ class Complexity(BoundingMethod):
         if self.inequality is None:
             return
         if self.inequality not in INEQUALITIES:
-            raise ValueError(
+            raise Refusal(
                 f"inequality must be one of {', '.join(INEQUALITIES)}, not {self.inequality!r}."
             )
         if not {"auto", "union", "shell"} & set(bounds):
-            raise ValueError("Only the union and shell bounds take an inequality. Leave it None.")
+            raise Refusal("Only the union and shell bounds take an inequality. Leave it None.")
         if self.inequality == "binomial" and not is_zero_one:
-            raise ValueError("The binomial inequality is for error and accuracy. Use 'gaffke'.")
+            raise Refusal("The binomial inequality is for error and accuracy. Use 'gaffke'.")

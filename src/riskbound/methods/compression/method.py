@@ -9,13 +9,13 @@ from typing import Any, Literal
 
 import numpy as np
 
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.compression import INEQUALITIES
 from riskbound.certificate import Claim
 from riskbound.evaluation.losses import Loss, MeanLoss
 from riskbound.fitting.data import is_pairwise
 from riskbound.fitting.rows import take_rows
-from riskbound.methods.base import Outcome, Problem, describe_model
 from riskbound.methods.compression.claims import CAMPI_GARATTI, best_round, compression_claim
 from riskbound.methods.compression.ordering import content_order
 from riskbound.methods.compression.picking import Compressed, pick_to_learn
@@ -27,6 +27,7 @@ from riskbound.methods.compression.subsets import (
     choose_subset,
 )
 from riskbound.methods.loop import Bounded, BoundingMethod, Sample
+from riskbound.methods.method import Outcome, Problem, describe_model
 
 PICK_TO_LEARN = "pick-to-learn"
 
@@ -125,18 +126,18 @@ class Compression(BoundingMethod):
 
     def check(self, estimator: Any, problem: Problem) -> None:
         if is_pairwise(estimator):
-            raise ValueError(
+            raise Refusal(
                 "Compression cannot take a precomputed kernel or distance matrix, whose columns "
                 "stand for all rows. Give the features and name the kernel, or use HoldOut."
             )
         if hasattr(estimator, "predict_distribution"):
-            raise ValueError(
+            raise Refusal(
                 f"Compression needs a deterministic model, but {describe_model(estimator)} may "
                 "predict at random. Use PACBayes or HoldOut."
             )
         loss = problem.loss_from(np.arange(problem.n_rows), self)
         if loss.needs_score and not hasattr(estimator, "predict_proba"):
-            raise ValueError(
+            raise Refusal(
                 f"{loss.metric} needs probabilities, which {describe_model(estimator)} does not "
                 "give. Certify its error, or use a classifier with predict_proba."
             )
@@ -238,31 +239,29 @@ class Compression(BoundingMethod):
         ):
             value = getattr(self, name)
             if not any(type(value) is type(each) and value == each for each in choices):
-                raise ValueError(f"{name} must be one of {choices}, not {value!r}.")
+                raise Refusal(f"{name} must be one of {choices}, not {value!r}.")
         batch_size = 1 if self.batch_size is None else self.batch_size
         for name, count in (("max_rounds", self.max_rounds), ("batch_size", batch_size)):
             if not isinstance(count, Integral) or count < 1:
-                raise ValueError(f"{name} must be a whole number of at least 1, not {count!r}.")
+                raise Refusal(f"{name} must be a whole number of at least 1, not {count!r}.")
         if self.head_start is True and self.subset != PICK_TO_LEARN:
-            raise ValueError(
-                "head_start is for Pick-to-Learn. Leave it, or subset, at its default."
-            )
+            raise Refusal("head_start is for Pick-to-Learn. Leave it, or subset, at its default.")
 
     def _check_bound(self, problem: Problem) -> None:
         loss = problem.loss_from(np.arange(problem.n_rows), self)
         bound = self._bound_for(loss)
         if bound in (CAMPI_GARATTI, "binomial") and not loss.is_zero_one and self.tolerance is None:
-            raise ValueError(
+            raise Refusal(
                 f"The {bound} bound counts errors, but {loss.metric} is not a 0-1 loss. Use "
                 "bound='kl', or for regression give a tolerance."
             )
         if bound == CAMPI_GARATTI and self.subset != PICK_TO_LEARN:
-            raise ValueError(
+            raise Refusal(
                 "The campi-garatti bound needs a choice of rows that stays the same when other "
                 "rows are dropped, which only Pick-to-Learn ensures. Use bound='binomial'."
             )
         if bound == CAMPI_GARATTI and problem.two_sided:
-            raise ValueError(
+            raise Refusal(
                 "The campi-garatti bound has no lower side for the error. Leave two_sided=False, "
                 "or use Compression(bound='binomial') or HoldOut."
             )
@@ -277,9 +276,9 @@ _WHY_VACUOUS = (
 def _with_tolerance(problem: Problem, tolerance: float) -> Problem:
     """Put the miss rate in the place of the default regression metric."""
     if not isinstance(tolerance, Real) or not 0 <= tolerance < math.inf:
-        raise ValueError(f"tolerance must be a finite number of at least 0, not {tolerance!r}.")
+        raise Refusal(f"tolerance must be a finite number of at least 0, not {tolerance!r}.")
     if problem.is_classification or problem.metrics != ["capped_mae"] or problem.cap is not None:
-        raise ValueError(
+        raise Refusal(
             "tolerance makes a regressor's miss rate the certified metric, so it goes with no "
             "classifier, metrics or cap. Leave out either those or the tolerance."
         )

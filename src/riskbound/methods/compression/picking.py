@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import is_classifier
 
-from riskbound.bounds.checks import Floats
+from riskbound._base.inputs import Floats
 from riskbound.fitting.rows import Rows, take_rows
 from riskbound.methods.compression.rebuilding import rebuild
 

@@ -11,6 +11,7 @@ from sklearn.metrics import pairwise_distances
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC, SVR, LinearSVC, NuSVC, NuSVR
 
+from riskbound._base.refusal import Refusal
 from riskbound.fitting.rows import take_rows
 
 SubsetRule = Callable[[Any, Any, NDArray[Any]], ArrayLike]
@@ -59,7 +60,7 @@ def check_rule_suits(rule: object, estimator: Any) -> None:
         needed = "KNeighborsClassifier(n_neighbors=1)"
     else:
         return
-    raise ValueError(
+    raise Refusal(
         f"subset={rule!r} needs {needed}, not {estimator!r}. Compression() with its default, "
         "Pick-to-Learn, takes any estimator."
     )
@@ -75,7 +76,7 @@ def choose_subset(rule: SubsetRule, estimator: Any, X: Any, y: NDArray[Any]) -> 
     if is_mask or (is_positions and np.all((chosen >= 0) & (chosen < len(y)))):
         mask[chosen] = True
     elif chosen.size:
-        raise ValueError(
+        raise Refusal(
             f"A subset rule must return positions from 0 to {len(y) - 1}, or one Boolean for each "
             f"of the {len(y)} rows that it is given, not {np.array2string(chosen, threshold=6)}."
         )

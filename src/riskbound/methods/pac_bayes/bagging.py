@@ -31,9 +31,10 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import has_fit_parameter
 
+from riskbound._base.refusal import Refusal
 from riskbound.fitting.rows import Rows, take_rows
-from riskbound.methods.row_wise import check_steps_row_wise
 from riskbound.models.column_subset import ColumnSubset
+from riskbound.selection.row_wise import check_steps_row_wise
 
 FORESTS = {
     RandomForestClassifier: DecisionTreeClassifier,
@@ -49,21 +50,21 @@ def check_ensemble(ensemble: Any, n_rows: int, *, out_of_bag: bool) -> None:
     """Raise ValueError unless the members can be grown apart, and if asked, leave rows out."""
     name = type(ensemble).__name__
     if not isinstance(ensemble.n_estimators, Integral) or ensemble.n_estimators < 1:
-        raise ValueError(f"n_estimators must be a positive count, not {ensemble.n_estimators!r}.")
+        raise Refusal(f"n_estimators must be a positive count, not {ensemble.n_estimators!r}.")
     if getattr(ensemble, "class_weight", None) == "balanced":
-        raise ValueError(
+        raise Refusal(
             f"{name}(class_weight='balanced') weighs classes by all rows, so every tree depends on "
             "its out-of-bag rows. Use class_weight='balanced_subsample' or fixed weights, or "
             "certify it with HoldOut."
         )
     if get_tags(_template(ensemble)).input_tags.pairwise:
-        raise ValueError(
+        raise Refusal(
             "A precomputed kernel or distance describes each row by all the others, so no member "
             "can be kept from its out-of-bag rows. Pass the features, or use HoldOut."
         )
     n_drawn = _how_many(ensemble, "max_samples", n_rows)
     if out_of_bag and not ensemble.bootstrap and (type(ensemble) in FORESTS or n_drawn == n_rows):
-        raise ValueError(
+        raise Refusal(
             f"With bootstrap=False, every member of {name} learns from all rows and none is left "
             "to certify it. Set bootstrap=True, or use HoldOut."
         )
@@ -139,6 +140,6 @@ def _how_many(ensemble: Any, parameter: str, total: int) -> int:
         return int(size)
     if isinstance(size, Real) and 0 < float(size) <= 1:
         return max(1, int(float(size) * total))
-    raise ValueError(
+    raise Refusal(
         f"{parameter} must be a share in (0, 1] or a count from 1 to {total:,}, not {size!r}."
     )

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
-from riskbound.methods.base import Problem, describe_model
 from riskbound.methods.loop import Bounded, BoundingMethod, Sample
+from riskbound.methods.method import Problem, describe_model
 from riskbound.methods.pac_bayes.bagging import ENSEMBLES, check_ensemble, grow
 from riskbound.methods.pac_bayes.theorems import (
     check_question,
@@ -110,7 +111,7 @@ class PACBayes(BoundingMethod):
     def check(self, estimator: Any, problem: Problem) -> None:
         kind = type(estimator)
         if kind not in (*ENSEMBLES, FiniteClass, GibbsLinearClassifier):
-            raise ValueError(
+            raise Refusal(
                 f"PACBayes needs a distribution over predictors, and {kind.__name__} has none that "
                 "it knows. It covers RandomForestClassifier, ExtraTreesClassifier, "
                 "BaggingClassifier (around any classifier), GibbsLinearClassifier and FiniteClass, "
@@ -119,7 +120,7 @@ class PACBayes(BoundingMethod):
         if kind is GibbsLinearClassifier:
             estimator.check_parameters()
             if (n_classes := len(np.unique(problem.data.y))) > 2:
-                raise ValueError(
+                raise Refusal(
                     f"GibbsLinearClassifier separates two classes, but there are {n_classes}. "
                     "PACBayes certifies a RandomForestClassifier on any number."
                 )
@@ -131,7 +132,7 @@ class PACBayes(BoundingMethod):
         if needs_pairs(theorem):
             n_voters = estimator.n_estimators if kind in ENSEMBLES else len(estimator.rules)
             if n_voters > _MOST_PAIRED_VOTERS:
-                raise ValueError(
+                raise Refusal(
                     f"This bound compares every pair of voters, so it takes at most "
                     f"{_MOST_PAIRED_VOTERS:,}, not {n_voters:,}. Use bound='first-order'."
                 )
@@ -161,22 +162,22 @@ class PACBayes(BoundingMethod):
 
     def _check_weights(self, estimator: Any, theorem: str) -> None:
         if self.weights not in ("auto", "uniform", "optimised"):
-            raise ValueError(
+            raise Refusal(
                 f"weights must be 'auto', 'uniform' or 'optimised', not {self.weights!r}."
             )
         if is_boltzmann(theorem) and self.weights != "auto":
-            raise ValueError(
+            raise Refusal(
                 f"bound={self.bound!r} holds only for the Boltzmann weights that gamma fixes. "
                 "Leave weights='auto', or choose another bound."
             )
         if type(estimator) is GibbsLinearClassifier and self.weights == "uniform":
-            raise ValueError("GibbsLinearClassifier always optimises. Leave weights='auto'.")
+            raise Refusal("GibbsLinearClassifier always optimises. Leave weights='auto'.")
         if self.gamma is not None and not is_boltzmann(theorem):
-            raise ValueError("gamma applies only to bound='boltzmann' or 'lever'. Leave it out.")
+            raise Refusal("gamma applies only to bound='boltzmann' or 'lever'. Leave it out.")
         if self.gamma is not None and not (
             isinstance(self.gamma, Real) and 0 <= self.gamma < 1e100
         ):
-            raise ValueError(f"gamma must be a finite number, at least 0, not {self.gamma!r}.")
+            raise Refusal(f"gamma must be a finite number, at least 0, not {self.gamma!r}.")
 
     def _is_out_of_bag(self, estimator: Any) -> bool:
         return type(estimator) in ENSEMBLES and not needs_common_rows(self._theorem(estimator))
@@ -257,5 +258,5 @@ def _each_rule(rules: FiniteClass, sample: Sample) -> list[FiniteClass]:
             alone = FiniteClass([rule], regression=rules.regression)
             members.append(alone.fit(sample.X, sample.y, sample.loss))
         except ValueError as error:
-            raise ValueError(str(error).replace("Rule 0", f"Rule {index}")) from None
+            raise Refusal(str(error).replace("Rule 0", f"Rule {index}")) from None
     return members

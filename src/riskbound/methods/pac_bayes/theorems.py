@@ -5,11 +5,12 @@ from typing import Any
 
 from sklearn.base import is_classifier
 
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.certificate import Claim
 from riskbound.evaluation.losses import MeanLoss
-from riskbound.methods.base import Problem
 from riskbound.methods.loop import Sample
+from riskbound.methods.method import Problem
 from riskbound.methods.pac_bayes.bagging import ENSEMBLES
 from riskbound.models.gibbs_linear import GibbsLinearClassifier
 
@@ -61,7 +62,7 @@ def needs_pairs(theorem: str) -> bool:
 def choose_theorem(estimator: Any, bound: str, predictor: str) -> str:
     """Name the theorem, from the settings and the unfitted estimator alone."""
     if predictor not in ("auto", *_PREFIXES):
-        raise ValueError(f"predictor must be 'auto', 'vote' or 'gibbs', not {predictor!r}.")
+        raise Refusal(f"predictor must be 'auto', 'vote' or 'gibbs', not {predictor!r}.")
     kind, offered = type(estimator), _BOUNDS
     usual = "vote" if kind in ENSEMBLES and is_classifier(estimator) else "gibbs"
     if kind is GibbsLinearClassifier:
@@ -69,7 +70,7 @@ def choose_theorem(estimator: Any, bound: str, predictor: str) -> str:
     for each in (usual, *offered) if predictor == "auto" else (predictor,):
         if bound == "auto" or bound in offered[each]:
             return _PREFIXES[each] + (offered[each][0] if bound == "auto" else bound)
-    raise ValueError(
+    raise Refusal(
         f"There is no bound {bound!r} for {kind.__name__} with predictor={predictor!r}. A vote "
         f"takes {offered['vote']}, and a Gibbs predictor {offered['gibbs']}."
     )
@@ -78,17 +79,17 @@ def choose_theorem(estimator: Any, bound: str, predictor: str) -> str:
 def check_question(theorem: str, loss: MeanLoss, problem: Problem) -> None:
     """Refuse a metric or a side that the theorem says nothing about."""
     if loss.needs_score:
-        raise ValueError(
+        raise Refusal(
             f"PACBayes certifies predictions, not probabilities, so not {loss.metric}. Use HoldOut."
         )
     if is_vote(theorem) and not (loss.is_zero_one and problem.is_classification):
-        raise ValueError(
+        raise Refusal(
             f"A majority vote's bounds are about a classifier's error or accuracy, not "
             f"{loss.metric}. Use HoldOut; or PACBayes(predictor='gibbs'), which certifies a random "
             "pick among the voters."
         )
     if is_vote(theorem) and problem.two_sided:
-        raise ValueError(
+        raise Refusal(
             "A majority vote's bounds have no lower side, since the vote may be right however "
             "often its voters err. Leave two_sided=False, or use HoldOut."
         )

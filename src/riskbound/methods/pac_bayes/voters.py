@@ -11,8 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import optimize, special
 
+from riskbound._base.inputs import Floats
 from riskbound.bounds.budget import Budget
-from riskbound.bounds.checks import Floats
 from riskbound.bounds.registry import find_theorem
 from riskbound.methods.loop import Sample
 from riskbound.methods.pac_bayes.theorems import INPUTS, needs_pairs

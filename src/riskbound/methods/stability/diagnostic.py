@@ -8,19 +8,20 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier
 
+from riskbound._base.inputs import check_seed
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.moments import hoeffding_upper
 from riskbound.bounds.stability import empirical_stability_width
-from riskbound.certificate.provenance import check_seed
 from riskbound.evaluation.losses import mean_loss
 from riskbound.fitting import Fitter
 from riskbound.fitting.data import is_pairwise
 from riskbound.fitting.rows import Rows, take_rows
-from riskbound.methods.base import model_output
-from riskbound.methods.candidates import make_candidate
 from riskbound.methods.compression.rebuilding import check_can_fit, is_fallback, rebuild
-from riskbound.methods.inputs import check_rows, check_target
+from riskbound.methods.method import model_output
 from riskbound.methods.stability.leaving_out import leave_one_out_loss
+from riskbound.selection.candidates import make_candidate
+from riskbound.selection.checks import check_rows, check_target
 
 PREMISE = (
     "the learner is at least as stable on all rows as on a block. That is unproved, and false for "
@@ -128,12 +129,12 @@ def diagnose_stability(
     labels = np.unique(y).tolist() if classifies else None
     loss = mean_loss(metric or ("error" if classifies else "capped_mae"), cap=cap, labels=labels)
     if loss is None:
-        raise ValueError(f"Stability needs a bounded mean loss such as 'error', not {metric!r}.")
+        raise Refusal(f"Stability needs a bounded mean loss such as 'error', not {metric!r}.")
     if is_pairwise(estimator):
-        raise ValueError("Blocks cannot be cut from a precomputed matrix. Give the features.")
+        raise Refusal("Blocks cannot be cut from a precomputed matrix. Give the features.")
     size = math.isqrt(len(y)) // 2
     if size < 2:
-        raise ValueError(f"Blocks need at least 16 rows in all, not {len(y)}. Bring more rows.")
+        raise Refusal(f"Blocks need at least 16 rows in all, not {len(y)}. Bring more rows.")
     n_blocks = len(y) // (2 * size)
     shuffled = np.random.default_rng(seed).permutation(len(y))
 

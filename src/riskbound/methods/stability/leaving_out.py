@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from riskbound.evaluation.losses import MeanLoss
 from riskbound.fitting.rows import take_rows
-from riskbound.methods.base import model_output
+from riskbound.methods.method import model_output
 
 
 def leave_one_out_loss(

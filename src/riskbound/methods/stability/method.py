@@ -8,10 +8,11 @@ from typing import Any
 
 from sklearn.base import is_classifier
 
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.fitting.data import is_pairwise
-from riskbound.methods.base import Problem, describe_model
 from riskbound.methods.loop import Bounded, BoundingMethod, Sample
+from riskbound.methods.method import Problem, describe_model
 from riskbound.methods.stability.neighbours import NEIGHBOURS, bound_neighbours, neighbours_obstacle
 from riskbound.methods.stability.own_constant import NOTIONS, bound_by_constant, check_constant
 from riskbound.methods.stability.regularised import (
@@ -119,7 +120,7 @@ class Stability(BoundingMethod):
                 "have proved"
             )
         if obstacle:
-            raise ValueError(
+            raise Refusal(
                 f"Stability cannot certify {describe_model(estimator)}: {obstacle}. HoldOut takes "
                 "any estimator, and Compression nearly any."
             )
@@ -173,11 +174,11 @@ class Stability(BoundingMethod):
         for name in ("radius", "target_bound", "margin"):
             value = getattr(self, name)
             if value is not None and not (isinstance(value, Real) and 0 < float(value) < math.inf):
-                raise ValueError(f"{name} must be a positive, finite number, not {value!r}.")
+                raise Refusal(f"{name} must be a positive, finite number, not {value!r}.")
         if self.constant is None and self.notion is None:
             return
         if self.constant is None or self.notion not in tuple(NOTIONS):
-            raise ValueError(
+            raise Refusal(
                 "Your own stability needs both a constant and the notion that it bounds, one of "
                 f"{list(NOTIONS)}; not constant={self.constant!r} with notion={self.notion!r}."
             )

@@ -8,8 +8,8 @@ from sklearn.base import is_classifier
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from riskbound.bounds.budget import Budget
-from riskbound.methods.base import describe_model, model_output
 from riskbound.methods.loop import Bounded, Sample
+from riskbound.methods.method import describe_model, model_output
 from riskbound.models.neighbours import OrderedNeighboursClassifier, OrderedNeighboursRegressor
 
 NEIGHBOURS = (KNeighborsClassifier, KNeighborsRegressor)

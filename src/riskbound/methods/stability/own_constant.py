@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from riskbound._base.inputs import Floats
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
-from riskbound.bounds.checks import Floats
 from riskbound.fitting.rows import take_rows
-from riskbound.methods.base import describe_model
 from riskbound.methods.loop import Bounded, Sample
+from riskbound.methods.method import describe_model
 from riskbound.methods.stability.leaving_out import leave_one_out_loss
 
 _N_PROBES = 5
@@ -70,7 +71,7 @@ def bound_by_constant(
     if notion.is_uniform:
         seen = _largest_change(fit, sample, losses, removes=notion.removes)
         if seen > constant + 1e-9:
-            raise ValueError(
+            raise Refusal(
                 f"The constant {constant:g} is false for {describe_model(estimator)}: "
                 f"{'removing' if notion.removes else 'replacing'} one of these rows changed a loss "
                 f"by {seen:.3g} of its range. Check the proof and the solver's tolerance, or use "
@@ -99,7 +100,7 @@ def bound_by_constant(
 def check_constant(constant: object) -> float:
     """Return a stability constant as a float, or raise."""
     if not isinstance(constant, Real) or not 0 <= float(constant) < math.inf:
-        raise ValueError(f"A stability constant is a finite number from 0 up, not {constant!r}.")
+        raise Refusal(f"A stability constant is a finite number from 0 up, not {constant!r}.")
     return float(constant)
 
 

@@ -20,8 +20,8 @@ from sklearn.utils.extmath import row_norms
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.stability import margin_stability_upper, ridge_influence
 from riskbound.evaluation.losses import CAPPED_POWERS
-from riskbound.methods.base import Problem, describe_model
 from riskbound.methods.loop import Bounded, Sample
+from riskbound.methods.method import Problem, describe_model
 from riskbound.methods.stability.solver_error import (
     hinge_distance,
     logistic_distance,

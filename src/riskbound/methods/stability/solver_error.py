@@ -11,7 +11,7 @@ import numpy as np
 from scipy import optimize, sparse, special
 from sklearn.linear_model import Ridge
 
-from riskbound.bounds.checks import Floats
+from riskbound._base.inputs import Floats
 
 
 def ridge_distance(

@@ -1,0 +1,1 @@
+"""What every layer needs: refusals, input checks, label matching, words and numbers."""

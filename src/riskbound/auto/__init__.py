@@ -1,0 +1,1 @@
+"""Whole jobs on a table: what the commands call."""

@@ -1,0 +1,19 @@
+"""The resampling methods, over the default candidates."""
+
+from riskbound.auto.presets.recipe import Recipe, TableShape
+from riskbound.methods.hold_out import HoldOut
+from riskbound.methods.resampling import Bootstrap, CrossValidation
+from riskbound.selection.kinds import default_candidates
+from riskbound.selection.race import Race
+
+
+def recipes(shape: TableShape) -> list[Recipe]:
+    """Return hold-out first: it is nearly always the tightest."""
+    candidates = default_candidates(shape)
+    # Twenty selections and twenty models to keep: only the quick, small ones.
+    light = default_candidates(shape, ["linear", "boosting"])
+    return [
+        Recipe("hold-out", HoldOut(), candidates, cv=Race()),
+        Recipe("cross-validation", CrossValidation(), candidates, cv=Race()),
+        Recipe("bootstrap", Bootstrap(), light, cv=HoldOut()),
+    ]

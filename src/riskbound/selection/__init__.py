@@ -1,0 +1,1 @@
+"""Choosing among candidates, on learning rows only."""

@@ -1,0 +1,88 @@
+"""From an estimator and a grid to unfitted, seeded candidates."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import KFold
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import TargetEncoder
+from sklearn.utils import get_tags
+
+from riskbound._base.refusal import Refusal
+
+
+def make_candidate(estimator: Any, params: Mapping[str, Any], seed: int) -> Any:
+    """Configure a clone, seed whatever was left unseeded, and refuse what has seen data."""
+    candidate = clone(estimator)
+    if params and not isinstance(candidate, FrozenEstimator):
+        candidate.set_params(**clone(params, safe=False))
+    for part in _parts(candidate):
+        if isinstance(part, FrozenEstimator) or any(map(_is_learned, vars(part))):
+            raise Refusal(
+                f"{type(part).__name__} stays fitted when it is cloned, so it may have seen the "
+                "certifying rows, and a guarantee could be false. Pass it unfitted; or, for a "
+                "model trained on other rows, give its predictions to riskbound.certify."
+            )
+        if isinstance(part, TargetEncoder) and isinstance(part.cv, int):
+            if vars(part).get("random_state") in (None, "deprecated"):
+                part.cv = KFold(part.cv, shuffle=True, random_state=seed)  # else it shuffles afresh
+        elif vars(part).get("random_state", seed) is None:
+            part.random_state = seed
+    return candidate
+
+
+def estimator_type(candidate: Any) -> str | None:
+    """Return ``"classifier"``, ``"regressor"`` or whatever else the candidate's tags say."""
+    if type(candidate) is Pipeline:  # its own tags copy every step's, which is slow over a grid
+        with suppress(AttributeError, IndexError, TypeError):
+            return estimator_type(candidate.steps[-1][1])
+    kind: str | None = get_tags(candidate).estimator_type
+    return kind
+
+
+def split_pipeline(estimator: Any) -> tuple[list[tuple[str, Any]], tuple[str, Any]]:
+    """Return the named transformers, through nested pipelines, and the named final estimator."""
+    transformers: list[tuple[str, Any]] = []
+    name = "model"
+    while isinstance(estimator, Pipeline):
+        transformers += [step for step in estimator.steps[:-1] if hasattr(step[1], "transform")]
+        name, estimator = estimator.steps[-1]
+    names = [step_name for step_name, _ in transformers] + [name]
+    if len(set(names)) < len(names):  # nested pipelines may reuse a name
+        transformers = [(f"{n}-{i}", step) for i, (n, step) in enumerate(transformers)]
+    return transformers, (name, estimator)
+
+
+def stated_assumptions(candidates: list[Any]) -> list[str]:
+    """Collect the ``certificate_assumptions`` of estimators that hold knowledge from elsewhere."""
+    parts = (part for candidate in candidates for part in _parts(candidate))
+    stated = (text for part in parts for text in getattr(type(part), _STATED, ()))
+    return list(dict.fromkeys(stated))
+
+
+_STATED = "certificate_assumptions"
+_COLLECTIONS = (list, tuple, dict)
+
+
+def _is_learned(attribute: str) -> bool:
+    return attribute.endswith("_") and not attribute.startswith("_")
+
+
+def _parts(value: Any) -> list[Any]:
+    """Return every estimator and splitter inside ``value``, itself included."""
+    found, waiting = [], [value]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, _COLLECTIONS):
+            waiting += reversed(value.values() if isinstance(value, dict) else value)
+        elif hasattr(value, "get_n_splits"):
+            if getattr(value, "shuffle", True):
+                found.append(value)
+        elif hasattr(value, "get_params") and not isinstance(value, type):
+            found.append(value)
+            if not hasattr(type(value), _STATED):  # its pretrained members are a stated assumption
+                waiting.append(value.get_params(deep=False))
+    return found

@@ -1,0 +1,107 @@
+"""From the caller's ``cv`` to splits of the learning rows that no group crosses."""
+
+import copy
+import warnings
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import GroupKFold, KFold, PredefinedSplit, StratifiedKFold
+
+from riskbound._base.refusal import Refusal
+from riskbound.fitting.rows import Rows, Split, take_rows
+from riskbound.methods.method import Problem
+from riskbound.methods.splitting import rows_of_units, unit_name, unit_of_each_row
+
+
+def selection_splits(problem: Problem, rows: Rows) -> list[Split]:
+    """Split ``rows`` for selection, as positions in the whole data.
+
+    Copies of one row in a bootstrap sample stay together, as the rows of a group do. A splitter
+    that knows nothing of groups is applied to the groups instead of the rows.
+    """
+    cv = 5 if problem.cv is None else problem.cv
+    _, firsts, units = np.unique(
+        unit_of_each_row(problem)[rows], return_index=True, return_inverse=True
+    )
+    if firsts.size < 2:
+        raise Refusal(
+            f"Too few {unit_name(problem)} to choose among candidates: only one is left to learn "
+            f"from. Bring more {unit_name(problem)}, or certify one model, with no param_grid."
+        )
+    if isinstance(cv, PredefinedSplit):
+        cv = cv.split()
+    if hasattr(cv, "draw"):
+        splits = _expand(cv.draw(firsts.size, problem.seed), units)
+    elif isinstance(cv, Integral) or (hasattr(cv, "split") and not isinstance(cv, str)):
+        splitter = _k_fold(problem, rows, units, int(cv)) if isinstance(cv, Integral) else cv
+        splits = _apply(splitter, problem, rows, units, firsts)
+    elif isinstance(cv, Iterable) and not isinstance(cv, str):
+        splits = _restrict(cv, problem, rows, units)
+    else:
+        raise Refusal(f"cv must be a number of folds, a splitter or index pairs, not {cv!r}.")
+    usable = [(rows[train], rows[test]) for train, test in splits if len(train) and len(test)]
+    if not usable:
+        raise Refusal("cv gives no split of the learning rows with rows on both sides.")
+    return usable
+
+
+def _k_fold(problem: Problem, rows: Rows, units: Rows, n_splits: int) -> Any:
+    """Choose the folds that GridSearchCV would, or fewer where there is too little data."""
+    n_units = int(units.max()) + 1
+    n_splits = min(n_splits, n_units)
+    if n_units < len(rows):
+        return GroupKFold(n_splits)
+    can_stratify = problem.is_classification and (
+        np.unique(problem.data.y[rows], return_counts=True)[1].max() >= n_splits
+    )
+    return StratifiedKFold(n_splits) if can_stratify else KFold(n_splits)
+
+
+def _apply(splitter: Any, problem: Problem, rows: Rows, units: Rows, firsts: Rows) -> list[Split]:
+    if getattr(splitter, "shuffle", True) and getattr(splitter, "random_state", 0) is None:
+        splitter = copy.copy(splitter)
+        splitter.random_state = problem.seed
+
+    def split(among: Rows, groups: Rows | None) -> Iterable[Split]:
+        X = take_rows(problem.data.X, among)
+        # A copy, so that a splitter holding a RandomState gives the same folds on every run.
+        found: Iterable[Split] = copy.deepcopy(splitter).split(X, problem.data.y[among], groups)
+        return found
+
+    grouped = problem.groups is not None or firsts.size < rows.size
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The groups parameter is ignored|The least populated")
+        splits = []
+        for train, test in split(rows, units if grouped else None):
+            if grouped and _crosses(units, train, test):
+                return _expand(split(rows[firsts], np.arange(firsts.size)), units)
+            splits.append((train, test))
+        return splits
+
+
+def _restrict(pairs: Iterable[Any], problem: Problem, rows: Rows, units: Rows) -> list[Split]:
+    """Keep the learning rows of splits that index the whole data."""
+    everything = np.arange(problem.n_rows)
+    splits = [
+        (
+            np.flatnonzero(np.isin(rows, everything[np.asarray(train)])),
+            np.flatnonzero(np.isin(rows, everything[np.asarray(test)])),
+        )
+        for train, test in pairs
+    ]
+    if problem.groups is not None and any(_crosses(units, *split) for split in splits):
+        raise Refusal(
+            "A split in cv has rows of one group on both sides. Give a number of folds or a "
+            "splitter instead, and groups are kept whole."
+        )
+    return splits
+
+
+def _crosses(units: Rows, train: Rows, test: Rows) -> bool:
+    return bool(np.isin(units[test], units[train]).any())
+
+
+def _expand(splits: Iterable[Split], units: Rows) -> list[Split]:
+    return [(rows_of_units(train, units), rows_of_units(test, units)) for train, test in splits]

@@ -1,0 +1,1 @@
+"""From a table to what a job needs of it."""

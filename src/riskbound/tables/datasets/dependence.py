@@ -1,0 +1,112 @@
+"""Signs that rows are not independent draws: ids that repeat, and rows in date order."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from riskbound._base.inputs import Floats
+from riskbound._base.labels import category_key, fold
+from riskbound._base.words import quoted
+from riskbound.models.identifiers import holds_ids, may_hold_ids
+from riskbound.tables.cells.column import Column
+from riskbound.tables.cells.dates import date_readings, holds_dates
+from riskbound.tables.cells.spellings import MISSING
+from riskbound.tables.files.grid import Cells
+from riskbound.tables.table import Table
+
+_TIME_NAME = re.compile(r"(.*[ _.])?(date|datetime|timestamp|year|yr)")
+
+
+def unit_ids(column: Column) -> Cells:
+    """Return ids with None where missing. "P7" and "p7", or 7 and 7.0, are taken for one unit."""
+    texts = (text and category_key(text) for text in column.texts())
+    return column.spellings.spread(texts)
+
+
+def repeated_id(
+    table: Table, ignoring: Collection[str | None], groups: Cells | None = None
+) -> tuple[str, str] | None:
+    """Return a description and the name of the first id column in which a value comes again.
+
+    Given each row's group, look only for an id that gathers several whole groups, as a patient
+    gathers visits.
+    """
+    for name in table.columns:
+        sample = table.cells[name][:: 1 + table.n_rows // 5000]
+        if name in ignoring or not (may_hold_ids(name) or _look_like_ids(sample)):
+            continue
+        ids = pd.Series(unit_ids(table.column(name)), dtype=object).dropna()
+        if groups is not None:
+            pairs = pd.DataFrame({"id": ids, "group": groups[ids.index]}).drop_duplicates()
+            if pairs["group"].duplicated().any():
+                continue
+            ids = pairs["id"]
+        repeats = ids[ids.duplicated()]
+        if len(repeats) and holds_ids(name, ids.unique()):
+            rows = ids.index[ids == repeats.iloc[0]]
+            return (
+                f"{quoted(name)} looks like an id, and it repeats: {len(ids):,} "
+                f"{'rows' if groups is None else 'groups'} hold {ids.nunique():,} values, and "
+                f"{quoted(table.cells[name][rows[0]])} is on {table.place(rows[0])} and "
+                f"{table.place(rows[1])}",
+                name,
+            )
+    return None
+
+
+def _look_like_ids(cells: Cells) -> bool:
+    # Bare numbers need a name to be ids.
+    if cells.dtype.kind == "f" or not re.search("[a-zA-Z]", "".join(cells.tolist())):
+        return False
+    return holds_ids(None, sorted({*map(fold, cells.tolist())} - MISSING))
+
+
+def count_copies(X: pd.DataFrame, y: Cells) -> int:
+    """Count the rows equal to an earlier one, where measurements make luck unlikely."""
+    if not any(column.dtype.kind == "f" and (column % 1 > 0).any() for _, column in X.items()):
+        return 0
+    rows = pd.util.hash_pandas_object(X.set_axis(pd.Index(y)), index=True)
+    return int(rows.duplicated().sum()) if X.shape[1] > 3 else 0
+
+
+def date_order_column(table: Table) -> str | None:
+    """Return the name of a column of dates that the rows follow, forwards or backwards."""
+    if {"year", "month"} <= set(map(fold, table.columns)):
+        parts = [
+            _times(table.column(part)) for part in ("year", "month", "day") if table.find(part)
+        ]
+        weights = (372, 31, 1)
+        if all(parts) and _is_ordered(np.dot(weights[: len(parts)], [p[0] for p in parts])):
+            return table.resolve("month")
+    sample = table.take(np.arange(0, table.n_rows, 1 + table.n_rows // 200))
+    for name in table.columns:
+        is_dated = _TIME_NAME.fullmatch(fold(name)) or (
+            not sample.column(name).is_numeric() and holds_dates(sample.column(name))
+        )
+        if is_dated and any(map(_is_ordered, _times(table.column(name)))):
+            return name
+    return None
+
+
+def _times(column: Column) -> list[Floats]:
+    """Return each way to read a column as points in time. It may be one that nobody uses."""
+    if column.is_numeric():
+        return [pd.to_numeric(column.cells.astype(object), errors="coerce").astype(float)]
+    return [
+        (dates - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+        for dates, wrong in date_readings(column).values()
+        if 2 * len(wrong) < len(column.spellings.texts)
+    ]
+
+
+def _is_ordered(times: Floats) -> bool:
+    """Tell whether time mostly runs one way, as it does too in several series end to end."""
+    steps = np.diff(times[~np.isnan(times)])
+    forwards, backwards = int(np.sum(steps > 0)), int(np.sum(steps < 0))
+    n_steps = forwards + backwards
+    if min(forwards, backwards) == 0:
+        return n_steps > 0 and len(steps) >= 5
+    # In a shuffled file the two counts differ by about the root of a third of their sum.
+    return max(forwards, backwards) >= 0.65 * n_steps and (forwards - backwards) ** 2 > 9 * n_steps

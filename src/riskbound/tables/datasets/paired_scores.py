@@ -1,0 +1,202 @@
+"""Several models' scores on the same items: from a long table, a wide one, or a file each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from riskbound._base.inputs import Floats
+from riskbound._base.labels import fold
+from riskbound._base.refusal import Refusal
+from riskbound._base.words import listing, quoted
+from riskbound.evaluation.pairing import match_items
+from riskbound.tables.datasets import complete
+from riskbound.tables.datasets.result_files import Results
+from riskbound.tables.files.grid import Cells
+from riskbound.tables.table import Table
+
+_ITEM_NAMES = ("item", "item_id", "example_id", "question_id", "doc_id", "sample_id", "id")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoreColumns:
+    """The user's names for the columns. Those left out are looked for under their usual names."""
+
+    model: str | None = None
+    item: str | None = None
+    scores: Sequence[str] = ()
+    group: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scores:
+    """Each model's score on each item, in one order, and what reading them involved."""
+
+    by_model: dict[str, Floats]
+    groups: Cells | None
+    score_range: tuple[float, float] | None
+    notes: list[str]
+    assumptions: list[str]
+
+
+def paired_scores(
+    files: Sequence[Results],
+    columns: ScoreColumns,
+    score_range: tuple[float, float] | None = None,
+    *,
+    independent: bool = False,
+) -> Scores:
+    """Join the models' scores by item id, or refuse with the items that do not match."""
+    first = files[0].table
+    if files[0].is_log:
+        columns = ScoreColumns(item="item", scores=["score"], group=columns.group)
+        if score_range is None and all(file.score_range for file in files):
+            score_range = files[0].score_range
+    model = columns.model or _usual(first, ["model"], "--model")
+    item = columns.item or _usual(first, _ITEM_NAMES, "--item")
+    if model is None and len(files) == 1 and not files[0].is_log:
+        models = {name: (first, name) for name in _model_columns(first, item, columns)}
+    else:
+        score = _score_column(first, columns.scores)
+        if item is None:
+            raise Refusal(
+                f"Scores are paired by item id. Name its column with --item: {first.name} has "
+                f"{listing(first.columns)}."
+            )
+        tables = {f.name: f.table for f in files} if model is None else _split(files, model)
+        models = {name: (table, score) for name, table in tables.items()}
+
+    rows = {
+        name: _rows(table, score, item, columns.group, score_range)
+        for name, (table, score) in models.items()
+    }
+    rows = _matched(rows, item)
+    for shared in ("group", "doc_hash"):
+        _check_agreement(rows, shared)
+    assumptions = []
+    if not files[0].is_log:
+        table = next(iter(models.values()))[0]
+        units = None if columns.group is None else complete.groups(table, columns.group)
+        used = [model, columns.group, *(score for _, score in models.values())]
+        assumptions = complete.independence(table, used, units, is_promised=independent)
+    return Scores(
+        by_model={name: frame["score"].to_numpy() for name, frame in rows.items()},
+        groups=None if columns.group is None else next(iter(rows.values()))["group"].to_numpy(),
+        score_range=score_range,
+        notes=list(dict.fromkeys(text for file in files for text in file.table.notes)),
+        assumptions=assumptions,
+    )
+
+
+def _usual(table: Table, names: Sequence[str], flag: str) -> str | None:
+    """Return the one column with a usual name, and say so."""
+    found = [column for name in names if (column := table.find(name))]
+    if len(found) != 1:
+        return None
+    table.note(f"Took {quoted(found[0])} for {flag}.")
+    return found[0]
+
+
+def _score_column(table: Table, given: Sequence[str]) -> str:
+    score = given[0] if len(given) == 1 else None if given else _usual(table, ["score"], "--score")
+    if score is None:
+        raise Refusal(
+            f"Name the one column of scores with --score: {table.name} has "
+            f"{listing(table.columns)}."
+        )
+    return score
+
+
+def _model_columns(table: Table, item: str | None, columns: ScoreColumns) -> list[str]:
+    """Return the models of a wide table: the columns named, or else all those of numbers."""
+    names = list(dict.fromkeys(map(table.resolve, columns.scores)))
+    if not names:
+        taken = [table.resolve(name) for name in (item, columns.group) if name]
+        others = [name for name in table.columns if name not in taken]
+        names = [name for name in others if _holds_scores(table, name)]
+        if left := [name for name in others if name not in names]:
+            table.note(f"Not taken for models: {listing(left)}. To choose, repeat --score.")
+    if len(names) < 2:
+        raise Refusal(
+            f"{table.name} does not have a column of scores for each of two or more models. If "
+            "each row is one model's score on one item, give --model, --item and --score; its "
+            f"columns are {listing(table.columns)}."
+        )
+    return names
+
+
+def _holds_scores(table: Table, name: str) -> bool:
+    """Tell a column of numbers, even if it is faulty, from text and from the row numbers."""
+    column = table.column(name)
+    if not column.is_numeric():
+        return not any(column.texts())  # a model with no score at all must not vanish
+    steps = np.diff(column.numbers())
+    return not (len(steps) > 4 and np.all(steps == 1))
+
+
+def _split(files: Sequence[Results], model: str) -> dict[str, Table]:
+    """Return each model's rows of long tables. Its name may vary in letter case and spacing."""
+    tables: dict[str, Table] = {}
+    for file in files:
+        table = file.table
+        names, mend = table.ids(model), "Fill those in; if a line is not data, pass --skip-line."
+        complete.refuse_cells(table, model, pd.isna(names), "names no model", mend)
+        spellings = table.column(model).spellings
+        keys = spellings.spread(map(fold, spellings.texts))
+        for key, rows in pd.Series(keys).groupby(keys, sort=False).indices.items():
+            if key in map(fold, tables):
+                raise Refusal(
+                    f"The model {quoted(names[rows[0]])} is in {table.name} and in an earlier "
+                    "file. Keep each model's rows in one file, or give the runs different names."
+                )
+            spelt = pd.Series(names[rows]).mode()[0]
+            tables[" ".join(spelt.split())] = table.take(rows)
+    return tables
+
+
+def _rows(
+    table: Table,
+    score: str,
+    item: str | None,
+    group: str | None,
+    limits: tuple[float, float] | None,
+) -> pd.DataFrame:
+    """Return one model's rows, indexed by item. Repeats are averaged if the item is the group."""
+    frame = pd.DataFrame({"score": complete.bounded(table, score, limits)})
+    if group is not None:
+        frame["group"] = complete.groups(table, group)
+    if table.find("doc_hash"):
+        frame["doc_hash"] = table.ids("doc_hash")
+    if item is None:
+        return frame
+    frame.index = pd.Index(complete.item_ids(table, item), dtype=object)
+    if group is not None and table.resolve(group) == table.resolve(item):
+        how = {name: "mean" if name == "score" else "first" for name in frame.columns}
+        return frame.groupby(level=0, sort=False).agg(how)
+    return frame
+
+
+def _matched(rows: dict[str, pd.DataFrame], item: str | None) -> dict[str, pd.DataFrame]:
+    if item is None:
+        return rows
+    orders = match_items(
+        {f"model {quoted(name)}": frame.index.tolist() for name, frame in rows.items()},
+        if_repeated=f"If they are repeated runs, pass --group {quoted(item)} to average them. If "
+        "they are different items, give each an id of its own.",
+    )
+    paired = zip(rows.items(), orders.values(), strict=True)
+    return {name: frame.iloc[order] for (name, frame), order in paired}
+
+
+def _check_agreement(rows: dict[str, pd.DataFrame], column: str) -> None:
+    """Refuse an id whose group or document differs from one model to the next."""
+    known = [(name, frame[column]) for name, frame in rows.items() if column in frame]
+    for name, values in known[1:]:
+        reference, theirs = known[0]
+        if (differs := (values != theirs) & values.notna() & theirs.notna()).any():
+            raise Refusal(
+                f"The same ids have a different {column} for {quoted(reference)} and for "
+                f"{quoted(name)}: {listing(values.index[differs], 5)}. So they are not the same "
+                "items. Evaluate every model on one version of the task."
+            )

@@ -1,0 +1,114 @@
+"""The column to predict: classes or quantities, and which rows have it."""
+
+from collections import Counter
+
+import numpy as np
+
+from riskbound._base.inputs import Floats
+from riskbound._base.labels import fold
+from riskbound._base.refusal import Refusal
+from riskbound._base.words import listing, quoted
+from riskbound.tables.cells.column import Column
+from riskbound.tables.cells.numbers import parse_number
+from riskbound.tables.files.grid import Cells, number_text
+
+TASKS = ("classification", "regression")
+_MOST_NUMBERED_CLASSES = 20
+_STAND_INS = (-99999, -9999, -999, -200, -99, 999, 9999, 99999, 999999)
+
+
+def read_target(column: Column, task: str | None) -> tuple[Cells, Cells, str]:
+    """Return the targets of the rows that have one, a mask of those rows, and the task."""
+    if task not in (None, *TASKS):
+        raise Refusal(f"--task takes classification or regression, not {task!r}.")
+    is_guess = task is None
+    if task == "regression" and not any(map(parse_number, filter(None, column.spellings.texts))):
+        raise Refusal(
+            f"Column {quoted(column.name)} of {column.table.name} holds no numbers, so it cannot "
+            "be a regression target. Leave out --task, or choose another --target."
+        )
+    if task == "regression" or column.is_numeric():
+        values = column.numbers()
+        present = ~np.isnan(values)
+        task = task or _guess_task(values[present])
+        if task == "regression":
+            _refuse_stand_in(column, values)
+            y = values[present]
+    if task != "regression":
+        task = "classification"
+        labels = column.spellings.spread(column.labels())
+        present = np.not_equal(labels, None)  # type: ignore[call-overload]
+        y = _classes(labels[present], n_spellings=len(set(column.texts()) - {None}))
+    _refuse_unlearnable(column, y, task)
+    if is_guess:
+        column.table.note(_explain_guess(column.name, y, task))
+    return y, present, task
+
+
+def _guess_task(values: Floats) -> str:
+    n_distinct = len(np.unique(values))
+    is_few = n_distinct <= min(_MOST_NUMBERED_CLASSES, len(values) / 5)
+    return TASKS[0] if n_distinct <= 2 or (is_few and np.all(values % 1 == 0)) else TASKS[1]
+
+
+def _classes(labels: Cells, n_spellings: int) -> Cells:
+    """Return whole numbers if every class is one, and otherwise text, as classifiers need."""
+    distinct = set(labels.tolist())
+    if all(isinstance(label, int) and abs(label) < 2**63 for label in distinct):
+        return labels.astype(np.int64)
+    names = [*map(str, distinct)]
+    # Stray capitals must not reorder the classes, since ties and the positive class go by order.
+    is_reordered = n_spellings > len(names) and sorted(names) != sorted(names, key=fold)
+    spelt = {label: fold(str(label)) if is_reordered else str(label) for label in distinct}
+    return np.array([spelt[label] for label in labels.tolist()], object)
+
+
+def _refuse_unlearnable(column: Column, y: Cells, task: str) -> None:
+    where = f"Column {quoted(column.name)} of {column.table.name}"
+    if len(y) == 0:
+        raise Refusal(f"{where} has no values. Give --target the column to predict.")
+    counts = Counter(y.tolist())
+    if len(counts) == 1:
+        raise Refusal(
+            f"{where} is {quoted(y[0])} wherever it is filled in, so there is nothing to learn. "
+            "Add rows with another value (an empty cell is not a class), or choose another "
+            "--target."
+        )
+    if task == "classification" and len(counts) > max(_MOST_NUMBERED_CLASSES, len(y) / 2):
+        other = ", or pass --task regression if they are quantities" * column.is_numeric()
+        raise Refusal(
+            f"{where} has {len(counts):,} different values in {len(y):,} rows, too many to be "
+            f"classes: {listing(counts, 3)}. Choose another --target{other}."
+        )
+
+
+def _refuse_stand_in(column: Column, values: Floats) -> None:
+    """A guarantee on predicting -999, written for "not measured", would be about nothing real."""
+    real = {*map(fold, column.table.options.not_missing)}
+    for stand_in in _STAND_INS:
+        rows = np.flatnonzero(values == stand_in)
+        others = values[(values != stand_in) & ~np.isnan(values)]
+        if not rows.size or len(others) < 20 or str(stand_in) in real:
+            continue
+        if np.all(others / stand_in < 0.5) and (rows.size > 1 or stand_in < 0 <= others.min()):
+            raise column.fault(
+                rows[0],
+                f"is the target of {rows.size:,} of the rows, while the rest lie between "
+                f"{number_text(others.min())} and {number_text(others.max())}. Pass "
+                f"--missing={stand_in} if it means that there is no value, or "
+                f"--not-missing={stand_in} if it is real.",
+            )
+
+
+def _explain_guess(name: str, y: Cells, task: str) -> str:
+    distinct = sorted(set(y.tolist()))
+    if task == "regression":
+        return (
+            f"Task: regression, as {quoted(name)} holds {len(distinct):,} different numbers. If "
+            "they are classes, pass --task classification."
+        )
+    other = " If they are quantities, pass --task regression." if y.dtype.kind == "i" else ""
+    return (
+        f"Task: classification, as {quoted(name)} holds {len(distinct):,} classes: "
+        f"{listing(distinct)}.{other if len(distinct) > 2 else ''}"
+    )

@@ -1,0 +1,198 @@
+"""A table as features, target, groups and subgroups, with what the certificate must say of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from riskbound._base.labels import fold
+from riskbound._base.refusal import Refusal
+from riskbound._base.words import counted, listing, quoted
+from riskbound.certificate.provenance import hash_values
+from riskbound.tables.cells.numbers import parse_number
+from riskbound.tables.datasets.dependence import (
+    count_copies,
+    date_order_column,
+    repeated_id,
+    unit_ids,
+)
+from riskbound.tables.datasets.features import read_features
+from riskbound.tables.datasets.subgroups import refuse_scattered
+from riskbound.tables.datasets.target import read_target
+from riskbound.tables.files.grid import Cells
+from riskbound.tables.table import Table
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class TrainingData:
+    """The rows that have a target, ready for a search.
+
+    Attributes
+    ----------
+    X : DataFrame
+        Floats, dates (``datetime64[us]``) and text (objects, in lower case, None where missing).
+    y : ndarray
+        Floats for regression; whole numbers or text for classification.
+    groups : ndarray or None
+        Each row's independent unit.
+    by : dict of str to ndarray, or None
+        Each row's subgroup, by column.
+    task : {"classification", "regression"}
+    notes : list of str
+        For the user, the table's own notes included.
+    assumptions : list of str
+        For the certificate.
+    n_rows_without_target : int
+    schema : dict
+        Plain JSON, from which :func:`rows_like` reads new rows.
+    """
+
+    X: pd.DataFrame
+    y: Cells
+    groups: Cells | None
+    by: dict[str, Cells] | None
+    task: str
+    notes: list[str]
+    assumptions: list[str]
+    n_rows_without_target: int
+    schema: dict[str, Any]
+
+    @property
+    def sha256(self) -> str:
+        """A hash of the values, whatever their letter case and the columns' names and order."""
+        features = [hash_values(column) for _, column in self.X.items() if column.notna().any()]
+        labels = [self.y, *(self.by or {}).values()]
+        labels = [[*map(fold, each)] if each.dtype == object else each for each in labels]  # type: ignore[misc]
+        return hash_values(sorted(features), *labels, self.groups)
+
+
+def training_data(
+    table: Table,
+    *,
+    target: str,
+    group: str | None = None,
+    by: Sequence[str] = (),
+    drop: Sequence[str] = (),
+    task: str | None = None,
+    independent: bool = False,
+) -> TrainingData:
+    """Parse a table for learning, or refuse it. Which features are worth using is not decided here.
+
+    Parameters
+    ----------
+    table : Table
+    target : str
+        The column to predict. Rows without it are left out and counted.
+    group : str, optional
+        The column that names the independent unit. It is not a feature.
+    by : sequence of str
+        Columns of subgroups to report on. They stay features unless dropped.
+    drop : sequence of str
+        Columns that are not features.
+    task : {"classification", "regression"}, optional
+        Guessed from the target if not given.
+    independent : bool
+        The user's word that rows are independent although an id repeats.
+    """
+    target = table.resolve(target)
+    group = None if group is None else table.resolve(group)
+    by = [table.resolve(name) for name in by]
+    dropped = [table.resolve(name) for name in drop]
+    if target == group or target in dropped:
+        option = "--group" if target == group else "--drop"
+        raise Refusal(f"{quoted(target)} is given to both --target and {option}. Choose one.")
+    features = [name for name in table.columns if name not in (target, group, *dropped)]
+    if not features:
+        raise Refusal(
+            f"{table.name} has no column left to predict {quoted(target)} from. Keep at least one."
+        )
+
+    y, has_target, task = read_target(table.column(target), task)
+    assumptions = []
+    if n_without := int(np.sum(~has_target)):
+        absent = table.take(~has_target).column(target)
+        written = {text or "(empty)" for text in absent.spellings.texts}
+        table.note(
+            f"Left out {counted(n_without, 'row')} with no {quoted(target)}, the first on "
+            f"{table.place(int(np.argmin(has_target)))}: {listing(sorted(written))}."
+        )
+        assumptions.append(
+            f"{counted(n_without, 'row')} of {table.n_rows:,} had no target and "
+            f"{'was' if n_without == 1 else 'were'} left out, so the guarantee covers rows like "
+            "those that have one"
+        )
+        table = table.take(has_target)
+
+    X, schema = read_features(table, features)
+    groups = None if group is None else _groups(table, group)
+    assumptions += _independence(table, target, group, groups, independent)
+    if group is None and (n_copies := count_copies(X, y)):
+        table.note(
+            f"{counted(n_copies, 'row')} of {table.n_rows:,} repeat an earlier row exactly. They "
+            "count as separate draws; if they are copies, remove them or pass --group."
+        )
+    if dated := date_order_column(table):
+        table.note(f"The rows are in date order, by {quoted(dated)}.")
+        assumptions.append(
+            "the rows are in date order, so the guarantee covers rows from the same period and "
+            "not the future"
+        )
+    ids = [name for name in dropped if _names_rows(table, name)]
+    return TrainingData(
+        X=X,
+        y=y,
+        groups=groups,
+        by={name: _subgroups(table, name) for name in by} or None,
+        task=task,
+        notes=list(table.notes),
+        assumptions=assumptions,
+        n_rows_without_target=n_without,
+        schema={**schema, "target": target, "group": group, "ids": ids, "task": task},
+    )
+
+
+def _names_rows(table: Table, name: str) -> bool:
+    """Tell whether a column differs in every row and is no measurement with decimals."""
+    texts = table.column(name).spellings.texts
+    numbers = filter(None, map(parse_number, texts[:100]))
+    return len(texts) == table.n_rows and all(each.point == each.comma for each in numbers)
+
+
+def _groups(table: Table, name: str) -> Cells:
+    column = table.column(name)
+    groups = unit_ids(column)
+    if (unknown := np.flatnonzero(pd.isna(groups))).size:
+        raise column.fault(
+            unknown[0],
+            f"names no group ({counted(unknown.size, 'such row')}). Every row needs one: fill it "
+            "in, with a new value if the row belongs with no other.",
+        )
+    return groups
+
+
+def _subgroups(table: Table, name: str) -> Cells:
+    labels = table.labels(name)
+    if labels.dtype == object:
+        labels = np.array(["(missing)" if each is None else str(each) for each in labels], object)
+    refuse_scattered(name, labels)
+    return labels
+
+
+def _independence(
+    table: Table, target: str, group: str | None, groups: Cells | None, independent: bool
+) -> list[str]:
+    """Refuse an id that several rows or groups share, unless the user says it does no harm."""
+    if (found := repeated_id(table, ignoring=[target, group], groups=groups)) is None:
+        return []
+    description, name = found
+    units = "rows" if group is None else "groups"
+    if not independent:
+        raise Refusal(
+            f"In {table.name}, {description}. {units.capitalize()} that share it are probably not "
+            "independent, and a guarantee that counted them so would be false. Pass --group "
+            f"{quoted(name)} to keep them together, or --independent if they really are separate "
+            "draws."
+        )
+    return [f"{units} that share a value of {quoted(name)} were declared to be independent"]

@@ -1,0 +1,113 @@
+"""From a path to a table, whatever the format."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from riskbound.tables.files import formats
+from riskbound.tables.files.delimited import read_delimited
+from riskbound.tables.files.grid import Grid
+from riskbound.tables.files.layout import table_from_grid
+from riskbound.tables.files.limits import check_size
+from riskbound.tables.files.source import (
+    ZIP_MAGIC,
+    find_encoding,
+    read_bytes,
+    reopen,
+    source_name,
+    text_lines,
+)
+from riskbound.tables.files.tidy import Ids, read_tidy
+from riskbound.tables.read_options import DEFAULT_OPTIONS, ReadOptions
+from riskbound.tables.table import Table
+
+_OLD_EXCEL_MAGIC = b"\xd0\xcf\x11\xe0"
+
+
+def read_table(
+    path: Path | str, options: ReadOptions = DEFAULT_OPTIONS, *, ids: Ids | None = None
+) -> Table:
+    """Read CSV or TSV, Excel, Parquet, JSON Lines or ARFF, compressed or not.
+
+    The format is told from the content, so the file's name does not matter.
+
+    Parameters
+    ----------
+    path : path or str
+        The file, or "-" for standard input.
+    options : ReadOptions
+        Whatever the file leaves ambiguous.
+    ids : collection of str, optional
+        If given, only these columns and those named like ids must keep 1.10 apart from 1.1.
+        That lets a large file be read sooner.
+
+    Raises
+    ------
+    ValueError
+        If the file is ambiguous, malformed or too large, with the cause and the mend.
+    """
+    name = source_name(path)
+    # Nothing names the bytes here, so they are freed before the rows are sorted out.
+    return table_from_grid(_read_grid(read_bytes(path), name, options, path, ids), name, options)
+
+
+def table_from_bytes(data: bytes, name: str, options: ReadOptions = DEFAULT_OPTIONS) -> Table:
+    """Read a table from a file's unpacked content."""
+    return table_from_grid(_read_grid(data, name, options), name, options)
+
+
+def table_from_records(
+    records: Iterable[tuple[int, Mapping[str, Any]]],
+    name: str,
+    options: ReadOptions = DEFAULT_OPTIONS,
+) -> Table:
+    """Make a table of (line, JSON object) pairs. Nested keys are joined by a dot."""
+    return table_from_grid(formats.grid_from_records(records, name), name, options)
+
+
+def _read_grid(
+    data: bytes, name: str, options: ReadOptions, path: Path | str = "-", ids: Ids | None = None
+) -> Grid:
+    if data.startswith((ZIP_MAGIC, _OLD_EXCEL_MAGIC)):
+        return formats.read_workbook(data, name, options.sheet)
+    if data.startswith(b"PAR1\x15") or (data.startswith(b"PAR1") and data.endswith(b"PAR1")):
+        return formats.read_parquet(data, name)
+    n_lines = data.count(b"\n") or data.count(b"\r")
+    check_size(name, rows=n_lines - 1)
+    encoding = find_encoding(data, name, options)
+    is_guess = not (options.encoding or encoding.lower().startswith("utf") or data.isascii())
+    if ids is None or (grid := read_tidy(data, name, encoding, options, ids)) is None:
+        lines = text_lines(reopen(path, data), name, encoding)
+        del data
+        grid = _read_text(lines, name, options, n_lines)
+    if is_guess:
+        grid.notes.insert(0, f"Read {name} as {encoding}. If letters look wrong, pass --encoding.")
+    return grid
+
+
+def _read_text(lines: Iterator[str], name: str, options: ReadOptions, n_lines: int) -> Grid:
+    if options.skip_lines or options.header_line:
+        lines = _without_unwanted(lines, options)
+    head = []
+    for line in lines:
+        head.append(line)
+        if line.strip() and not line.lstrip().startswith(("%", "#", "//", "```")):
+            break
+    opening = head[-1].strip() if head else ""
+    lines = chain(head, lines)
+    if re.match(r'\{\s*("|\}|$)', opening):
+        return formats.read_json(lines, name)
+    if re.match(r"\[\s*(\{|\]?$)", opening):
+        return formats.read_json_list("".join(lines), name)
+    if opening.lower().startswith("@relation"):
+        return formats.read_arff(lines, name)
+    return read_delimited(lines, name, options, n_lines)
+
+
+def _without_unwanted(lines: Iterable[str], options: ReadOptions) -> Iterator[str]:
+    """Blank the lines that the user ruled out, which need not even be well formed."""
+    unwanted = set(options.skip_lines)
+    for number, line in enumerate(lines, 1):
+        yield "\n" if number in unwanted or number < (options.header_line or 0) else line

@@ -1,0 +1,1 @@
+"""Evaluation logs, as one score for each item."""
