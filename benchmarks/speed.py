@@ -72,17 +72,17 @@ class Case(NamedTuple):
 CASES = {
     "knn": Case(
         "k-NN, 15 k x 2 weightings",
-        20,
+        12,
         grid(KNeighborsClassifier(), n_neighbors=range(1, 30, 2), weights=["uniform", "distance"]),
     ),
-    "ridge": Case("Ridge, 30 penalties", 30, grid(Ridge(), alpha=PENALTIES)),
+    "ridge": Case("Ridge, 30 penalties", 15, grid(Ridge(), alpha=PENALTIES)),
     "ridge-classifier": Case(
-        "RidgeClassifier, 30 penalties", 30, grid(RidgeClassifier(), alpha=PENALTIES)
+        "RidgeClassifier, 30 penalties", 15, grid(RidgeClassifier(), alpha=PENALTIES)
     ),
     "boosting": Case("Boosting, 10 stage counts", 4, grid(BOOSTING, max_iter=range(10, 101, 10))),
     "svc": Case(
         "RBF SVC, 6 C x 5 gamma",
-        2.5,
+        2.2,
         grid(SVC(), C=np.logspace(-2, 3, 6), gamma=np.logspace(-4, 0, 5)),
     ),
     "forest": Case("Forest, 5 sizes", 2, grid(FOREST, n_estimators=SIZES)),

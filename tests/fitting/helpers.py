@@ -116,6 +116,8 @@ class Scripted(RegressorMixin, BaseEstimator):
         if self.act == "die":
             armed.unlink(missing_ok=True)
             os._exit(1)
+        if self.act == "always die":
+            os._exit(1)
         for _ in range(1000):  # Ctrl-C comes once something has been kept.
             if any(file.stat().st_size for file in Path(self.folder).glob("cache/*")):
                 break

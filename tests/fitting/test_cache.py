@@ -1,11 +1,12 @@
 """A cached score is reused when nothing has changed, and only then."""
 
 import os
+import shutil
 import subprocess
 import sys
 import threading
-from functools import lru_cache, partial, update_wrapper
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 import pytest
@@ -16,14 +17,15 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from riskbound.fitting import Data, Fitter, PredictionScorer
-from riskbound.fitting.bench import Bench
-from riskbound.fitting.cache import ScoreCache
-from riskbound.fitting.fingerprint import lasting_fingerprint
-from riskbound.fitting.scoring import Outcome
+from riskbound.fitting.cache import ScoreCache, _package_digest, cache_key
+from riskbound.fitting.scoring import SplitScore
+from riskbound.fitting.split_runner import SplitRunner
 from tests.fitting.helpers import Scripted, fits_in, folds, mixed_results, table
 
 X, y = table(regression=True)
 R2 = get_scorer("r2")
+SAMPLE = Path(__file__).parents[1] / "samples" / "cache-format-1.jsonl"
+pytestmark = pytest.mark.usefixtures("installed")
 
 
 def score(folder, values=(0, 1), *, data=(X, y), splits=None, scorer=R2, acts=None):
@@ -35,7 +37,7 @@ def score(folder, values=(0, 1), *, data=(X, y), splits=None, scorer=R2, acts=No
 def test_a_repeated_search_scores_nothing_again(tmp_path, monkeypatch):
     expected = mixed_results()
     assert mixed_results(cache=tmp_path) == expected
-    monkeypatch.setattr(Bench, "run", None)
+    monkeypatch.setattr(SplitRunner, "run", None)
     assert mixed_results(cache=str(tmp_path)) == expected
 
 
@@ -91,27 +93,83 @@ def test_weights_and_each_of_several_scorers_have_their_own_scores(tmp_path):
         assert scores(tmp_path, weights) == scores(None, weights)
 
 
-def test_an_edit_to_the_users_function_changes_the_key():
-    def key(source):
-        namespace = {"__name__": "notebook"}
-        exec(source, namespace)
-        return lasting_fingerprint(make_pipeline(FunctionTransformer(namespace["f"]), Ridge()))
+SOURCE = """
+from functools import lru_cache, partial, wraps
+import numpy as np
+from sklearn.linear_model import Ridge
 
-    source = "K = 2\ndef g(X): return X + K\ndef f(X): return g(X) * 3"
-    edits = [source.replace(*edit) for edit in (("3", "4"), ("2", "5"), ("+", "-"))]
-    assert key(source) == key(source)
-    assert len({None, key(source), *map(key, edits)}) == 5
+def function(X): return X
+class Model(Ridge): pass
+anonymous = lambda X: X
+instance, method, bound = Model(), Model().predict, partial(function)
+@lru_cache
+def memoised(x): return x
+@wraps(np.round)
+def disguised(X): return X
+"""
+
+
+@pytest.fixture
+def import_source(monkeypatch):
+    def run(folder, source):
+        (folder / "mine.py").write_text(source)
+        module = ModuleType("mine")
+        module.__file__ = str(folder / "mine.py")
+        monkeypatch.setitem(sys.modules, "mine", module)
+        exec(source, vars(module))
+        return module
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["function", "Model", "anonymous", "instance", "method", "bound", "memoised", "disguised"],
+)
+def test_the_users_own_code_has_no_key(name, import_source, tmp_path_factory):
+    module = import_source(tmp_path_factory.mktemp("project"), SOURCE)
+    assert cache_key(make_pipeline(FunctionTransformer(getattr(module, name)), Ridge())) is None
+
+
+@pytest.mark.parametrize("module", ["__main__", "notebook"])
+def test_an_edited_function_is_scored_afresh_beside_cached_candidates(module, tmp_path):
+    def scores(power, cache):
+        namespace = {"__name__": module}
+        exec(f"def f(X): return X ** {power}", namespace)
+        own = make_pipeline(FunctionTransformer(namespace["f"]), Ridge())
+        candidates = [own, Scripted(str(tmp_path))]
+        return Fitter(cache=cache).score(candidates, Data(X, y), folds(y)[:1], R2).test.tolist()
+
+    with pytest.warns(UserWarning, match="not cached.* Pipeline candidate"):
+        found = [scores(power, tmp_path / "cache") for power in (1, 2)]
+    assert len(fits_in(tmp_path)) == 1
+    assert found == [scores(power, None) for power in (1, 2)]
+
+
+def test_an_installed_package_is_known_by_its_source(import_source, tmp_path):
+    def key(source):
+        _package_digest.cache_clear()  # as in a new process
+        return cache_key(import_source(tmp_path, source).function)
+
+    assert None is not key(SOURCE) == key(SOURCE) != key(SOURCE.replace("return X", "return -X"))
+
+
+def test_an_old_folder_is_harmless(tmp_path):
+    (tmp_path / "cache").mkdir()
+    shutil.copy(SAMPLE, tmp_path / "cache")
+    assert score(tmp_path).errors == [None, None]
+    assert fits_in(tmp_path) == [0, 1, 0, 1]
 
 
 def test_keys_hold_in_another_process():
     code = (
         "from sklearn.metrics import get_scorer\n"
-        "from riskbound.fitting.fingerprint import lasting_fingerprint\n"
+        "from riskbound.fitting.cache import cache_key\n"
         "from riskbound.selection.kinds import TableShape, default_candidates\n"
         "import pandas\n"
         "frame = pandas.DataFrame({'a': ['x', None], 'b': [1.5, 2]})\n"
         "models = default_candidates(TableShape(n_rows=99, n_columns=2, n_classes=2))\n"
-        "key = lasting_fingerprint((frame, models, get_scorer('f1'), {'p', 'q', 'r'}))\n"
+        "key = cache_key((frame, models, get_scorer('f1')))\n"
     )
     here = {}
     exec(code, here)
@@ -180,11 +238,4 @@ def test_a_file_is_refused_as_the_cache(tmp_path):
 def test_the_stored_sample_opens(tmp_path):
     cache = ScoreCache(tmp_path, [Ridge(), Ridge(2)], Data(X, y), [R2])
     cache.keys = ["absent", "sample"]  # real keys change with every library version
-    sample = Path(__file__).parents[1] / "samples" / "cache-format-1.jsonl"
-    assert list(cache.load(sample)) == [(1, Outcome(0.75, 1.5, 0.25))]
-
-
-def test_a_wrapper_is_known_by_its_own_settings_and_by_what_it_wraps():
-    rounders = [update_wrapper(partial(np.round, decimals=d), np.round) for d in (1, 2)]
-    cached = [lru_cache(lambda x: x + 1), lru_cache(lambda x: x + 2)]
-    assert len({None, *map(lasting_fingerprint, rounders + cached)}) == 5
+    assert cache.load(SAMPLE) == {1: SplitScore(0.75, 1.5, 0.25)}

@@ -13,13 +13,13 @@ from sklearn.metrics import check_scoring, get_scorer
 from sklearn.model_selection import GridSearchCV, KFold, LeaveOneOut
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import StandardScaler, TargetEncoder
+from sklearn.preprocessing import FunctionTransformer, StandardScaler, TargetEncoder
 from sklearn.svm import SVC
 
 from riskbound import CertifiedSearch
+from riskbound._base.refusal import Refusal
 from riskbound.fitting import Data, Fitter
-from riskbound.fitting.bench import Bench
-from riskbound.fitting.unchecked import fit_standardise, is_plain_scaling, standardise
+from riskbound.fitting.split_runner import SplitRunner
 from tests.fitting.helpers import (
     PREDICTIONS,
     SHAPES,
@@ -85,24 +85,38 @@ def test_shared_transformers_give_the_pipelines_predictions(steps, convert, unsh
     np.testing.assert_array_equal(given, X)
 
 
-@pytest.mark.parametrize("with_mean", [True, False])
-@pytest.mark.parametrize("with_std", [True, False])
-@pytest.mark.parametrize("n_rows", [1, 2, 300])
-@pytest.mark.parametrize("order", ["C", "F"])
-def test_unchecked_scaling_is_the_librarys_to_the_last_digit(with_mean, with_std, n_rows, order):
-    rng = np.random.default_rng(n_rows)
-    # Columns that are ordinary, constant, constant but for rounding, far from zero, tiny and huge.
-    spreads, centres = [1, 0, 1e-16, 1, 1e-170, 1e140], [0, 0.1, 0.7, 1e9, 0, 0]
-    X, new = (np.array(each, order=order) for each in rng.normal(centres, spreads, (2, n_rows, 6)))
-    ours, theirs = (StandardScaler(with_mean=with_mean, with_std=with_std) for _ in range(2))
-    assert is_plain_scaling(ours, X)
-    for found, expected in (
-        (fit_standardise(ours, X), theirs.fit_transform(X)),
-        (standardise(ours, new), theirs.transform(new)),
-        (ours.transform(new.tolist()), theirs.transform(new.tolist())),
-    ):
-        np.testing.assert_array_equal(found, expected)
-        assert found.flags.c_contiguous == expected.flags.c_contiguous
+@pytest.mark.parametrize("weighted", [["ridge"], ["standardscaler"], ["standardscaler", "ridge"]])
+def test_weights_reach_the_steps_that_they_name(weighted, unshared):
+    X, y = table(regression=True)
+    candidates = variants(make_pipeline(StandardScaler(), Ridge()), ridge__alpha=[1, 99])
+    params = {f"{step}__sample_weight": np.linspace(0.1, 3, len(y)) for step in weighted}
+    assert_plain(candidates, X, y, folds(y)[:1], get_scorer("r2"), **params)
+    assert bool(unshared["whole"]) == (weighted != ["ridge"])
+
+
+def test_transformers_that_differ_only_in_a_lambda_are_not_confused(unshared):
+    X, y = table(regression=True)
+    steps = [FunctionTransformer(lambda X, power=power: X**power) for power in (1, 2)]
+    assert_plain([make_pipeline(step, Ridge()) for step in steps], X, y, folds(y), get_scorer("r2"))
+    assert unshared["whole"] == []
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [("same", StandardScaler()), ("same", Ridge())],
+        [("a__b", StandardScaler()), ("model", Ridge())],
+        [("model", Ridge()), ("other", Ridge())],
+        [("model", Ridge(tol=-1))],
+        [],
+    ],
+)
+def test_an_invalid_pipeline_fails_as_it_would_alone(steps):
+    X, y = table(regression=True)
+    with pytest.raises((TypeError, ValueError)) as plain:
+        Pipeline(steps).fit(X, y)
+    (error,) = Fitter().score([Pipeline(steps)], Data(X, y), folds(y), PREDICTIONS).errors
+    assert error == f"{plain.typename}: {plain.value}"
 
 
 def test_a_scaler_with_an_invalid_setting_fails_as_it_would_alone():
@@ -242,8 +256,8 @@ def test_an_outer_fold_cannot_affect_its_own_selection():
 def test_leave_one_out(candidates, shape, monkeypatch):
     regression = type(candidates[0]) in (Ridge, KNeighborsRegressor)
     X, y = table(shape, regression=regression, n_rows=16)
-    runs, run = [], Bench.run
-    monkeypatch.setattr(Bench, "run", lambda *arguments: runs.append(1) or run(*arguments))
+    runs, run = [], SplitRunner.run
+    monkeypatch.setattr(SplitRunner, "run", lambda *arguments: runs.append(1) or run(*arguments))
     scorer = get_scorer("neg_mean_absolute_error") if regression else PREDICTIONS
     assert_plain(candidates, X, y, list(LeaveOneOut().split(X)), scorer)
     assert shape != "smooth" or not runs
@@ -274,5 +288,6 @@ def test_a_warning_from_many_fits_is_passed_on_once():
     "option", [{"n_jobs": 0}, {"n_jobs": 1.5}, {"cache": True}, {"progress": 7}]
 )
 def test_bad_options_are_named(option):
-    with pytest.raises(ValueError, match=f"{next(iter(option))}="):
+    with pytest.raises(Refusal) as refused:
         Fitter(**option)
+    assert f"--{next(iter(option))} " in refused.value.message.spell(lambda each: f"--{each.name}")

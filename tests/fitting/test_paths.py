@@ -18,8 +18,8 @@ from sklearn.svm import SVC, SVR
 from threadpoolctl import threadpool_limits
 
 from riskbound.fitting import Data, Fitter
-from riskbound.fitting.paths import PATHS, find_path, growing, kernels, support_vectors
-from riskbound.fitting.paths.base import Unshareable
+from riskbound.fitting.paths import PATHS, find_path, forest, support_vectors
+from riskbound.fitting.paths.shared_path import Unshareable
 from tests.fitting.helpers import PREDICTIONS, SHAPES, folds, plain_scores, table, variants
 
 EXAMPLES = int(os.environ.get("RISKBOUND_PATH_EXAMPLES", "2"))
@@ -141,10 +141,6 @@ def test_forty_copies_of_a_row_with_at_most_one_other_target(kind, algorithm, od
         y[odd_one] = 0
     members = variants(kind(algorithm=algorithm), **NEIGHBOURS)
     assert_like_plain_fits(members, X[:200], y[:200], X[201:], None)
-    path = find_path(members[0])(members, X[:200], y[:200], None)
-    distances, _ = path._query(X[200:])
-    ends_alike = path._ends_alike(X[200:], distances, path._ties(distances))
-    assert ends_alike[-3:].tolist() == [odd_one is None] * 3
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -232,23 +228,12 @@ def test_support_vector_machines_are_given_a_shared_kernel(monkeypatch):
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("offset", [0, 1e5])  # far from zero, a product loses the distances
 @pytest.mark.parametrize("weighted", [False, True])
-def test_quick_votes_are_libsvms(shape, offset, weighted):
+def test_extreme_penalties_and_widths_get_libsvms_answers(shape, offset, weighted):
     X, y = table(shape, 1, n_rows=160)
     members = variants(SVC(class_weight="balanced"), C=[0.01, 1, 30, 1e3], gamma=[1e-3, 0.3, 200])
     weights = np.linspace(0.5, 2, 100) if weighted else None
     path = assert_like_plain_fits(members, X[:100] + offset, y[:100], X[80:] + offset, weights)
     assert not path.unshared
-
-
-def test_only_rows_on_a_boundary_are_left_to_libsvm(monkeypatch):
-    X, y = np.array([[1.0], [-1], [2], [-2]]), np.array(["right", "left"] * 2)
-    members = variants(SVC(tol=1e-15), C=[0.01, 0.02, 0.03, 0.04], gamma=[0.1, 0.2, 0.3])
-    X_new = np.array([[-3], [0], [1e-17], [0.001], [3]])
-    path, asked = assert_like_plain_fits(members, X, y, X_new), []
-    ask = path._ask
-    monkeypatch.setattr(path, "_ask", lambda method, X: asked.extend(X[:, 0]) or ask(method, X))
-    dict(path.respond("predict", X_new))
-    assert asked == [0, 1e-17]
 
 
 @pytest.mark.parametrize("shape", ["smooth", "many classes"])
@@ -265,15 +250,6 @@ def test_rows_a_hair_from_a_boundary_get_libsvms_class(shape, offset, halvings):
     assert_like_plain_fits(members, X + offset, y, np.vstack([inside, outside]))
 
 
-@pytest.mark.parametrize(("n_classes", "limit"), [(41, 2**29), (40, 2**20)])
-def test_libsvm_counts_the_votes_of_very_many_classes(monkeypatch, n_classes, limit):
-    monkeypatch.setattr(support_vectors, "MEMORY_LIMIT", limit)
-    monkeypatch.setattr(support_vectors, "quick_winners", lambda *_: pytest.fail("Too large."))
-    X, y = table(n_rows=120)[0], np.arange(120) % n_classes
-    path = assert_like_plain_fits(variants(SVC(), C=np.logspace(-1, 2, 12).tolist()), X, y, X[:9])
-    assert not path.unshared
-
-
 def test_a_kernel_that_overflows_is_left_to_libsvm_without_a_warning(recwarn):
     X, y = table()
     members = variants(SVC(), C=np.logspace(-1, 2, 12).tolist(), gamma=[0.1])
@@ -288,7 +264,7 @@ def test_the_quick_exponential_rounds_as_the_c_librarys_does():
     values = np.log((singles.astype(float) + np.nextafter(singles, np.float32(2))) / 2)
     values = np.append(values, np.log(1 - (np.arange(9999) * 801 + 0.5) / 2**24))
     expected = np.array([math.exp(value) for value in values], dtype=np.float32)
-    np.testing.assert_array_equal(kernels._exp_in_single(values), expected)
+    np.testing.assert_array_equal(support_vectors._exp_in_single(values), expected)
 
 
 def test_a_kernel_past_the_memory_limit_is_not_made(monkeypatch, unshared):
@@ -297,6 +273,7 @@ def test_a_kernel_past_the_memory_limit_is_not_made(monkeypatch, unshared):
     scores = Fitter().score(members, Data(X, y), folds(y)[:1], PREDICTIONS)  # 60 training rows
     assert len(unshared["whole"]) == 3
     assert not np.isnan(scores.test).any()
+    assert scores.n_fallbacks == 3
 
 
 @pytest.mark.parametrize("shape", ["ties", "missing", "many classes"])
@@ -307,15 +284,16 @@ def test_forests_are_grown_without_the_librarys_loop(kind, shape):
     members = members_of(kind, bootstrap=True, max_samples=50)
     X, y = table(shape, 1, regression=not is_classifier(members[0]))
     path = assert_like_plain_fits(members, X[:70], y[:70], X[50:])
-    assert len(path.forest.estimators_) == growing.PILOT_TREES < len(path.trees)
+    assert len(path.forest.estimators_) == forest.PILOT_TREES < len(path.trees)
 
 
 def test_the_library_grows_the_forest_if_our_first_trees_differ(monkeypatch):
-    trees = growing._trees
-    monkeypatch.setattr(growing, "_trees", lambda pilot, X, y: trees(pilot, X, y[::-1]))
-    X, y = table()
-    path = assert_like_plain_fits(members_of(ensemble.RandomForestClassifier), X, y, X + 0.1)
-    assert len(path.forest.estimators_) == len(path.trees)
+    build = forest.build_trees
+    monkeypatch.setattr(forest, "build_trees", lambda pilot, X, y: build(pilot, X, y[::-1]))
+    (X, y), members = table(), members_of(ensemble.RandomForestClassifier)
+    scores = Fitter().score(members, Data(X, y), folds(y), PREDICTIONS)
+    np.testing.assert_array_equal(scores.test, plain_scores(members, X, y, folds(y), PREDICTIONS))
+    assert scores.n_fallbacks == scores.test.size
 
 
 def test_histogram_boosting_does_not_depend_on_spare_threads():

@@ -2,7 +2,9 @@
 
 import logging
 import os
+import signal
 import socket
+import time
 from functools import cache
 
 import joblib
@@ -10,6 +12,7 @@ import numpy as np
 import pytest
 from sklearn import config_context, get_config
 from sklearn.metrics import get_scorer
+from sklearn.neighbors import KNeighborsRegressor
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_info
 
@@ -33,15 +36,14 @@ class Traveller:
         Scripted(self.folder).fit(None, [0])
 
 
-def arrivals(folder, n_jobs, rounds):
-    data, fitter = Data(X, y, {"traveller": Traveller(folder)}), Fitter(n_jobs)
-    for _ in range(rounds):
-        assert fitter.map(lambda row: data.y[row], range(40)) == y[:40].tolist()
+def arrivals(folder, n_jobs):
+    data = Data(X, y, {"traveller": Traveller(folder)})
+    assert Fitter(n_jobs).map(lambda row: data.y[row], range(40)) == y[:40].tolist()
     return fits_in(folder, column=1)
 
 
 # One test starts each set of processes, because that takes far longer than the checks.
-def test_two_processes(tmp_path):
+def test_two_processes(tmp_path, installed):
     assert mixed_results(n_jobs=2) == serial_results()
 
     def surroundings(_):
@@ -53,11 +55,14 @@ def test_two_processes(tmp_path):
             assert pid != os.getpid()
             assert rest == [{1}, 1, 77]
 
-    processes = arrivals(tmp_path, 2, rounds=1)
+    processes = arrivals(tmp_path, 2)
     assert 1 <= len(processes) == len(set(processes))
 
     with pytest.warns(UserWarning, match="terminated early"):
         Fitter(2).score([SVC(max_iter=1)], Data(*table()), folds(y), PREDICTIONS)
+
+    half = [KNeighborsRegressor(3), KNeighborsRegressor(50)]  # the path leaves out the second
+    assert Fitter(2).score(half, Data(X, y), folds(y), R2).n_fallbacks == 3
 
     (tmp_path / "armed").touch()
     acts = [None, "interrupt", "hang", "hang"]
@@ -77,7 +82,7 @@ def test_two_threads():
 
 
 @pytest.fixture
-def scheduler():
+def local_cluster():
     distributed = pytest.importorskip("distributed")
     with distributed.LocalCluster(
         n_workers=2,
@@ -91,19 +96,19 @@ def scheduler():
         # Dask's memory manager would drop an idle worker's copy of the data, at its own pace.
         with distributed.Client(local) as client:
             client.amm.stop()
-        yield local.scheduler_address
+        yield local
 
 
-def test_a_cluster(scheduler, tmp_path):
+def test_a_cluster(local_cluster, tmp_path):
     values = list(range(12))
     candidates = [Scripted(str(tmp_path), v, "die" if v == 7 else None) for v in values]
     arguments = candidates, Data(X, y), folds(y)[:1], R2
     expected, serial = Fitter().score(*arguments).test, serial_results()
     fits_in(tmp_path)
-    with on_cluster(scheduler):
+    with on_cluster(local_cluster.scheduler_address):
         assert mixed_results() == serial
 
-        processes = arrivals(tmp_path, None, rounds=3)
+        processes = arrivals(tmp_path, None)
         assert 1 <= len(processes) == len(set(processes))
 
         (tmp_path / "armed").touch()
@@ -111,6 +116,36 @@ def test_a_cluster(scheduler, tmp_path):
     assert not (tmp_path / "armed").exists()  # so a worker did die
     assert os.getpid() not in fits_in(tmp_path, column=1)
     np.testing.assert_array_equal(scores.test, expected)
+
+
+def test_all_workers_are_killed_at_once(local_cluster):
+    large = np.random.default_rng(0).normal(size=(3000, 20))  # joblib would scatter it
+    found, killed = {}, set()
+
+    def work(row):
+        time.sleep(0.05)
+        return large[row].sum(), os.getpid()
+
+    def receive(row, result):
+        found[row] = result
+        if len(found) == 3:
+            killed.update(nanny.pid for nanny in local_cluster.workers.values())
+            for pid in killed:
+                os.kill(pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+
+    with on_cluster(local_cluster.scheduler_address):
+        Fitter().each(work, range(30), receive)
+    assert [found[row][0] for row in range(30)] == [large[row].sum() for row in range(30)]
+    assert len(killed) == 2
+    assert {pid for _, pid in found.values()} - killed
+
+
+def test_a_fit_that_keeps_killing_workers_stops_the_search(local_cluster, tmp_path):
+    local_cluster.scheduler.allowed_failures = 0
+    (tmp_path / "armed").touch()
+    candidates = [Scripted(str(tmp_path), act="always die")]
+    with on_cluster(local_cluster.scheduler_address), pytest.raises(ChildProcessError):
+        Fitter().score(candidates, Data(X, y), folds(y)[:1], R2)
 
 
 @pytest.mark.filterwarnings("ignore::ResourceWarning")

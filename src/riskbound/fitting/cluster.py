@@ -4,24 +4,19 @@ import pickle
 import warnings
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from typing import Any
 from uuid import uuid4
-from weakref import WeakKeyDictionary
 
 import cloudpickle
 import joblib
+from joblib.parallel import get_active_backend
 
-from riskbound._base.refusal import Refusal
-from riskbound.fitting.data import Data
-from riskbound.fitting.shipping import Shipment, pack
+from riskbound._base.refusal import Message, Refusal
 
 CONNECT_SECONDS = 5
 FIRST_WORKER_SECONDS = 60
-
-# The cluster holds a search's data through all its rounds, and drops it when the search ends.
-_on_cluster: WeakKeyDictionary[Data, Any] = WeakKeyDictionary()
 
 
 @contextmanager
@@ -30,7 +25,7 @@ def on_cluster(address: str | None) -> Iterator[None]:
 
     Raises
     ------
-    ValueError
+    Refusal
         If Dask is not installed, no scheduler answers, or it has no workers.
     """
     if address is None:
@@ -40,18 +35,18 @@ def on_cluster(address: str | None) -> Iterator[None]:
         from distributed import Client
     except ImportError as error:
         raise Refusal(
-            "A scheduler needs Dask, which is not installed. Run: pip install 'dask[distributed]'"
+            "Dask is not installed.", "To use {scheduler}, run: pip install 'dask[distributed]'"
         ) from error
-    advice = (
-        "Start one with `dask scheduler`, and give the address that it prints, such as "
+    advice = Message(
+        "Start one with `dask scheduler`, and give {scheduler} the address that it prints, such as "
         "tcp://127.0.0.1:8786."
     )
     if not address.strip():  # Dask would start a cluster of its own.
-        raise Refusal(f"The scheduler's address is empty. {advice}")
+        raise Refusal("The scheduler's address is empty.", advice)
     try:
         client = Client(address, timeout=CONNECT_SECONDS)
     except (OSError, ValueError, RuntimeError) as error:
-        raise Refusal(f"No Dask scheduler answers at {address!r}. {advice}") from error
+        raise Refusal(f"No Dask scheduler answers at {address!r}.", advice) from error
     with client:
         try:
             client.wait_for_workers(1, timeout=FIRST_WORKER_SECONDS)
@@ -69,32 +64,30 @@ def is_cluster(backend: Any) -> bool:
     return type(backend).__name__ == "DaskDistributedBackend"
 
 
+def off_cluster() -> Any:
+    """Return a context in which an estimator's own ``n_jobs`` sends no work to a cluster."""
+    clustered = is_cluster(get_active_backend()[0])
+    return joblib.parallel_config(backend="sequential") if clustered else nullcontext()
+
+
 def run_on_cluster(backend: Any, function: Any, items: Sequence[Any]) -> Generator[Any, None, None]:
     """Yield ``function(index, item)`` for each item as it is finished.
 
-    joblib would scatter the function's data, which is then lost with the workers that hold it.
-    Here unpickling is a task, which the scheduler can run again, and each worker fetches its
-    result once.
+    joblib's back end loses the data that it scatters if all the workers that hold it die, and it
+    waits for ever on a task that keeps killing its worker. Here unpickling the function and its
+    data is itself a task, which the scheduler can run again.
     """
     from distributed import KilledWorker, as_completed
 
     client, name = backend.client, uuid4().hex
     submit = partial(client.submit, **backend.submit_kwargs)
     warnings.filterwarnings("ignore", "Sending large graph")
-    packed, tables = pack(function)
-    for data in tables:
-        known = _on_cluster.get(data)
-        if known is None or known.client is not client or known.status in ("cancelled", "error"):
-            unpickle = partial(pickle.loads, cloudpickle.dumps(data))
-            _on_cluster[data] = submit(unpickle, key=f"riskbound-data-{uuid4().hex}")
-    shared = submit(partial(Shipment, packed), key=f"riskbound-work-{name}")
-    inputs = [shared, *(_on_cluster[data] for data in tables)]
+    unpickle = partial(pickle.loads, cloudpickle.dumps(function))
+    shared = submit(unpickle, key=f"riskbound-data-{name}")
     # Dask would take apart an item that is a plain argument, so each is bound beforehand.
     futures = {
-        submit(
-            partial(_call, index, item), *inputs, key=(f"riskbound-{name}", index), priority=-index
-        )
-        for index, item in enumerate(items)
+        submit(partial(_call, at, item), shared, key=(f"riskbound-{name}", at), priority=-at)
+        for at, item in enumerate(items)
     }
     try:
         with backend.retrieval_context():
@@ -116,5 +109,5 @@ def run_on_cluster(backend: Any, function: Any, items: Sequence[Any]) -> Generat
             client.cancel([*futures, shared])
 
 
-def _call(index: int, item: Any, shipment: Shipment, *tables: Data) -> Any:
-    return shipment.open(tables)(index, item)
+def _call(index: int, item: Any, function: Any) -> Any:
+    return function(index, item)

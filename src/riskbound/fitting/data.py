@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.utils import get_tags
 
 from riskbound._base.refusal import Refusal
-from riskbound.fitting.cloning import quick_clone
 from riskbound.fitting.rows import as_rows, count_rows, take_rows
 
 
@@ -33,7 +33,7 @@ class Data:
 
     def fit(self, estimator: Any, rows: ArrayLike) -> Any:
         """Return a clone of ``estimator``, fitted on these rows."""
-        model = quick_clone(estimator)
+        model = clone(estimator)
         model.fit(self.inputs(model, rows, rows), take_rows(self.y, rows), **self.params(rows))
         return model
 
@@ -66,3 +66,24 @@ class Data:
 def is_pairwise(estimator: Any) -> bool:
     """Say whether ``estimator`` takes a precomputed kernel or distance matrix."""
     return hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.pairwise
+
+
+def are_labels(y: NDArray[Any]) -> bool:
+    """Say whether ``y`` is a vector of whole numbers or of text, with nothing missing."""
+    if y.ndim != 1 or not len(y):
+        return False
+    if y.dtype.kind == "f":
+        return bool(((np.abs(y) < 2**31) & (y == np.trunc(y))).all())
+    if y.dtype.kind == "O":
+        return set(map(type, y)) <= {str, np.str_}
+    return y.dtype.kind in "biuU"
+
+
+def encode_labels(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """Return the sorted classes, and each row's position among them."""
+    if not are_labels(y):
+        raise Refusal("The targets are not class labels.")
+    if y.dtype != object:
+        return np.unique(y, return_inverse=True)
+    codes = {label: code for code, label in enumerate(sorted(set(y)))}
+    return np.array(list(codes), object), np.fromiter(map(codes.__getitem__, y), np.intp, len(y))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import combinations, product
+from itertools import chain, combinations, product
 from numbers import Integral
 from os import PathLike
 from typing import Any, Literal
@@ -12,19 +12,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from riskbound._base.refusal import Refusal
-from riskbound.fitting.bench import Columns
 from riskbound.fitting.cache import ScoreCache
+from riskbound.fitting.cluster import off_cluster
 from riskbound.fitting.data import Data
-from riskbound.fitting.job import Job, Round
-from riskbound.fitting.judging import takes_weights
-from riskbound.fitting.leave_one_out import closed_form_outcomes, rows_left_out
-from riskbound.fitting.notices import collect_warnings, pass_on
 from riskbound.fitting.progress import Progress
-from riskbound.fitting.recipes import group_candidates
 from riskbound.fitting.rows import as_rows
-from riskbound.fitting.scoring import Scores
-from riskbound.fitting.threads import one_thread
-from riskbound.fitting.workers import run_each, run_here
+from riskbound.fitting.scoring import Scores, SplitScores
+from riskbound.fitting.scoring_job import ScoringJob, SplitPlan
+from riskbound.fitting.workers import run_each
 
 
 @dataclass(frozen=True)
@@ -60,13 +55,15 @@ class Fitter:
     def __post_init__(self) -> None:
         if self.n_jobs is not None and (not isinstance(self.n_jobs, Integral) or not self.n_jobs):
             raise Refusal(
-                f"n_jobs={self.n_jobs!r} is not a number of workers. Give a positive whole "
-                "number, or -1 for one worker on each core."
+                f"{self.n_jobs!r} is not a number of workers.",
+                "Give {n_jobs} a positive whole number, or -1 for one worker on each core.",
             )
         if not isinstance(self.cache, str | PathLike | None) or self.cache == "":
-            raise Refusal(f"cache={self.cache!r} is not a folder. Give a path, or None.")
+            raise Refusal(f"{self.cache!r} is not a folder.", "Give {cache} a path, or omit it.")
         if self.progress not in (True, False, "auto"):
-            raise Refusal(f"progress={self.progress!r} is unknown. Give True, False or 'auto'.")
+            raise Refusal(
+                f"{self.progress!r} is unknown.", "Give {progress} True, False or 'auto'."
+            )
         object.__setattr__(self, "_progress", Progress(self.progress))
 
     def score(
@@ -104,29 +101,16 @@ class Fitter:
 
         With ``on_train``, each scorer's results on the training rows follow.
         """
-        rounds = []
+        plans: list[SplitPlan] = []
         for split in splits:
             train, test = map(as_rows, split)
             sides = (test, train) if on_train else (test,)
-            rounds.append(Round(train, list(product(sides, range(len(scorers))))))
-        table = self._fill(candidates, data, rounds, scorers)
+            plans.append((train, list(product(sides, range(len(scorers))))))
+        table = self._fill(ScoringJob(candidates, data, plans, scorers))
         return [
-            Scores.from_outcomes([columns[test] for columns in table], len(candidates))
+            Scores.gather([columns[test] for columns in table], len(candidates))
             for test in range(len(scorers) * (1 + on_train))
         ]
-
-    def score_tests(
-        self,
-        candidates: Sequence[Any],
-        data: Data,
-        train: ArrayLike,
-        tests: Sequence[ArrayLike],
-        scorer: Any,
-    ) -> list[Scores]:
-        """Fit once on ``train``, and score on each set of rows. No set affects another's result."""
-        only = Round(as_rows(train), [(as_rows(test), 0) for test in tests])
-        (columns,) = self._fill(candidates, data, [only], [scorer])
-        return [Scores.from_outcomes([column], len(candidates)) for column in columns]
 
     def score_nested(
         self, candidates: Sequence[Any], data: Data, folds: Sequence[ArrayLike], scorer: Any
@@ -143,15 +127,16 @@ class Fitter:
             )
         rows = [np.sort(as_rows(fold)) for fold in folds]
         pairs = list(combinations(range(len(rows)), 2))
-        rounds = []
+        plans: list[SplitPlan] = []
         for i, j in pairs:
             train = np.concatenate([fold for k, fold in enumerate(rows) if k not in (i, j)])
-            rounds.append(Round(np.sort(train), [(rows[j], 0), (rows[i], 0)]))
-        columns: list[Columns] = [[] for _ in rows]
-        for pair, both in zip(pairs, self._fill(candidates, data, rounds, [scorer]), strict=True):
+            plans.append((np.sort(train), [(rows[j], 0), (rows[i], 0)]))
+        columns: list[SplitScores] = [[] for _ in rows]
+        table = self._fill(ScoringJob(candidates, data, plans, [scorer]))
+        for pair, both in zip(pairs, table, strict=True):
             for outer, column in zip(pair, both, strict=True):
                 columns[outer].append(column)
-        return [Scores.from_outcomes(inner, len(candidates)) for inner in columns]
+        return [Scores.gather(inner, len(candidates)) for inner in columns]
 
     def fit(self, estimators: Sequence[Any], data: Data, rows: Sequence[ArrayLike]) -> list[Any]:
         """Return a clone of each estimator, fitted on its own rows; a failure is raised.
@@ -160,8 +145,9 @@ class Fitter:
         """
         pairs = list(zip(estimators, rows, strict=True))
         if len(pairs) == 1:
-            return [run_here(partial(_fit_pair, data, pairs[0]))]
-        return self.map(partial(_fit_pair, data), pairs, label="Fitting")
+            with off_cluster():
+                return [data.fit(*pairs[0])]
+        return self.map(partial(_fit_pair, data), pairs)
 
     def map(
         self, function: Callable[[Any], Any], items: Iterable[Any], *, label: str = ""
@@ -191,51 +177,29 @@ class Fitter:
 
             run_each(function, items, self.n_jobs, finished)
 
-    def _fill(
-        self, candidates: Sequence[Any], data: Data, rounds: Sequence[Round], scorers: Sequence[Any]
-    ) -> list[Columns]:
-        """Return every round's outcomes: from closed forms, from the cache, or by fitting."""
-        groups = group_candidates(candidates, data, scorers)
-        weighted = [takes_weights(scorer, data) for scorer in scorers]
-        job = Job(candidates, groups, data, rounds, scorers, weighted)
-        table: list[Columns] = [[{} for _ in tests] for _, tests in rounds]
-        _fill_closed_forms(job, table)
-        cache = None if self.cache is None else ScoreCache(self.cache, candidates, data, scorers)
-        if cache:
-            files = [[cache.file(train, *test) for test in tests] for train, tests in rounds]
-            for columns, own_files in zip(table, files, strict=True):
-                for column, file in zip(columns, own_files, strict=True):
-                    column.update({at: kept for at, kept in cache.load(file) if at not in column})
+    def _fill(self, job: ScoringJob) -> list[SplitScores]:
+        """Return every split's scores: from closed forms, from the cache, or by fitting."""
+        table, cache = job.closed_forms(), None
+        if self.cache is not None:
+            cache = ScoreCache(self.cache, job.candidates, job.data, job.scorers)
+            files = [[cache.file(train, *test) for test in tests] for train, tests in job.splits]
+            for known, file in zip(chain(*table), chain(*files), strict=True):
+                known.update(cache.load(file) | known)
         tasks = job.tasks(table)
         total = sum(len(task.members) for task in tasks)
         with self._progress.show("Scoring candidates", total) as advance:
 
-            def receive(index: int, columns: Columns) -> None:
+            def receive(index: int, results: SplitScores) -> None:
                 task = tasks[index]
-                for test, known in enumerate(table[task.round]):
-                    new = {at: outcome for at, outcome in columns[test].items() if at not in known}
+                for test, known in enumerate(table[task.split]):
+                    new = {at: result for at, result in results[test].items() if at not in known}
                     known.update(new)
                     if cache:
-                        cache.store(files[task.round][test], new)
+                        cache.store(files[task.split][test], new)
                 advance(len(task.members))
 
             run_each(job, tasks, self.n_jobs, receive)
         return table
-
-
-def _fill_closed_forms(job: Job, table: list[Columns]) -> None:
-    if any(test is not tests[0][0] for _, tests in job.rounds for test, _ in tests):
-        return
-    rows = rows_left_out([(train, tests[0][0]) for train, tests in job.rounds])
-    if rows is None:
-        return
-    with collect_warnings() as notices, one_thread(alone=True):
-        for test in range(len(job.scorers)):
-            judges = [job.judge(tests[test]) for _, tests in job.rounds]
-            for group in job.groups:
-                for split, position, outcome in closed_form_outcomes(group, job.data, rows, judges):
-                    table[split][test][position] = outcome
-    pass_on(notices)
 
 
 def _fit_pair(data: Data, pair: tuple[Any, ArrayLike]) -> Any:

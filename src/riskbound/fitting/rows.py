@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
-from sklearn.utils import _safe_indexing
+
+from riskbound.fitting.sklearn_private import index_rows
 
 Rows = NDArray[np.intp]
 Split = tuple[Rows, Rows]
@@ -35,4 +36,4 @@ def take_rows(X: Any, rows: ArrayLike) -> Any:
     if type(X) is np.ndarray:
         # take is quicker, but would change any other layout, and with it the rounding of sums.
         return X.take(as_rows(rows), axis=0) if X.flags.c_contiguous else X[as_rows(rows)]
-    return _safe_indexing(X.tocsr() if sparse.issparse(X) else X, as_rows(rows))
+    return index_rows(X.tocsr() if sparse.issparse(X) else X, as_rows(rows))

@@ -1,13 +1,24 @@
-"""Scorers, and the table of scores that a search fills."""
+"""Scorers, how they apply to a model or to its responses, and the table of their scores."""
 
-from collections.abc import Callable, Sequence
+import math
+import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from inspect import signature
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.linear_model import Ridge
+from sklearn.metrics import check_scoring, get_scorer
 
-from riskbound.fitting.rows import Rows
+from riskbound.fitting.data import Data, are_labels
+from riskbound.fitting.rows import Rows, take_rows
+from riskbound.fitting.sklearn_private import accepts_weights, response_methods
+
+Vector = NDArray[Any]
 
 
 @dataclass(frozen=True)
@@ -36,19 +47,23 @@ class ResponseScorer:
     """
 
     function: Callable[[Any, Any, Any], float]
-    _response_method = ("predict_proba", "decision_function")
 
     def __call__(self, model: Any, X: Any, y_true: Any) -> float:
         return self.function(model, X, y_true)
 
 
-class Outcome(NamedTuple):
-    """What came of one candidate on one split."""
+class SplitScore(NamedTuple):
+    """One candidate's result on one test set."""
 
     score: float
     fit_time: float
     score_time: float
+    fell_back: bool = False
     error: str | None = None
+
+
+SplitScores = list[dict[int, SplitScore]]
+"""For each test set, the results by the candidate's position."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,20 +78,129 @@ class Scores:
         Seconds. Shared work is divided equally among the candidates that used it.
     errors : list of str or None
         Each candidate's first failure, as ``"ExceptionType: message"``.
+    n_fallbacks : int
+        How many scores came from a plain fit because shared work failed or did not suit the rows.
+        They are right, but took longer.
     """
 
     test: NDArray[np.float64]
     fit_time: NDArray[np.float64]
     score_time: NDArray[np.float64]
     errors: list[str | None]
+    n_fallbacks: int = 0
 
     @classmethod
-    def from_outcomes(cls, columns: Sequence[dict[int, Outcome]], n_candidates: int) -> "Scores":
-        """Gather each split's outcomes, which are keyed by the candidate's position."""
+    def gather(cls, columns: SplitScores, n_candidates: int) -> "Scores":
+        """Make the table from the results on each split."""
         rows = [[column[position] for column in columns] for position in range(n_candidates)]
-        numbers = np.array([[outcome[:3] for outcome in row] for row in rows], dtype=float)
-        test, fit_time, score_time = (
-            numbers.reshape(n_candidates, len(columns), 3).transpose(2, 0, 1).copy()
+        numbers = np.array([[result[:4] for result in row] for row in rows], dtype=float)
+        test, fit_time, score_time, fell_back = (
+            numbers.reshape(n_candidates, len(columns), 4).transpose(2, 0, 1).copy()
         )
-        errors = [next((outcome.error for outcome in row if outcome.error), None) for row in rows]
-        return cls(test, fit_time, score_time, errors)
+        errors = [next((result.error for result in row if result.error), None) for row in rows]
+        return cls(test, fit_time, score_time, errors, int(fell_back.sum()))
+
+
+def _r2(truth: Vector, predicted: Vector) -> Any:
+    return 1 - ((truth - predicted) ** 2).sum() / ((truth - truth.mean()) ** 2).sum()
+
+
+# Checking their arguments takes these metrics far longer than a shared prediction does.
+_FORMULAS: dict[str, Callable[[Vector, Vector], Any]] = {
+    "accuracy": lambda truth, guess: (truth == guess).mean(),
+    "r2": _r2,
+    "neg_mean_squared_error": lambda truth, guess: -((truth - guess) ** 2).mean(),
+    "neg_root_mean_squared_error": lambda truth, guess: -np.sqrt(((truth - guess) ** 2).mean()),
+    "neg_mean_absolute_error": lambda truth, guess: -np.abs(guess - truth).mean(),
+}
+_STANDARD = {name: get_scorer(name) for name in _FORMULAS}
+_MADE_SCORER = type(_STANDARD["accuracy"])
+_OWN_SCORE = type(check_scoring(Ridge()))
+
+
+def sees_only_responses(scorer: Any) -> bool:
+    """Say whether ``scorer`` is known not to look inside the model or at its inputs."""
+    return type(scorer) in (PredictionScorer, ResponseScorer, _MADE_SCORER, _OWN_SCORE)
+
+
+def takes_weights(scorer: Any, data: Data) -> bool:
+    """Say whether ``scorer`` is given the rows' weights, and warn if it cannot take them."""
+    unweighted = isinstance(scorer, PredictionScorer | ResponseScorer)
+    if unweighted or data.fit_params.get("sample_weight") is None:
+        return False
+    accepted = accepts_weights(scorer)
+    if accepted is None:
+        accepted = "sample_weight" in signature(scorer).parameters
+    if not accepted:
+        warnings.warn(
+            f"The scorer {scorer} takes no sample_weight, so candidates are fitted with the "
+            "weights and scored without them.",
+            stacklevel=2,
+        )
+    return accepted
+
+
+class RowScorer:
+    """A scorer, with the targets and weights of the rows that it scores."""
+
+    def __init__(self, scorer: Any, data: Data, rows: Rows, *, weighted: bool) -> None:
+        self.scorer, self.rows = scorer, rows
+        self.y = take_rows(data.y, rows)
+        self.params = {"sample_weight": data.params(rows)["sample_weight"]} if weighted else {}
+
+    def score_model(self, model: Any, X: Any) -> float:
+        """Score a fitted model on the rows' inputs."""
+        if isinstance(self.scorer, PredictionScorer):
+            return float(self.scorer.function(self.y, model.predict(X), self.rows))
+        return float(self.scorer(model, X, self.y, **self.params))
+
+    def for_responses(
+        self, estimator: Any, classes: Vector | None
+    ) -> tuple[str, Callable[[Vector], float]]:
+        """Return which of the estimator's methods is needed, and what scores its response."""
+        scorer = self.scorer
+        if isinstance(scorer, PredictionScorer):
+            return "predict", lambda response: float(scorer.function(self.y, response, self.rows))
+        if type(scorer) is _OWN_SCORE:
+            scorer = _STANDARD["accuracy" if is_classifier(estimator) else "r2"]
+        is_ours = isinstance(scorer, ResponseScorer)
+        methods = ("predict_proba", "decision_function") if is_ours else response_methods(scorer)
+        method = next(name for name in methods if hasattr(estimator, name))
+        formula = self._formula(scorer, classes)
+
+        def score(response: Vector) -> float:
+            if formula and (classes is not None or response.dtype == np.float64):
+                with np.errstate(all="ignore"):
+                    value = float(formula(response))
+                if math.isfinite(value):
+                    return value
+            stand_in = _StandIn(estimator, classes, method, response)
+            return float(scorer(stand_in, None, self.y, **self.params))
+
+        return method, score
+
+    def _formula(self, scorer: Any, classes: Vector | None) -> Callable[[Vector], Any] | None:
+        """Return the scorer's formula without its input checks, if these rows would pass them."""
+        name = next((key for key, known in _STANDARD.items() if vars(known) == vars(scorer)), None)
+        if name is None or self.params or (name == "accuracy") != (classes is not None):
+            return None
+        truth = np.asarray(self.y)
+        if classes is not None:
+            return partial(_FORMULAS[name], truth) if are_labels(truth) else None
+        is_numeric = truth.ndim == 1 and len(truth) and truth.dtype.kind in "iuf"
+        return partial(_FORMULAS[name], truth.astype(float)) if is_numeric else None
+
+
+class _StandIn(BaseEstimator):
+    """Looks to a scorer like the fitted estimator, and hands it a ready response."""
+
+    def __init__(self, estimator: Any, classes: Vector | None, method: str, response: Vector):
+        def respond(X: Any) -> Vector:
+            return response.copy()
+
+        respond.__name__ = method
+        setattr(self, method, respond)
+        self.estimator, self.classes_ = estimator, classes
+
+    def __sklearn_tags__(self) -> Any:
+        return self.estimator.__sklearn_tags__()

@@ -23,7 +23,7 @@ _this_thread = threading.local()
 
 @lru_cache(maxsize=1)
 def _find_libraries(n_modules: int) -> Any:
-    """Search the loaded libraries, which is slow, again only after a new import."""
+    """Find the loaded libraries. That is slow, so it is repeated only after a new import."""
     return ThreadpoolController()
 
 

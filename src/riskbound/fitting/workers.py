@@ -2,9 +2,8 @@
 
 import pickle
 from collections.abc import Callable, Generator, Sequence
-from contextlib import closing, nullcontext
-from dataclasses import dataclass
-from functools import cached_property
+from contextlib import closing
+from functools import cached_property, partial
 from typing import Any
 from uuid import uuid4
 
@@ -19,9 +18,9 @@ from riskbound.fitting.cluster import is_cluster, run_on_cluster
 from riskbound.fitting.notices import Notices, collect_warnings, pass_on
 from riskbound.fitting.threads import one_thread
 
-Result = tuple[int, Any, Notices]
+Finished = tuple[int, Any, Notices]
 
-_latest_parcel: dict[str, "_Parcel"] = {}
+_unpickled: dict[str, "_PickledOnce"] = {}
 
 
 def run_each(
@@ -41,11 +40,11 @@ def run_each(
                 for index, item in enumerate(items):
                     receive(index, function(item))
         else:
-            worker = _Worker(function, get_config())
+            worker = partial(_call_on_one_core, function, get_config())
             if clustered:
                 results = run_on_cluster(backend, worker, items)
             else:
-                results = _run_with_joblib(backend, _Parcel(worker), items, n_jobs)
+                results = _run_with_joblib(backend, _PickledOnce(worker), items, n_jobs)
             # Closing stops the workers, should Ctrl-C come while a result is being received.
             with closing(results):
                 for index, value, raised in results:
@@ -54,41 +53,27 @@ def run_each(
     pass_on(notices)
 
 
-def run_here(function: Callable[[], Any]) -> Any:
-    """Return ``function()``, with all the threads of this machine and none of a cluster's."""
-    clustered = is_cluster(get_active_backend()[0])
-    with joblib.parallel_config(backend="sequential") if clustered else nullcontext():
-        return function()
+def _call_on_one_core(function: Any, config: dict[str, Any], index: int, item: Any) -> Finished:
+    with (
+        config_context(**config),  # the caller's scikit-learn settings
+        joblib.parallel_config(backend="sequential"),  # Overrides an estimator's own n_jobs.
+        one_thread(alone=False),
+        collect_warnings() as notices,
+    ):
+        return index, function(item), notices
 
 
-@dataclass(frozen=True)
-class _Worker:
-    """Calls a function under the caller's scikit-learn settings, on one core."""
-
-    function: Callable[[Any], Any]
-    config: dict[str, Any]
-
-    def __call__(self, index: int, item: Any) -> Result:
-        with (
-            config_context(**self.config),
-            joblib.parallel_config(backend="sequential"),  # Overrides an estimator's own n_jobs.
-            one_thread(alone=False),
-            collect_warnings() as notices,
-        ):
-            return index, self.function(item), notices
-
-
-class _Parcel:
+class _PickledOnce:
     """A worker function, with its data, that each process unpickles only once.
 
     It is pickled once, into an array. joblib writes a large array to a file that its processes
     map, so that a task carries no more than the file's name.
     """
 
-    def __init__(self, worker: _Worker) -> None:
+    def __init__(self, worker: Callable[[int, Any], Finished]) -> None:
         self.worker = worker
 
-    def __call__(self, index: int, item: Any) -> Result:
+    def __call__(self, index: int, item: Any) -> Finished:
         return self.worker(index, item)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -99,16 +84,16 @@ class _Parcel:
         return uuid4().hex, np.frombuffer(cloudpickle.dumps(self.worker), dtype=np.uint8)
 
 
-def _unpack(name: str, packed: NDArray[np.uint8]) -> _Parcel:
-    if name not in _latest_parcel:
-        _latest_parcel.clear()
-        _latest_parcel[name] = _Parcel(pickle.loads(packed.data))
-    return _latest_parcel[name]
+def _unpack(name: str, packed: NDArray[np.uint8]) -> _PickledOnce:
+    if name not in _unpickled:
+        _unpickled.clear()
+        _unpickled[name] = _PickledOnce(pickle.loads(packed.data))
+    return _unpickled[name]
 
 
 def _run_with_joblib(
-    backend: Any, parcel: _Parcel, items: Sequence[Any], n_jobs: int | None
-) -> Generator[Result, None, None]:
+    backend: Any, worker: _PickledOnce, items: Sequence[Any], n_jobs: int | None
+) -> Generator[Finished, None, None]:
     # Tasks differ too much in length for joblib to guess a batch size from the first few.
     parallel = joblib.Parallel(
         n_jobs=n_jobs,
@@ -117,4 +102,4 @@ def _run_with_joblib(
         max_nbytes="32K",
         mmap_mode="c",
     )
-    yield from parallel(joblib.delayed(parcel)(index, item) for index, item in enumerate(items))
+    yield from parallel(joblib.delayed(worker)(index, item) for index, item in enumerate(items))

@@ -3,6 +3,7 @@
 from typing import Any
 
 from numpy.typing import NDArray
+from sklearn.base import clone
 from sklearn.ensemble import (
     GradientBoostingClassifier,
     GradientBoostingRegressor,
@@ -10,8 +11,7 @@ from sklearn.ensemble import (
     HistGradientBoostingRegressor,
 )
 
-from riskbound.fitting.cloning import quick_clone
-from riskbound.fitting.paths.base import Responses, SharedPath, is_count, is_seeded
+from riskbound.fitting.paths.shared_path import Responses, SharedPath, is_count, is_seeded
 from riskbound.fitting.threads import spare_threads
 
 
@@ -28,7 +28,7 @@ class BoostingPath(SharedPath):
 
     def fit(self, X: Any, y: NDArray[Any], weights: Any) -> None:
         longest = max(self.members, key=lambda member: getattr(member, self.varied[0]))
-        self.model = quick_clone(longest).fit(X, y, sample_weight=weights)
+        self.model = clone(longest).fit(X, y, sample_weight=weights)
         self.classes = getattr(self.model, "classes_", None)
 
     def respond(self, method: str, X: Any) -> Responses:
@@ -55,6 +55,6 @@ class HistogramBoostingPath(BoostingPath):
         return is_count(estimator.max_iter) and is_seeded(estimator)
 
     def fit(self, X: Any, y: NDArray[Any], weights: Any) -> None:
-        # Its threads divide up columns and never a sum, so their number changes nothing.
+        # Its threads share out columns and never split a sum, so results do not depend on them.
         with spare_threads():
             super().fit(X, y, weights)

@@ -4,12 +4,18 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import clone
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import kernel_metrics, pairwise_kernels
 from sklearn.utils.validation import validate_data
 
-from riskbound.fitting.cloning import quick_clone
-from riskbound.fitting.paths.base import MEMORY_LIMIT, Responses, SharedPath, is_amount, require
+from riskbound.fitting.paths.shared_path import (
+    MEMORY_LIMIT,
+    Responses,
+    SharedPath,
+    is_amount,
+    require,
+)
 
 
 class KernelRidgePath(SharedPath):
@@ -25,11 +31,11 @@ class KernelRidgePath(SharedPath):
 
     def fit(self, X: Any, y: NDArray[Any], weights: Any) -> None:
         require(8 * len(y) ** 2 <= MEMORY_LIMIT)
-        self.template = quick_clone(self.members[0])
+        self.template = clone(self.members[0])
         self.X = validate_data(self.template, X, accept_sparse=("csr", "csc"))
         kernel = self._kernel(self.X, None)
         self.coefficients = [
-            quick_clone(member).set_params(kernel="precomputed").fit(kernel, y, weights).dual_coef_
+            clone(member).set_params(kernel="precomputed").fit(kernel, y, weights).dual_coef_
             for member in self.members
         ]
 

@@ -1,9 +1,9 @@
 """Decision trees: every pruning strength starts from the same full tree."""
 
-from copy import copy
 from typing import Any
 
 from numpy.typing import NDArray
+from sklearn.base import clone
 from sklearn.tree import (
     DecisionTreeClassifier,
     DecisionTreeRegressor,
@@ -11,8 +11,8 @@ from sklearn.tree import (
     ExtraTreeRegressor,
 )
 
-from riskbound.fitting.cloning import quick_clone
-from riskbound.fitting.paths.base import Responses, SharedPath, is_amount, is_seeded
+from riskbound.fitting.paths.shared_path import Responses, SharedPath, is_amount, is_seeded
+from riskbound.fitting.sklearn_private import pruned_copy
 
 
 class PruningPath(SharedPath):
@@ -29,15 +29,12 @@ class PruningPath(SharedPath):
         return is_amount(estimator.ccp_alpha) and is_seeded(estimator)
 
     def fit(self, X: Any, y: NDArray[Any], weights: Any) -> None:
-        self.full = quick_clone(self.members[0]).set_params(ccp_alpha=0.0)
+        self.full = clone(self.members[0]).set_params(ccp_alpha=0.0)
         self.full.fit(X, y, sample_weight=weights)
         self.classes = getattr(self.full, "classes_", None)
 
     def respond(self, method: str, X: Any) -> Responses:
+        # Grids often hold the very strengths at which a branch is cut, so the arithmetic must be
+        # scikit-learn's own.
         for position, member in enumerate(self.members):
-            pruned = copy(self.full)
-            pruned.ccp_alpha = member.ccp_alpha
-            # The last step of the plain fit. Grids are often the very strengths at which a
-            # branch goes, where any other arithmetic would round the other way.
-            pruned._prune_tree()
-            yield position, getattr(pruned, method)(X)
+            yield position, getattr(pruned_copy(self.full, member.ccp_alpha), method)(X)

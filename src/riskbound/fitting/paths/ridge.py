@@ -12,16 +12,9 @@ from sklearn.utils import check_array
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import validate_data
 
-from riskbound.fitting.labels import encode_labels
-from riskbound.fitting.paths.base import (
-    LeftOut,
-    Responses,
-    SharedPath,
-    is_amount,
-    is_count,
-    require,
-)
-from riskbound.fitting.unchecked import is_plain_matrix
+from riskbound.fitting.data import encode_labels
+from riskbound.fitting.paths.shared_path import LeftOut, Responses, SharedPath, is_amount, require
+from riskbound.fitting.sklearn_private import check_parameters
 
 # Leave-one-out divides by one minus the leverage. Within these limits that costs at most
 # about eight of the sixteen digits, and a decision this close to a tie is refitted.
@@ -49,19 +42,11 @@ class RidgePath(SharedPath):
             is_amount(estimator.alpha)
             and estimator.solver in ("auto", "cholesky")
             and estimator.positive is False
-            and isinstance(estimator.fit_intercept, bool)
-            and isinstance(estimator.copy_X, bool)
-            and is_amount(estimator.tol)
-            and (estimator.max_iter is None or is_count(estimator.max_iter))
-            and (estimator.random_state is None or isinstance(estimator.random_state, int))
-            and (
-                getattr(estimator, "class_weight", None) in (None, "balanced")
-                or isinstance(estimator.class_weight, dict)
-            )
         )
 
     def fit(self, X: Any, y: NDArray[Any], weights: Any) -> None:
         self.template = copy(self.members[0])
+        check_parameters(self.template)
         X = self._numbers(X, reset=True)
         if weights is not None:
             weights = check_array(weights, ensure_2d=False, dtype=X.dtype, order="C")
@@ -96,9 +81,9 @@ class RidgePath(SharedPath):
                 yield position, self._decide(scores) if method == "predict" else scores
 
     @classmethod
-    def leave_one_out(cls, members: Sequence[Any], X: Any, y: Any, weights: Any) -> LeftOut:
+    def leave_one_out(cls, members: Sequence[Any], X: Any, y: Any) -> LeftOut:
         # Balanced class weights would change with the row left out.
-        require(weights is None and not getattr(members[0], "class_weight", None))
+        require(not getattr(members[0], "class_weight", None))
         path = cls(members, X, y, None)
         require(path.X.dtype == np.float64)
         basis, singular, _ = linalg.svd(path.X, full_matrices=False)
@@ -120,7 +105,9 @@ class RidgePath(SharedPath):
             yield position, path._decide(scores[:, 0] if scores.shape[1] == 1 else scores), sure
 
     def _numbers(self, X: Any, *, reset: bool) -> Any:
-        if is_plain_matrix(X):  # A matrix of another width fails at the product.
+        # The checks take longer than a solve. A matrix of another width fails at the product.
+        is_matrix = type(X) is np.ndarray and X.ndim == 2 and X.dtype == np.float64
+        if is_matrix and X.size and np.isfinite(X).all():
             return X
         return validate_data(self.template, X, dtype=[np.float64, np.float32], reset=reset)
 

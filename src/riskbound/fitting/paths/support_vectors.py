@@ -1,23 +1,37 @@
-"""Support vector machines: one matrix of distances for all gamma, one kernel for all C."""
+"""Support vector machines: one matrix of distances for all gamma, one kernel for all C.
 
+libsvm stops at a tolerance, so a kernel that differs in its last digit can give a model that
+differs in its fourth. Hence its own arithmetic is repeated here: a dot product for each pair,
+where a matrix product would be quicker, and the C library's exponential.
+"""
+
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import special
 from sklearn import config_context
+from sklearn.base import clone
 from sklearn.svm import SVC, SVR
 from sklearn.utils.validation import validate_data
 
-from riskbound.fitting.cloning import quick_clone
-from riskbound.fitting.labels import encode_labels
-from riskbound.fitting.paths.base import MEMORY_LIMIT, Responses, SharedPath, is_amount, require
-from riskbound.fitting.paths.duels import quick_winners
-from riskbound.fitting.paths.kernels import Kernel, Matrix, blocks
+from riskbound.fitting.data import encode_labels
+from riskbound.fitting.paths.shared_path import (
+    MEMORY_LIMIT,
+    Responses,
+    SharedPath,
+    is_amount,
+    require,
+)
 from riskbound.fitting.rows import take_rows
 
 # The cost of a kernel entry inside libsvm, relative to one pass over a shared matrix.
 LIBSVM_COST = 5
-MOST_QUICK_CLASSES = 40  # With more, libsvm counts the duels between them sooner.
+ENTRIES_PER_BLOCK = 2**16
+EXP_ERROR = 1e-14  # Far more than NumPy's exponential and the C library's differ by.
+
+Matrix = NDArray[np.float64]
 
 
 class SupportVectorPath(SharedPath):
@@ -43,12 +57,12 @@ class SupportVectorPath(SharedPath):
         )
 
     def fit(self, X: Any, y: NDArray[Any], weights: Any) -> None:
-        require(len(self.members) > 1 and 16 * len(y) ** 2 <= MEMORY_LIMIT)
+        require(16 * len(y) ** 2 <= MEMORY_LIMIT)
         # libsvm drops weightless rows and then misnumbers the columns of a given kernel.
         require(weights is None or np.min(weights) > 0)
-        self.template = quick_clone(self.members[0])
+        self.template = clone(self.members[0])
         self.X = validate_data(self.template, X, dtype=np.float64, order="C")
-        self.models = [quick_clone(member) for member in self.members]
+        self.models = [clone(member) for member in self.members]
         gammas = [self._gamma(member.gamma) for member in self.members]
         waiting = sorted(range(len(gammas)), key=lambda at: (gammas[at], self.models[at].C))
         # libsvm computes little more than the kernel rows of the support vectors. While
@@ -73,35 +87,8 @@ class SupportVectorPath(SharedPath):
         if not self.shared:
             return
         X = validate_data(self.template, X, dtype=np.float64, order="C", reset=False)
-        if method == "predict" and self._can_vote_quickly():
-            yield from self._vote(X).items()
-        else:
-            yield from self._ask(method, X).items()
-
-    def _can_vote_quickly(self) -> bool:
-        if self.classes is None or self.template.break_ties or self.template.kernel != "rbf":
-            return False
-        n_weights = len(self.X) * len(self.classes) * max(map(len, self.shared.values()))
-        return len(self.classes) <= MOST_QUICK_CLASSES and 32 * n_weights <= MEMORY_LIMIT
-
-    def _vote(self, X: Matrix) -> dict[int, NDArray[Any]]:
-        """Predict by matrix products, and ask libsvm only about rows on a boundary."""
-        assert self.classes is not None
-        sure = np.ones(len(X), dtype=bool)
-        answers: dict[int, NDArray[Any]] = {}
-        for gamma, positions in self.shared.items():
-            models = [self.models[position] for position in positions]
-            with np.errstate(all="ignore"):  # What overflows is not sure.
-                winners, is_clear = quick_winners(models, gamma, self.X, self.class_sizes, X)
-            answers.update(zip(positions, self.classes.take(winners), strict=True))
-            sure &= is_clear
-        for position, answer in self._ask("predict", X[~sure]).items():
-            answers[position][~sure] = answer
-        return answers
-
-    def _ask(self, method: str, X: Matrix) -> dict[int, NDArray[Any]]:
         parts: dict[int, list[NDArray[Any]]] = {}
-        for block in blocks(len(X), MEMORY_LIMIT // (32 * len(self.X))):
+        for block in _blocks(len(X), MEMORY_LIMIT // (32 * len(self.X))):
             pairs = self.kernel.test_pairs(X[block])
             matrix = np.empty_like(pairs)
             for gamma, positions in self.shared.items():
@@ -110,16 +97,16 @@ class SupportVectorPath(SharedPath):
                     for position in positions:
                         response = getattr(self.models[position], method)(matrix)
                         parts.setdefault(position, []).append(response)
-        return {position: np.concatenate(responses) for position, responses in parts.items()}
+        for position, responses in parts.items():
+            yield position, np.concatenate(responses)
 
     def _fit_shared(self, y: NDArray[Any], weights: Any) -> None:
         require(y.dtype.kind != "f" or np.isfinite(y).all())
         if isinstance(self.template, SVC):
-            # libsvm takes the rows class by class anyway. So sorted, it reads the matrix in runs.
-            self.classes, codes = encode_labels(y)
-            order, self.class_sizes = np.argsort(codes, kind="stable"), np.bincount(codes)
+            # libsvm takes the rows class by class anyway. Sorting them saves cache misses.
+            order = np.argsort(encode_labels(y)[1], kind="stable")
             self.X, y, weights = self.X[order], y[order], take_rows(weights, order)
-        self.kernel = Kernel(self.template, self.X)
+        self.kernel = _Kernel(self.template, self.X)
         pairs = self.kernel.training_pairs()
         matrix = np.empty_like(pairs)
         for gamma, positions in self.shared.items():
@@ -134,3 +121,91 @@ class SupportVectorPath(SharedPath):
             variance = self.X.var()
             return float(1 / (self.X.shape[1] * variance)) if variance else 1.0
         return 1 / int(self.X.shape[1]) if setting == "auto" else float(setting)
+
+
+@dataclass(frozen=True)
+class _Kernel:
+    """The kernel of ``model``, but for its ``gamma``, against the training rows ``X``."""
+
+    model: Any
+    X: Matrix
+
+    def training_pairs(self) -> Matrix:
+        """Return the lower triangle of squared distances for RBF, or else of dot products."""
+        X = self.X
+        pairs, squares = np.empty((len(X), len(X))), np.vecdot(X, X)
+        for block, known in _lower_triangle(len(X)):
+            values = np.vecdot(X[block, None], X[known])
+            if self.model.kernel == "rbf":
+                values = squares[block, None] + squares[known] - 2 * values
+            pairs[block, known] = values
+        return pairs
+
+    def test_pairs(self, X: Matrix) -> Matrix:
+        """Return the same for new rows, for which libsvm subtracts before it multiplies."""
+        if self.model.kernel != "rbf":
+            return np.asarray(np.vecdot(X[:, None], self.X))
+        pairs = np.empty((len(X), len(self.X)))
+        for block in _blocks(len(X), ENTRIES_PER_BLOCK // self.X.size):
+            gaps = X[block, None] - self.X
+            pairs[block] = np.vecdot(gaps, gaps)
+        return pairs
+
+    def fill_training(self, pairs: Matrix, gamma: float, *, out: Matrix) -> None:
+        """Write the whole training matrix, given its lower triangle of pairs."""
+        for block, known in _lower_triangle(len(pairs)):
+            self._fill(pairs[block, known], gamma, out[block, known], _exp_in_single)
+            out[: block.start, block] = out[block, : block.start].T
+
+    def fill_test(self, pairs: Matrix, gamma: float, *, out: Matrix) -> None:
+        """Write the matrix of new rows against the training rows."""
+        self._fill(pairs, gamma, out, _exp)
+
+    @np.errstate(all="ignore")  # What overflows is left to libsvm, which does not warn of it.
+    def _fill(self, pairs: Matrix, gamma: float, out: Matrix, exp: Any) -> None:
+        for block in _blocks(len(pairs), ENTRIES_PER_BLOCK // pairs.shape[1]):
+            if self.model.kernel == "rbf":
+                values = exp(-gamma * pairs[block])
+            elif self.model.kernel == "poly":
+                values = _power(gamma * pairs[block] + self.model.coef0, self.model.degree)
+            else:
+                values = pairs[block]
+            require(np.isfinite(values).all())
+            out[block] = values
+
+
+def _blocks(count: int, size: int) -> list[slice]:
+    """Cut ``range(count)`` into slices of this size, or of one."""
+    step = max(1, size)
+    return [slice(start, min(start + step, count)) for start in range(0, count, step)]
+
+
+def _lower_triangle(count: int) -> list[tuple[slice, slice]]:
+    return [(block, slice(block.stop)) for block in _blocks(count, 64)]
+
+
+def _exp(values: Matrix) -> Any:
+    """Return the C library's exponential; NumPy's own can differ in the last digit."""
+    return special.inv_boxcox(values, 0.0)
+
+
+def _exp_in_single(values: Matrix) -> Any:
+    """Return :func:`_exp` in single precision, to which libsvm rounds it for training.
+
+    NumPy's is several times faster, and serves unless it falls next to a rounding boundary.
+    """
+    quick = np.exp(values)
+    low, high = ((quick * (1 + side * EXP_ERROR)).astype(np.float32) for side in (-1, 1))
+    if (doubtful := low != high).any():
+        low[doubtful] = _exp(values[doubtful])
+    return low
+
+
+def _power(base: Matrix, degree: int) -> Matrix:
+    """Raise to a power by repeated squaring, in libsvm's order."""
+    result = np.ones_like(base)
+    while degree > 0:
+        if degree % 2:
+            result *= base
+        base, degree = base * base, degree // 2
+    return result

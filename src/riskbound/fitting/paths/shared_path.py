@@ -15,7 +15,7 @@ Responses = Iterator[tuple[int, NDArray[Any]]]
 """Pairs of a member's position and its response. A member left out is fitted plainly."""
 
 LeftOut = Iterator[tuple[int, NDArray[Any], NDArray[np.bool_]]]
-"""A member's position, its prediction for each row left out, and which of those are sure."""
+"""A member's position, its prediction for each row left out, and which of those are reliable."""
 
 
 class Unshareable(Exception):
@@ -62,7 +62,7 @@ class SharedPath(ABC):
         """Yield what each member's ``method``, such as ``"predict"``, returns for ``X``."""
 
     @classmethod
-    def leave_one_out(cls, members: Sequence[Any], X: Any, y: Any, weights: Any) -> LeftOut:
+    def leave_one_out(cls, members: Sequence[Any], X: Any, y: Any) -> LeftOut:
         """Yield each member's leave-one-out predictions, if they have a closed form."""
         return iter(())
 
