@@ -11,7 +11,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import Message, Refusal
 from riskbound.fitting.cache import ScoreCache
 from riskbound.fitting.cluster import off_cluster
 from riskbound.fitting.data import Data
@@ -55,7 +55,7 @@ class Fitter:
     def __post_init__(self) -> None:
         if self.n_jobs is not None and (not isinstance(self.n_jobs, Integral) or not self.n_jobs):
             raise Refusal(
-                f"{self.n_jobs!r} is not a number of workers.",
+                Message("{n_jobs}={value!r} is not a number of workers.", value=self.n_jobs),
                 "Give {n_jobs} a positive whole number, or -1 for one worker on each core.",
             )
         if not isinstance(self.cache, str | PathLike | None) or self.cache == "":
