@@ -51,7 +51,7 @@ def test_a_long_file_keeps_every_row_in_its_place(table):
 
 @pytest.mark.parametrize("cells", [["1,234", "2,500"], ["850", "1.200"], ["0.98", "1,234"]])
 def test_a_number_that_reads_two_ways_needs_the_decimal_mark(table, cells):
-    with pytest.raises(ValueError, match="--decimal point or --decimal comma"):
+    with pytest.raises(ValueError, match="decimal='point'.*decimal='comma'"):
         table(cells).numbers("x")
 
 
@@ -100,7 +100,7 @@ def test_codes_are_neither_merged_nor_rounded(table):
 
 def test_a_date_that_reads_two_ways_needs_the_order(table):
     cells = ["01/02/2024", "03/04/2024"]
-    with pytest.raises(ValueError, match=r"2024-02-01 or 2024-01-02.*--date-order"):
+    with pytest.raises(ValueError, match=r"2024-02-01 or 2024-01-02.*date_order="):
         read_dates(table(cells).column("x"))
     dates, _ = read_dates(table(cells, date_order="mdy").column("x"))
     assert dates[0] == np.datetime64("2024-01-02")

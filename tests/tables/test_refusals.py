@@ -1,15 +1,22 @@
-"""An ambiguous, damaged or huge file gets a message with the cause and the mend."""
+"""An ambiguous, damaged or huge file gets a message with the cause and the fix."""
 
+import ast
 import gzip
 import io
+import re
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
 import pytest
 
+from riskbound import tables
+from riskbound.cli.console import as_flag
+from riskbound.cli.reading import _OPTIONS
 from riskbound.tables import ReadOptions, read_table
 from riskbound.tables.files import limits
+from riskbound.tables.read_options import READING
 
 
 def workbook(**sheets):
@@ -32,26 +39,26 @@ def archive(**files):
 
 
 @pytest.mark.parametrize(
-    ("content", "message", "mend", "n_rows"),
+    ("content", "message", "fix", "n_rows"),
     [
         (
             "1.5,2,3\n4.5,5,6\n7.5,8,9\n",
-            "line 1 looks like data.*--no-header",
+            "line 1 looks like data.*header=False",
             {"header": False},
             3,
         ),
-        ("a,b,c\nkg,cm,s\n1,2,3\n4,5,6\n7,8,9\n", "--skip-line 2", {"skip_lines": (2,)}, 3),
+        ("a,b,c\nkg,cm,s\n1,2,3\n4,5,6\n7,8,9\n", r"skip_lines=\(2,\)", {"skip_lines": (2,)}, 3),
         ("a,b,c\n1,2,3\n4,5,5,6\n7,8,9\n", "line 3 has 4 cells", {"skip_lines": (3,)}, 2),
         ("a,b,c\n1,2,3\n4,6\n7,8,9\n", "line 3 has 2 cells", {"skip_lines": (3,)}, 2),
-        ('a,b,c\n1,"x,3\n4,y,6\n7,z,9\n', "line 2.*--no-quotes", {"quotes": False}, 3),
-        ('a,b,c\n1,"x,3\n4,y",6\n7,z,9\n', "line 2.*--no-quotes", {"quotes": False}, 3),
+        ('a,b,c\n1,"x,3\n4,y,6\n7,z,9\n', "line 2.*quotes=False", {"quotes": False}, 3),
+        ('a,b,c\n1,"x,3\n4,y",6\n7,z,9\n', "line 2.*quotes=False", {"quotes": False}, 3),
         ('{"a": 1}\n{"a": 2,}\n{"a": 3}\n', "line 2.*not valid JSON", {"skip_lines": (2,)}, 2),
     ],
 )
-def test_the_option_that_a_message_names_settles_it(read, content, message, mend, n_rows):
+def test_the_option_that_a_message_names_settles_it(read, content, message, fix, n_rows):
     with pytest.raises(ValueError, match=message):
         read(content)
-    assert read(content, **mend).n_rows == n_rows
+    assert read(content, **fix).n_rows == n_rows
 
 
 @pytest.mark.parametrize(
@@ -91,7 +98,7 @@ def test_several_sheets_need_a_choice(read):
         return {"A1": "a", "B1": "b", "A2": value, "B2": 1, "A3": value, "B3": 2}
 
     content = workbook(Train=sheet(5), Test=sheet(6))
-    with pytest.raises(ValueError, match=r"'Train', 'Test'.*--sheet"):
+    with pytest.raises(ValueError, match=r"'Train', 'Test'.*sheet="):
         read(content)
     assert read(content, sheet="test").numbers("a").tolist() == [6, 6]
     with pytest.raises(ValueError, match="no sheet 'other'"):
@@ -115,8 +122,30 @@ def test_an_unknown_column_gets_the_nearest_names(read):
     [{"separator": "::"}, {"decimal": ";"}, {"date_order": "dym"}, {"encoding": "klingon"}],
 )
 def test_a_bad_option_is_named(options):
-    with pytest.raises(ValueError, match="--" + next(iter(options)).replace("_", "-")):
+    with pytest.raises(ValueError, match=rf"ReadOptions\({next(iter(options))}="):
         ReadOptions(**options)
+
+
+def test_each_reading_option_is_spelt_as_its_flag():
+    for name, parameter in _OPTIONS.items():
+        assert parameter.name == "read" + as_flag(READING[name])[1:].replace("-", "_")
+
+
+def test_no_message_spells_a_flag_itself():
+    flags = {
+        flag
+        for path in Path(tables.__file__).parent.rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text("utf-8")))
+        if isinstance(node, ast.Constant) and isinstance(node.value, str)
+        for flag in re.findall(r"--[a-z][a-z_-]+", node.value)
+    }
+    assert flags == {"--log_samples", "--no-log-samples", "--to"}  # other programs' own
+
+
+def test_a_cell_is_quoted_for_the_shell_and_stays_text(read):
+    with pytest.raises(ValueError, match=r"ReadOptions\(missing=\('{x} 9',\)\)") as refusal:
+        read("n,a b\n1,2\n3,4\n5,{x} 9\n6,7\n").numbers("a b")
+    assert re.search("--missing '{x} 9'.*--text 'a b'", refusal.value.message.spell(as_flag))
 
 
 TABLE = b"a,b,c\n" + b"1,2,3\n" * 500

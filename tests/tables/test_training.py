@@ -51,7 +51,7 @@ def test_rows_without_a_target_are_counted(table):
         (["a"] * N, "nothing to learn"),
         ([""] * N, "has no values"),
         ([f"word{'s' * row}" for row in range(N)], "too many to be classes"),
-        ([-999, -999, *np.linspace(1, 9, N - 2).round(2)], "--missing=-999"),
+        ([-999, -999, *np.linspace(1, 9, N - 2).round(2)], r"missing=\('-999',\)"),
     ],
 )
 def test_a_target_that_cannot_be_learned(table, y, message):
@@ -70,7 +70,7 @@ def test_a_target_that_cannot_be_learned(table, y, message):
 def test_a_repeated_id_needs_group_or_independent(table, name, ids):
     rows = table(**{name: ids})
     for drop in ([], [name]):
-        with pytest.raises(ValueError, match=f"--group '{name}'.*--independent"):
+        with pytest.raises(ValueError, match=f"groups='{name}'.*independent=True"):
             training_data(rows, target="y", drop=drop)
     grouped = training_data(rows, target="y", group=name)
     assert (len(set(grouped.groups)), list(grouped.X)) == (len(set(ids)), ["x"])
@@ -80,7 +80,7 @@ def test_a_repeated_id_needs_group_or_independent(table, name, ids):
 
 def test_an_id_that_gathers_whole_groups_is_asked_about(table):
     rows = table(visit_id=np.arange(N) // 2, patient_id=np.arange(N) // 6, item_id=[1, 2, 3] * 20)
-    with pytest.raises(ValueError, match=r"30 groups hold 10 values.*--group 'patient_id'"):
+    with pytest.raises(ValueError, match=r"30 groups hold 10 values.*groups='patient_id'"):
         training_data(rows, target="y", group="visit_id")
     assert training_data(rows, target="y", group="patient_id").assumptions == []
 

@@ -75,7 +75,7 @@ def certify(
     """
     from riskbound.cli.certifying import Request, certify_files
     from riskbound.plan.gate import Requirement
-    from riskbound.tables.datasets.joined import Outputs
+    from riskbound.tables.datasets.joined import JoinedTables as Outputs
     from riskbound.tables.datasets.result_files import read_results
     from riskbound.tables.logs.log import LogOptions
 

@@ -16,8 +16,9 @@ from riskbound.cli.refusals import CERTIFYING, naming_options
 from riskbound.evaluation.certify import certify, certify_losses
 from riskbound.evaluation.metrics import CLASS_METRICS, check_metrics, needs_score
 from riskbound.tables.datasets import complete
-from riskbound.tables.datasets.joined import Outputs, split_condition
-from riskbound.tables.datasets.subgroups import refuse_scattered
+from riskbound.tables.datasets.complete import refuse_scattered
+from riskbound.tables.datasets.joined import JoinedTables as Outputs
+from riskbound.tables.datasets.joined import split_condition
 
 T = TypeVar("T")
 

@@ -19,8 +19,10 @@ from riskbound._base.words import plain
 
 # The options whose flag is not their name in Python.
 _FLAGS = {
+    "answer_filter": "filter",
     "confidence_level": "confidence",
     "groups": "group",
+    "id_column": "id",
     "labels": "label",
     "loss_range": "range",
     "metrics": "metric",
@@ -31,6 +33,7 @@ _FLAGS = {
     "pos_label": "positive",
     "random_state": "seed",
     "score_range": "range",
+    "skip_lines": "skip-line",
     "trusted": "trust",
     "y_pred": "prediction",
     "y_score": "probability",

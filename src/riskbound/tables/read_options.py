@@ -1,8 +1,8 @@
 """What the user can say about a file where the file itself does not."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import Message, Option, Refusal
 
 _SEPARATOR_NAMES = {
     "tab": "\t",
@@ -14,6 +14,11 @@ _SEPARATOR_NAMES = {
 }
 _DECIMAL_NAMES = {"point": ".", "dot": ".", "comma": ","}
 DATE_ORDERS = ("dmy", "mdy", "ymd")
+
+
+def reading(name: str, value: object = None) -> Option:
+    """Return a field of :class:`ReadOptions` as a message names it."""
+    return Option(name, value, f"ReadOptions({name}={'...' if value is None else repr(value)})")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,23 +73,30 @@ class ReadOptions:
             if (given := getattr(self, option)) is not None:
                 object.__setattr__(self, option, names.get(given.lower(), given))
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
-            raise Refusal(
-                f"--separator takes one character, or tab or space, not {self.separator!r}."
-            )
+            raise self._bad("separator", "one character, or tab or space")
         if self.decimal not in (None, ".", ","):
-            raise Refusal(f"--decimal takes point or comma, not {self.decimal!r}.")
+            raise self._bad("decimal", "point or comma")
         if self.date_order not in (None, *DATE_ORDERS):
-            raise Refusal(f"--date-order takes dmy, mdy or ymd, not {self.date_order!r}.")
+            raise self._bad("date_order", "dmy, mdy or ymd")
         if self.header_line is not None and not self.header:
-            raise Refusal("--header-line and --no-header contradict each other. Give one.")
-        if self.encoding is not None:
-            try:
-                "".encode(self.encoding)
-            except LookupError:
-                raise Refusal(
-                    f"--encoding {self.encoding!r} is not a known encoding. Examples are utf-8, "
-                    "cp1250, cp1251, shift_jis and gb18030."
-                ) from None
+            raise Refusal(
+                "", "{header_line} and {header} contradict each other. Give one.", **READING
+            )
+        try:
+            "".encode(self.encoding or "utf-8")
+        except LookupError:
+            raise Refusal(
+                Message.of(reading("encoding", self.encoding), " is not a known encoding."),
+                "Examples are utf-8, cp1250, cp1251, shift_jis and gb18030.",
+            ) from None
+
+    def _bad(self, name: str, takes: str) -> Refusal:
+        return Refusal(Message.of(reading(name), f" takes {takes}, not {getattr(self, name)!r}."))
 
 
 DEFAULT_OPTIONS = ReadOptions()
+# The fields of a template that names reading options. A switch is only ever turned off.
+READING = {
+    each.name: reading(each.name, False if each.default is True else None)
+    for each in fields(ReadOptions)
+}

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskbound._base.labels import fold
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import Either, Message, Refusal
 from riskbound._base.words import listing, quoted
 from riskbound.tables.cells.column import Column
 from riskbound.tables.cells.numbers import parse_number
 from riskbound.tables.cells.spellings import MISSING_AMONG_NUMBERS
 from riskbound.tables.files.grid import Cells
-from riskbound.tables.read_options import ReadOptions
+from riskbound.tables.read_options import READING, ReadOptions
 
 
 @dataclass(eq=False, repr=False)
@@ -42,6 +42,8 @@ class Table:
     declared_text: frozenset[str] = frozenset()
     notes: list[str] = field(default_factory=list)
     label_spellings: dict[str, str] = field(default_factory=dict)
+    is_frame: bool = False
+    has_fixed_kinds: bool = False  # training has settled which columns hold categories
 
     @property
     def columns(self) -> list[str]:
@@ -67,9 +69,8 @@ class Table:
         if name.strip() in self.cells:
             return name.strip()
         matches = self._by_folded_name.get(fold(name), [])
-        if (
-            not matches and fold(first := next(iter(self.cells))) == f"# {fold(name)}"
-        ):  # as numpy.savetxt writes
+        first = next(iter(self.cells))
+        if not matches and fold(first) == f"# {fold(name)}":  # as numpy.savetxt writes
             return first
         if len(matches) > 1:
             raise Refusal(
@@ -91,24 +92,25 @@ class Table:
             return found
         unknown = f"{self.name} has no column {quoted(name)}."
         if not self.options.header:
-            raise Refusal(
-                f"{unknown} With --no-header, columns go by number, from {self.columns[0]} to "
-                f"{self.columns[-1]}."
-            )
+            span = f" columns go by number, from {self.columns[0]} to {self.columns[-1]}."
+            raise Refusal(unknown, Message.of("With ", READING["header"], ",", span))
         parts = name.split(",")
         if len(parts) > 1 and all(self.find(part) is not None for part in parts):
-            raise Refusal(f"{unknown} For several columns, repeat the option with each.")
+            several = Either("give a list", "repeat the option with each")
+            raise Refusal(unknown, "For several columns, {several}.", several=several)
         near = difflib.get_close_matches(fold(name), self._by_folded_name)
         if near:
             unknown += f" Did you mean {listing(self._by_folded_name[key][0] for key in near)}?"
-        unknown += f" Its columns are {listing(self.columns, 30)}."
-        if name.isdigit():
-            unknown += " If those are data and not names, pass --no-header."
+        if self.is_frame:
+            fix = ""
+        elif name.isdigit():
+            fix = "If those are data and not names, pass {header}."
         elif len(self.cells) == 1:
-            unknown += " If that is several names, pass --separator."
-        elif not near:
-            unknown += f" If the names are on another {self.unit}, pass --header-line."
-        raise Refusal(unknown)
+            fix = "If that is several names, pass {separator}."
+        else:
+            fix = "" if near else "If the names are on another {unit}, pass {header_line}."
+        unknown += f" Its columns are {listing(self.columns, 30)}."
+        raise Refusal(unknown, fix, unit=self.unit, **READING)
 
     def column(self, name: str) -> Column:
         """Return a column's cells with the means to parse them."""

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from riskbound._base.inputs import Floats
 from riskbound._base.labels import fold, number_label, plain_label
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import Message, Refusal
 from riskbound._base.words import counted, quoted
 from riskbound.tables.cells.numbers import EITHER_WAY, Written, parse_number, parse_stored_number
 from riskbound.tables.cells.spellings import DASHES, MISSING, MISSING_AMONG_NUMBERS, Spellings
 from riskbound.tables.files.grid import TEXT, Cells, number_text
+from riskbound.tables.read_options import reading
 
 if TYPE_CHECKING:
     from riskbound.tables.table import Table
@@ -35,11 +36,23 @@ class Column:
         self.decimal: str | None = None  # the mark, once numbers have needed one
         self.unit = ""
 
-    def fault(self, row: int, problem: str) -> Refusal:
-        """Return the error for one cell; ``problem`` continues a sentence that quotes it."""
+    def fault(self, row: int, problem: str, fix: str = "", /, **fields: object) -> Refusal:
+        """Return the error for one cell; ``problem`` continues a sentence that quotes it.
+
+        The template ``fix`` may name ``{missing}`` for this cell and ``{text}`` for this column.
+        ``{or_text}`` offers the latter, unless the column's kind is settled.
+        """
+        table, cell = self.table, str(self.cells[row])
+        place = f"{table.name}, {table.place(row)}, column {quoted(self.name)}"
+        text = reading("text", (self.name,))
+        offer = Message.of(", or pass ", text, " if the column holds categories")
         return Refusal(
-            f"{self.table.name}, {self.table.place(row)}, column {quoted(self.name)}: "
-            f"{quoted(self.cells[row])} {problem}"
+            f"{place}: {quoted(cell)} {problem}",
+            fix,
+            missing=reading("missing", (cell if len(cell) <= 60 else cell[:57] + "...",)),
+            text=text,
+            or_text="" if table.has_fixed_kinds else offer,
+            **fields,
         )
 
     @cached_property
@@ -77,8 +90,8 @@ class Column:
         if (infinite := np.flatnonzero(np.isinf(values))).size:
             raise self.fault(
                 infinite[0],
-                "is not a finite number. Mend the cell, or pass "
-                f"--missing={quoted(self.cells[infinite[0]])} if it means that there is no value.",
+                "is not a finite number.",
+                "Fix the cell, or pass {missing} if it means that there is no value.",
             )
         return values + 0.0  # -0.0 becomes 0.0
 
@@ -171,9 +184,8 @@ class Column:
         others = f", nor {'is' if n_others == 1 else 'are'} {counted(n_others, 'other cell')}"
         return self.fault(
             row,
-            f"is not {kind}{others if n_others else ''}. Mend the cell; or pass "
-            f"--missing={quoted(self.cells[row])} if it means that there is no value, or "
-            f"--text {quoted(self.name)} if the column holds categories.",
+            f"is not {kind}{others if n_others else ''}.",
+            "Fix the cell; or pass {missing} if it means that there is no value{or_text}.",
         )
 
     def _decimal_mark(self, usual: str | None) -> str | None:
@@ -200,8 +212,10 @@ class Column:
         raise self.fault(
             self.spellings.first_row(code),
             f"is {number.point:g} with a decimal point and {number.comma:g} with a decimal "
-            "comma, and the file does not settle which. Pass --decimal point or --decimal comma, "
-            "or mend the cell.",
+            "comma, and the file does not settle which.",
+            "Pass {point} or {comma}, or fix the cell.",
+            point=reading("decimal", "point"),
+            comma=reading("decimal", "comma"),
         )
 
     def _likely_mark(self, unsure: list[int], largest: float, usual: str | None) -> str | None:
@@ -273,8 +287,8 @@ class Column:
             if text.isdigit() and label is not None and first.setdefault(label, text) != text:
                 raise self.fault(
                     self.spellings.first_row(code),
-                    f"and {quoted(first[label])} are the same number but may be different codes. "
-                    f"Write them alike, or pass --text {quoted(self.name)} to keep them apart.",
+                    f"and {quoted(first[label])} are the same number but may be different codes.",
+                    "Write them alike, or pass {text} to keep them apart.",
                 )
 
 

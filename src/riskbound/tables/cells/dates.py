@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from riskbound._base.inputs import Floats
 from riskbound._base.labels import fold
-from riskbound._base.words import quoted
 from riskbound.tables.cells.column import Column
-from riskbound.tables.read_options import DATE_ORDERS
+from riskbound.tables.read_options import DATE_ORDERS, reading
 
 Dates = NDArray[np.datetime64]
+_FIX = "Fix the cell{or_text}."
 _SPREADSHEET_EPOCH = np.datetime64("1899-12-30")
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = (
@@ -80,7 +80,7 @@ def read_times(column: Column) -> Floats:
     hours = np.full(len(column.spellings.texts), np.nan)
     for code, match in _matches(column, re.compile(_TIME)).items():
         if match is None:
-            raise column.fault(column.spellings.first_row(code), f"is not a time. {_mend(column)}")
+            raise column.fault(column.spellings.first_row(code), "is not a time.", _FIX)
         hours[code] = _hour(match) + int(match["minute"]) / 60 + float(match["second"] or 0) / 3600
     return hours[column.spellings.codes]
 
@@ -96,7 +96,7 @@ def read_dates(column: Column, usual_order: str | None = None) -> tuple[Dates, s
     if wrong:
         like = f" in the order {order}" if len(readings) > 1 else ""
         row = column.spellings.first_row(wrong[0])
-        raise column.fault(row, f"is not a date{like}. {_mend(column)}")
+        raise column.fault(row, f"is not a date{like}.", _FIX)
     possible = [each for each, (_, wrong) in readings.items() if not wrong]
     if len(possible) > 1:
         for hint in (_orders_elsewhere(column), {usual_order}):
@@ -108,8 +108,10 @@ def read_dates(column: Column, usual_order: str | None = None) -> tuple[Dates, s
             one, another = (readings[o][0][differ[0]].astype("M8[D]") for o in (possible[0], other))
             raise column.fault(
                 differ[0],
-                f"could be {one} or {another}, and no other date settles it. Pass --date-order "
-                f"{possible[0]} or --date-order {other}.",
+                f"could be {one} or {another}, and no other date settles it.",
+                "Pass {one} or {other}.",
+                one=reading("date_order", possible[0]),
+                other=reading("date_order", other),
             )
     return dates, possible[0] if len(readings) > 1 else column.table.options.date_order
 
@@ -170,7 +172,3 @@ def _iso(match: re.Match[str], order: str) -> str:
 def _hour(match: re.Match[str]) -> int:
     hour = int(match["hour"])
     return hour % 12 + 12 * (match["half"] == "pm") if match["half"] else hour
-
-
-def _mend(column: Column) -> str:
-    return f"Mend the cell, or pass --text {quoted(column.name)} if the column holds categories."

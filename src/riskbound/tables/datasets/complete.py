@@ -9,27 +9,36 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from riskbound._base.inputs import Floats
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import Either, Message, Option, Refusal
 from riskbound._base.words import counted, quoted
 from riskbound.evaluation.losses import check_range
-from riskbound.tables.datasets.dependence import repeated_id, unit_ids
+from riskbound.tables.datasets.dependence import shared_id, unit_ids
 from riskbound.tables.files.grid import Cells
+from riskbound.tables.read_options import READING
 from riskbound.tables.table import Table
 
-_FILL_IN = (
+_FILL_IN = Message(
     "Fill those in: leaving them out biases the result, unless they are missing at random. If "
-    "such a cell is a real value, pass it to --not-missing; if its line is not data, --skip-line."
+    "such a cell is a real value, pass it to {not_missing}; if its line is not data, {skip_lines}.",
+    **READING,
+)
+_DECLARE_RANGE = Message(
+    "So its range must be declared: give {loss_range}{ends}, the least and greatest value that any "
+    "row could have, not only these. A loss with no such limit needs a cap, chosen beforehand: "
+    "riskbound certify takes {cap}.",
+    ends=Either("=(low, high)", " LOW HIGH"),
 )
 
 
-def refuse_cells(table: Table, name: str, is_bad: NDArray[np.bool_], fault: str, mend: str) -> None:
+def refuse_cells(table: Table, name: str, is_bad: NDArray[np.bool_], fault: str, fix: str) -> None:
     """Raise, naming the first few lines and what they hold, if any cell of a column is bad."""
     if (rows := np.flatnonzero(is_bad)).size:
         name = table.resolve(name)
         some = ", ".join(f"{table.place(r)} ({quoted(table.cells[name][r])})" for r in rows[:5])
         raise Refusal(
             f"In {table.name}, {quoted(name)} {fault} in {counted(rows.size, 'row')}: {some}"
-            f"{' and more' if rows.size > 5 else ''}. {mend}"
+            f"{' and more' if rows.size > 5 else ''}.",
+            Message.of(fix),
         )
 
 
@@ -63,17 +72,13 @@ def bounded(table: Table, name: str, limits: tuple[float, float] | None) -> Floa
     """Return a column of scores or losses within ``limits``, or without them, of 0 and 1."""
     values = numbers(table, name)
     if limits is None:
-        mend = (
-            "So its range must be declared: give --range LOW HIGH, the least and greatest value "
-            "that any row could have, not only these. A loss with no such limit needs a cap, "
-            "chosen beforehand: riskbound certify takes --cap."
-        )
-        refuse_cells(table, name, (values != 0) & (values != 1), "is neither 0 nor 1", mend)
+        is_other = (values != 0) & (values != 1)
+        refuse_cells(table, name, is_other, "is neither 0 nor 1", _DECLARE_RANGE)
     else:
-        low, high = check_range(limits, "--range")
-        mend = "Mend those cells, or give a --range that holds for every possible row."
+        low, high = check_range(limits, "The range")
+        fix = Message("Fix those cells, or give a {loss_range} that holds for every possible row.")
         fault = f"is outside the range {low:g} to {high:g}"
-        refuse_cells(table, name, (values < low) | (values > high), fault, mend)
+        refuse_cells(table, name, (values < low) | (values > high), fault, fix)
     return values
 
 
@@ -82,15 +87,25 @@ def independence(
 ) -> list[str]:
     """Refuse an id that several units share; or, given the user's word, return it as assumed."""
     used = [table.find(name) for name in ignoring if name]
-    if (found := repeated_id(table, used, units)) is None:
-        return []
-    description, name = found
-    if is_promised:
-        return [f"rows that share a value of {quoted(name)} are independent all the same"]
-    has_models = (model := table.find("model")) and len(table.column(model).spellings.texts) > 1
-    raise Refusal(
-        f"In {table.name}, {description}. Rows that share it are probably not independent, and a "
-        f"guarantee that counted them so would be false. Pass --group {quoted(name)} to count "
-        "each once, or --independent if they are independent."
-        + (" To certify one model of several, pass --where model=NAME." if has_models else "")
+    try:
+        name = shared_id(table, used, units, is_promised=is_promised)
+    except Refusal as refusal:
+        if (model := table.find("model")) and len(table.column(model).spellings.texts) > 1:
+            fix = "To certify one model of several, pass {where}."
+            raise Refusal(refusal, fix, where=Option("where", "model=NAME")) from None
+        raise
+    return (
+        [f"rows that share a value of {quoted(name)} are independent all the same"] if name else []
     )
+
+
+def refuse_scattered(name: str, levels: Cells) -> None:
+    """Refuse a measurement or an id, whose subgroups would spend budget and show nothing."""
+    n_levels = len(set(levels.tolist()))
+    if n_levels > max(20, len(levels) / 10):
+        cut = f" would cut {len(levels):,} rows into {n_levels:,} subgroups"
+        raise Refusal(
+            Message.of(Option("by", name), cut, ", too small to show anything."),
+            "Add a column of a few bands, such as age groups, and give that. If it names the "
+            "independent unit, such as a patient, give it to {groups}.",
+        )

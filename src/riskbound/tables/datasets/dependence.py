@@ -8,6 +8,7 @@ import pandas as pd
 
 from riskbound._base.inputs import Floats
 from riskbound._base.labels import category_key, fold
+from riskbound._base.refusal import Option, Refusal
 from riskbound._base.words import quoted
 from riskbound.models.identifiers import holds_ids, may_hold_ids
 from riskbound.tables.cells.column import Column
@@ -25,14 +26,15 @@ def unit_ids(column: Column) -> Cells:
     return column.spellings.spread(texts)
 
 
-def repeated_id(
-    table: Table, ignoring: Collection[str | None], groups: Cells | None = None
-) -> tuple[str, str] | None:
-    """Return a description and the name of the first id column in which a value comes again.
+def shared_id(
+    table: Table, ignoring: Collection[str | None], groups: Cells | None, *, is_promised: bool
+) -> str | None:
+    """Refuse an id that several rows share; or, given the user's word, return its column.
 
     Given each row's group, look only for an id that gathers several whole groups, as a patient
     gathers visits.
     """
+    units = "rows" if groups is None else "groups"
     for name in table.columns:
         sample = table.cells[name][:: 1 + table.n_rows // 5000]
         if name in ignoring or not (may_hold_ids(name) or _look_like_ids(sample)):
@@ -45,13 +47,19 @@ def repeated_id(
             ids = pairs["id"]
         repeats = ids[ids.duplicated()]
         if len(repeats) and holds_ids(name, ids.unique()):
-            rows = ids.index[ids == repeats.iloc[0]]
-            return (
-                f"{quoted(name)} looks like an id, and it repeats: {len(ids):,} "
-                f"{'rows' if groups is None else 'groups'} hold {ids.nunique():,} values, and "
-                f"{quoted(table.cells[name][rows[0]])} is on {table.place(rows[0])} and "
-                f"{table.place(rows[1])}",
-                name,
+            if is_promised:
+                return name
+            first, second = ids.index[ids == repeats.iloc[0]][:2]
+            raise Refusal(
+                f"In {table.name}, {quoted(name)} looks like an id, and it repeats: {len(ids):,} "
+                f"{units} hold {ids.nunique():,} values, and {quoted(table.cells[name][first])} is "
+                f"on {table.place(first)} and {table.place(second)}. {units.capitalize()} that "
+                "share it are probably not independent, and a guarantee that counted them so "
+                "would be false.",
+                "Pass {groups} to keep them together, or {independent} if they really are "
+                "separate draws.",
+                groups=Option("groups", name),
+                independent=Option("independent", True),
             )
     return None
 

@@ -161,7 +161,7 @@ def with_training_names(table: Table, schema: Mapping[str, Any]) -> Table:
     if not table.options.header:
         cells = _named_by_position(table, schema)
     options = replace(options_like(schema, table.options), header=True, text=())
-    return replace(table, cells=cells, options=options)
+    return replace(table, cells=cells, options=options, has_fixed_kinds=True)
 
 
 def _named_by_position(table: Table, schema: Mapping[str, Any]) -> dict[str, Cells]:

@@ -6,24 +6,24 @@ from dataclasses import dataclass
 import numpy as np
 
 from riskbound._base.labels import fold, plain_label
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import Message, Option, Refusal
 from riskbound._base.words import listing, quoted
 from riskbound.evaluation.pairing import match_items
 from riskbound.tables.datasets import complete
-from riskbound.tables.datasets.result_files import Results
+from riskbound.tables.datasets.result_files import ResultFile
 from riskbound.tables.table import Table
 
 
 @dataclass(frozen=True)
-class Outputs:
+class JoinedTables:
     """Tables whose rows are the same items in the same order."""
 
     tables: list[Table]
 
     @classmethod
     def join(
-        cls, files: Sequence[Results], item: str | None, where: Sequence[str], group: str | None
-    ) -> "Outputs":
+        cls, files: Sequence[ResultFile], item: str | None, where: Sequence[str], group: str | None
+    ) -> "JoinedTables":
         """Keep the rows that meet each ``COLUMN=VALUE`` in ``where``, and join them on ``item``."""
         if files[0].is_log:
             if len(files) > 1:
@@ -36,22 +36,23 @@ class Outputs:
         for table in tables:
             table.label_spellings = tables[0].label_spellings
         for condition in where:
-            column, value = split_condition(condition, "--where", "model=gpt-4")
+            column, value = split_condition(condition, Option("where"), "model=gpt-4")
             cls(tables).holding(column)
             tables = [_keep(t, column, value) if t.find(column) else t for t in tables]
         if item is None:
             if len(tables) > 1:
-                raise Refusal("Several files are joined by id. Name its column with --item.")
+                raise Refusal("Several files are joined by id.", "Name its column with {item}.")
             return cls(tables)
         ids = {table.name: complete.item_ids(table, item) for table in tables}
         if len(tables) == 1 and group is not None:
             _check_within_groups(tables[0], item, group)
             return cls(tables)
-        mend = (
-            f"If they are repeats of one item, put them in one file and pass --group {quoted(item)}"
-            ". If they are from several models, choose one with --where, or use riskbound compare."
+        fix = Message(
+            "If they are repeats of one item, put them in one file and pass {groups}. If they are "
+            "from several models, choose one with {where}, or use riskbound compare.",
+            groups=Option("groups", item),
         )
-        orders = match_items(ids, if_repeated=mend)
+        orders = match_items(ids, if_repeated=fix)
         return cls([table.take(orders[table.name]) for table in tables])
 
     def holding(self, column: str, *, last: bool = False) -> Table:
@@ -76,11 +77,12 @@ class Outputs:
         return list(dict.fromkeys(text for table in self.tables for text in table.notes))
 
 
-def split_condition(text: str, flag: str, example: str) -> tuple[str, str]:
+def split_condition(text: str, option: Option | str, example: str) -> tuple[str, str]:
     """Split ``COLUMN=VALUE``."""
     column, equals, value = text.partition("=")
     if not (equals and column.strip()):
-        raise Refusal(f"{flag} takes a column and a value, as in {example}, not {quoted(text)}.")
+        takes = f" takes a column and a value, as in {example}, not {quoted(text)}."
+        raise Refusal(Message.of(option, takes))
     return column, value
 
 
@@ -89,8 +91,10 @@ def _check_within_groups(table: Table, item: str, group: str) -> None:
     pairs = list(zip(complete.item_ids(table, item), complete.groups(table, group), strict=True))
     home = dict(reversed(pairs))
     strays = np.array([home[item_id] != unit for item_id, unit in pairs])
-    mend = f"Those groups are not independent. Mend the ids, or pass --group {quoted(item)}."
-    complete.refuse_cells(table, item, strays, f"comes again under another {quoted(group)}", mend)
+    fix = Message.of(
+        "Those groups are not independent. Fix the ids, or pass ", Option("groups", item), "."
+    )
+    complete.refuse_cells(table, item, strays, f"comes again under another {quoted(group)}", fix)
 
 
 def _keep(table: Table, column: str, value: str) -> Table:

@@ -8,12 +8,13 @@ import pandas as pd
 
 from riskbound._base.inputs import Floats
 from riskbound._base.labels import fold
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import Message, Option, Refusal
 from riskbound._base.words import listing, quoted
 from riskbound.evaluation.pairing import match_items
 from riskbound.tables.datasets import complete
-from riskbound.tables.datasets.result_files import Results
+from riskbound.tables.datasets.result_files import ResultFile
 from riskbound.tables.files.grid import Cells
+from riskbound.tables.read_options import READING
 from riskbound.tables.table import Table
 
 _ITEM_NAMES = ("item", "item_id", "example_id", "question_id", "doc_id", "sample_id", "id")
@@ -30,7 +31,7 @@ class ScoreColumns:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Scores:
+class PairedScores:
     """Each model's score on each item, in one order, and what reading them involved."""
 
     by_model: dict[str, Floats]
@@ -41,28 +42,29 @@ class Scores:
 
 
 def paired_scores(
-    files: Sequence[Results],
+    files: Sequence[ResultFile],
     columns: ScoreColumns,
     score_range: tuple[float, float] | None = None,
     *,
     independent: bool = False,
-) -> Scores:
+) -> PairedScores:
     """Join the models' scores by item id, or refuse with the items that do not match."""
     first = files[0].table
     if files[0].is_log:
         columns = ScoreColumns(item="item", scores=["score"], group=columns.group)
         if score_range is None and all(file.score_range for file in files):
             score_range = files[0].score_range
-    model = columns.model or _usual(first, ["model"], "--model")
-    item = columns.item or _usual(first, _ITEM_NAMES, "--item")
+    model = columns.model or _usual(first, ["model"], "model")
+    item = columns.item or _usual(first, _ITEM_NAMES, "item")
     if model is None and len(files) == 1 and not files[0].is_log:
         models = {name: (first, name) for name in _model_columns(first, item, columns)}
     else:
         score = _score_column(first, columns.scores)
         if item is None:
             raise Refusal(
-                f"Scores are paired by item id. Name its column with --item: {first.name} has "
-                f"{listing(first.columns)}."
+                "Scores are paired by item id.",
+                "Name its column with {item}: {has}.",
+                has=_has(first),
             )
         tables = {f.name: f.table for f in files} if model is None else _split(files, model)
         models = {name: (table, score) for name, table in tables.items()}
@@ -80,7 +82,7 @@ def paired_scores(
         units = None if columns.group is None else complete.groups(table, columns.group)
         used = [model, columns.group, *(score for _, score in models.values())]
         assumptions = complete.independence(table, used, units, is_promised=independent)
-    return Scores(
+    return PairedScores(
         by_model={name: frame["score"].to_numpy() for name, frame in rows.items()},
         groups=None if columns.group is None else next(iter(rows.values()))["group"].to_numpy(),
         score_range=score_range,
@@ -89,22 +91,23 @@ def paired_scores(
     )
 
 
-def _usual(table: Table, names: Sequence[str], flag: str) -> str | None:
+def _has(table: Table) -> str:
+    return f"{table.name} has {listing(table.columns)}"
+
+
+def _usual(table: Table, names: Sequence[str], option: str) -> str | None:
     """Return the one column with a usual name, and say so."""
     found = [column for name in names if (column := table.find(name))]
     if len(found) != 1:
         return None
-    table.note(f"Took {quoted(found[0])} for {flag}.")
+    table.note(Message.of(f"Took {quoted(found[0])} for ", Option(option), "."))
     return found[0]
 
 
 def _score_column(table: Table, given: Sequence[str]) -> str:
-    score = given[0] if len(given) == 1 else None if given else _usual(table, ["score"], "--score")
+    score = given[0] if len(given) == 1 else None if given else _usual(table, ["score"], "score")
     if score is None:
-        raise Refusal(
-            f"Name the one column of scores with --score: {table.name} has "
-            f"{listing(table.columns)}."
-        )
+        raise Refusal("", "Name the one column of scores with {score}: {has}.", has=_has(table))
     return score
 
 
@@ -116,12 +119,14 @@ def _model_columns(table: Table, item: str | None, columns: ScoreColumns) -> lis
         others = [name for name in table.columns if name not in taken]
         names = [name for name in others if _holds_scores(table, name)]
         if left := [name for name in others if name not in names]:
-            table.note(f"Not taken for models: {listing(left)}. To choose, repeat --score.")
+            text = "Not taken for models: {left}. To choose, repeat {score}."
+            table.note(Message(text, left=listing(left)))
     if len(names) < 2:
         raise Refusal(
-            f"{table.name} does not have a column of scores for each of two or more models. If "
-            "each row is one model's score on one item, give --model, --item and --score; its "
-            f"columns are {listing(table.columns)}."
+            f"{table.name} does not have a column of scores for each of two or more models.",
+            "If each row is one model's score on one item, give {model}, {item} and {score}; its "
+            "columns are {names}.",
+            names=listing(table.columns),
         )
     return names
 
@@ -135,13 +140,14 @@ def _holds_scores(table: Table, name: str) -> bool:
     return not (len(steps) > 4 and np.all(steps == 1))
 
 
-def _split(files: Sequence[Results], model: str) -> dict[str, Table]:
+def _split(files: Sequence[ResultFile], model: str) -> dict[str, Table]:
     """Return each model's rows of long tables. Its name may vary in letter case and spacing."""
     tables: dict[str, Table] = {}
     for file in files:
         table = file.table
-        names, mend = table.ids(model), "Fill those in; if a line is not data, pass --skip-line."
-        complete.refuse_cells(table, model, pd.isna(names), "names no model", mend)
+        names = table.ids(model)
+        fix = Message("Fill those in; if a line is not data, pass {skip_lines}.", **READING)
+        complete.refuse_cells(table, model, pd.isna(names), "names no model", fix)
         spellings = table.column(model).spellings
         keys = spellings.spread(map(fold, spellings.texts))
         for key, rows in pd.Series(keys).groupby(keys, sort=False).indices.items():
@@ -182,8 +188,11 @@ def _matched(rows: dict[str, pd.DataFrame], item: str | None) -> dict[str, pd.Da
         return rows
     orders = match_items(
         {f"model {quoted(name)}": frame.index.tolist() for name, frame in rows.items()},
-        if_repeated=f"If they are repeated runs, pass --group {quoted(item)} to average them. If "
-        "they are different items, give each an id of its own.",
+        if_repeated=Message(
+            "If they are repeated runs, pass {groups} to average them. If they are different "
+            "items, give each an id of its own.",
+            groups=Option("groups", item),
+        ),
     )
     paired = zip(rows.items(), orders.values(), strict=True)
     return {name: frame.iloc[order] for (name, frame), order in paired}

@@ -1,35 +1,30 @@
 """Files of a model's outputs, whether tables or evaluation logs, as tables."""
 
-import io
 import json
 import re
-import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import zstandard
-
 from riskbound._base.refusal import Refusal
 from riskbound._base.words import listing
 from riskbound.tables.files.formats import json_lines
-from riskbound.tables.files.limits import check_size
 from riskbound.tables.files.read import read_table, table_from_bytes, table_from_records
 from riskbound.tables.files.source import find_encoding, read_bytes, source_name, text_lines
-from riskbound.tables.logs.log import Log, LogOptions, harness_log, inspect_log, is_harness_record
+from riskbound.tables.logs.harness import harness_log, is_harness_record
+from riskbound.tables.logs.inspect_ai import inspect_log, read_eval_archive
+from riskbound.tables.logs.log import Log, LogOptions
 from riskbound.tables.read_options import ReadOptions
 from riskbound.tables.table import Table
 
-_ZSTANDARD = 93  # a zip member's compression method, which zipfile reads only from Python 3.14
 _MAY_BE_LOG = re.compile(rb'"(doc_id|eval|samples|reductions)"\s*:')
 _PACKING = re.compile(r"(\.(csv|tsv|txt|jsonl?|ndjson|eval|xlsx?|parquet))?(\.(gz|bz2|xz|zip))?$")
 
 
 @dataclass(frozen=True)
-class Results:
+class ResultFile:
     """One file's table, or the logs of one model, which have the columns ``item`` and ``score``.
 
     ``name`` is what to call the model, if the table is about one.
@@ -41,7 +36,9 @@ class Results:
     score_range: tuple[float, float] | None = None
 
 
-def read_results(paths: Sequence[str], options: ReadOptions, choices: LogOptions) -> list[Results]:
+def read_results(
+    paths: Sequence[str], options: ReadOptions, choices: LogOptions
+) -> list[ResultFile]:
     """Read each file. A model's logs of several tasks become one table, with a ``task``."""
     names = _file_names(paths)
     contents = {
@@ -57,11 +54,11 @@ def read_results(paths: Sequence[str], options: ReadOptions, choices: LogOptions
     if logs:
         return _by_model(logs, options)
     if choices.answer_filter is not None or choices.unscored is not None:
-        raise Refusal("--filter and --unscored are for evaluation logs. Leave them out.")
+        raise Refusal("", "{answer_filter} and {unscored} are for evaluation logs. Leave them out.")
     if len({table.name for table in tables.values()}) < len(tables):
         for table, path in zip(tables.values(), paths, strict=True):
             table.name = path
-    return [Results(name, table) for name, table in tables.items()]
+    return [ResultFile(name, table) for name, table in tables.items()]
 
 
 def _file_names(paths: Sequence[str]) -> list[str]:
@@ -76,8 +73,8 @@ def _file_names(paths: Sequence[str]) -> list[str]:
 
 def _read(path: str, options: ReadOptions, choices: LogOptions) -> Table | Log:
     name = source_name(path)
-    if (document := _read_eval_archive(Path(path).expanduser(), name)) is not None:
-        return _inspect_log(document, name, choices)
+    if (document := read_eval_archive(Path(path).expanduser(), name)) is not None:
+        return inspect_log(document, name, choices)
     data = read_bytes(path)
     if _MAY_BE_LOG.search(data[:100_000].replace(b"\0", b"")):  # in UTF-8 or UTF-16
         records = _json_records(data, name, options)
@@ -85,7 +82,7 @@ def _read(path: str, options: ReadOptions, choices: LogOptions) -> Table | Log:
         if is_harness_record(first):
             return harness_log(records, Path(path), name, choices)
         if len(records) == 1 and isinstance(first, dict) and isinstance(first.get("eval"), dict):
-            return _inspect_log(first, name, choices)
+            return inspect_log(first, name, choices)
     if path == "-" or not Path(path).is_file():
         return table_from_bytes(data, name, options)
     del data  # read_table streams a large file, which spares the memory
@@ -110,58 +107,11 @@ def _json_records(data: bytes, name: str, options: ReadOptions) -> list[tuple[in
     return list(enumerate(document if isinstance(document, list) else [document], 1))
 
 
-def _inspect_log(document: dict[str, Any], name: str, choices: LogOptions) -> Log:
-    try:
-        return inspect_log(document, name, choices)
-    except (LookupError, TypeError, AttributeError) as error:
-        raise Refusal(
-            f"{name} is not laid out as an Inspect log is ({error!r}). Write it again with "
-            "`inspect log convert --to json`."
-        ) from error
-
-
-def _read_eval_archive(path: Path, name: str) -> dict[str, Any] | None:
-    """Return an Inspect ``.eval`` file as its JSON form would be, or None for any other file."""
-    if not path.is_file() or not zipfile.is_zipfile(path):
-        return None
-    try:
-        with zipfile.ZipFile(path) as archive:
-            members = {each.filename: each for each in archive.infolist()}  # a retry replaces
-            if members.keys().isdisjoint({"header.json", "_journal/start.json"}):
-                return None
-            if "header.json" not in members:
-                return {"status": "started"}
-            check_size(name, bytes=sum(member.file_size for member in members.values()))
-            wanted = ("id", "epoch", "scores", "metadata")
-            samples = (
-                _read_member(archive, member)
-                for filename, member in members.items()
-                if re.fullmatch(r"samples/.+\.json", filename)
-            )
-            slim = [{key: each[key] for key in wanted if key in each} for each in samples]
-            return {**_read_member(archive, members["header.json"]), "samples": slim}
-    except (zipfile.BadZipFile, zlib.error, zstandard.ZstdError, json.JSONDecodeError) as error:
-        raise Refusal(f"{name} is damaged ({error}). Copy it again.") from error
-
-
-def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Any:
-    if member.compress_type != _ZSTANDARD:
-        return json.loads(archive.read(member))
-    stored = zipfile.ZipInfo(member.filename)  # the same bytes, described as uncompressed
-    stored.header_offset, stored.flag_bits = member.header_offset, member.flag_bits
-    stored.file_size = stored.compress_size = member.compress_size
-    packed = io.BytesIO(archive.read(stored))
-    reader = zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True)
-    if zlib.crc32(content := reader.read(member.file_size)) != member.CRC:
-        raise zipfile.BadZipFile(f"the checksum of {member.filename} is wrong")
-    return json.loads(content)
-
-
-def _by_model(logs: dict[str, Log], options: ReadOptions) -> list[Results]:
+def _by_model(logs: dict[str, Log], options: ReadOptions) -> list[ResultFile]:
     if len(metrics := dict.fromkeys(log.scored_by for log in logs.values())) > 1:
         raise Refusal(
-            f"The logs are scored in different ways: {listing(metrics)}. Give logs that share a "
-            "metric, and name it with --score."
+            f"The logs are scored in different ways: {listing(metrics)}.",
+            "Give logs that share a metric, and name it with {score}.",
         )
     filters = {log.task: log.answer_filter for log in logs.values()}
     for log in logs.values():
@@ -191,5 +141,5 @@ def _by_model(logs: dict[str, Log], options: ReadOptions) -> list[Results]:
             for text in log.notes:
                 table.note(text)
         is_share = all(log.is_share for log in own)
-        results.append(Results(model, table, True, (0.0, 1.0) if is_share else None))
+        results.append(ResultFile(model, table, True, (0.0, 1.0) if is_share else None))
     return results

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from riskbound._base.labels import class_key
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import Message, Option, Refusal
 from riskbound._base.words import listing, quoted
 from riskbound.models.identifiers import is_id_name, is_row_number_name
 from riskbound.tables.datasets import complete
@@ -31,8 +31,10 @@ def read_answer_key(
     group = group and table.resolve(group)
     named = [name for name in table.columns if is_id_name(name) and name != group]
     id_column = table.resolve(id_column) if id_column else table.find("id")
-    id_column = id_column or _only(table, named, "the ids that predictions are joined on", "--id")
-    truth = truth or _guess(table, _TRUTH_NAMES, [id_column, group], "the labels", "--truth")
+    id_column = id_column or _only(
+        table, named, "the ids that predictions are joined on", "id_column"
+    )
+    truth = truth or _guess(table, _TRUTH_NAMES, [id_column, group], "the labels", "y_true")
     if (truth := table.resolve(truth)) in (id_column, group):
         raise Refusal(f"{quoted(truth)} cannot hold both the labels and ids. Name two columns.")
     is_exact = len({class_key(label) for label in labels}) < len(labels)
@@ -56,8 +58,9 @@ def read_submission(
         usual = settings["id_column"] or "id"
         if not (id_column or table.find(usual)):
             raise Refusal(
-                f"{table.name} has no column {quoted(usual)} to join its rows on. Name its column "
-                f"of ids with --id. It has {listing(table.columns)}."
+                f"{table.name} has no column {quoted(usual)} to join its rows on.",
+                "Name its column of ids with {id_column}. It has {names}.",
+                names=listing(table.columns),
             )
         id_column = table.resolve(id_column or usual)
         # The holdout itself spells ids alike, and lists any that it does not know.
@@ -66,7 +69,7 @@ def read_submission(
     else:
         table.note("This holdout has no ids, so the rows are matched by their order.")
     columns = columns or [
-        _guess(table, _PREDICTION_NAMES, [id_column], "the predictions", "--prediction")
+        _guess(table, _PREDICTION_NAMES, [id_column], "the predictions", "y_pred")
     ]
     classes = settings["classes"]
     return ids, {
@@ -84,21 +87,19 @@ def _values(table: Table, name: str, is_regression: bool, is_exact: bool) -> Cel
 
 
 def _guess(
-    table: Table, usual: Sequence[str], taken: Sequence[str | None], what: str, flag: str
+    table: Table, usual: Sequence[str], taken: Sequence[str | None], what: str, option: str
 ) -> str:
     """Return the one column with a usual name, or else the one column that is left."""
     named = [found for name in usual if (found := table.find(name))]
     left = [name for name in table.columns if name not in taken and not is_row_number_name(name)]
-    name = _only(table, named or left, what, flag)
+    name = _only(table, named or left, what, option)
     if not named:
         table.note(f"Took the column {quoted(name)} of {table.name} for {what}.")
     return name
 
 
-def _only(table: Table, names: Sequence[str], what: str, flag: str) -> str:
+def _only(table: Table, names: Sequence[str], what: str, option: str) -> str:
     if len(names) != 1:
-        raise Refusal(
-            f"Which column of {table.name} holds {what}? Name it with {flag}. It has "
-            f"{listing(table.columns)}."
-        )
+        fix = Message.of("Name it with ", Option(option), f". It has {listing(table.columns)}.")
+        raise Refusal(f"Which column of {table.name} holds {what}?", fix)
     return names[0]

@@ -6,13 +6,15 @@ import numpy as np
 
 from riskbound._base.inputs import Floats
 from riskbound._base.labels import fold
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import Message, Option, Refusal
 from riskbound._base.words import listing, quoted
 from riskbound.tables.cells.column import Column
 from riskbound.tables.cells.numbers import parse_number
 from riskbound.tables.files.grid import Cells, number_text
+from riskbound.tables.read_options import reading
 
 TASKS = ("classification", "regression")
+_CLASSIFICATION, _REGRESSION = (Option("task", task) for task in TASKS)
 _MOST_NUMBERED_CLASSES = 20
 _STAND_INS = (-99999, -9999, -999, -200, -99, 999, 9999, 99999, 999999)
 
@@ -20,12 +22,13 @@ _STAND_INS = (-99999, -9999, -999, -200, -99, 999, 9999, 99999, 999999)
 def read_target(column: Column, task: str | None) -> tuple[Cells, Cells, str]:
     """Return the targets of the rows that have one, a mask of those rows, and the task."""
     if task not in (None, *TASKS):
-        raise Refusal(f"--task takes classification or regression, not {task!r}.")
+        raise Refusal("", "{task} takes classification or regression, not {given!r}.", given=task)
     is_guess = task is None
     if task == "regression" and not any(map(parse_number, filter(None, column.spellings.texts))):
         raise Refusal(
             f"Column {quoted(column.name)} of {column.table.name} holds no numbers, so it cannot "
-            "be a regression target. Leave out --task, or choose another --target."
+            "be a regression target.",
+            "Leave out {task}, or choose another {target}.",
         )
     if task == "regression" or column.is_numeric():
         values = column.numbers()
@@ -66,19 +69,21 @@ def _classes(labels: Cells, n_spellings: int) -> Cells:
 def _refuse_unlearnable(column: Column, y: Cells, task: str) -> None:
     where = f"Column {quoted(column.name)} of {column.table.name}"
     if len(y) == 0:
-        raise Refusal(f"{where} has no values. Give --target the column to predict.")
+        raise Refusal(f"{where} has no values.", "Give {target} the column to predict.")
     counts = Counter(y.tolist())
     if len(counts) == 1:
         raise Refusal(
-            f"{where} is {quoted(y[0])} wherever it is filled in, so there is nothing to learn. "
+            f"{where} is {quoted(y[0])} wherever it is filled in, so there is nothing to learn.",
             "Add rows with another value (an empty cell is not a class), or choose another "
-            "--target."
+            "{target}.",
         )
     if task == "classification" and len(counts) > max(_MOST_NUMBERED_CLASSES, len(y) / 2):
-        other = ", or pass --task regression if they are quantities" * column.is_numeric()
+        other = Message.of(", or pass ", _REGRESSION, " if they are quantities")
         raise Refusal(
             f"{where} has {len(counts):,} different values in {len(y):,} rows, too many to be "
-            f"classes: {listing(counts, 3)}. Choose another --target{other}."
+            f"classes: {listing(counts, 3)}.",
+            "Choose another {target}{other}.",
+            other=other if column.is_numeric() else "",
         )
 
 
@@ -94,21 +99,21 @@ def _refuse_stand_in(column: Column, values: Floats) -> None:
             raise column.fault(
                 rows[0],
                 f"is the target of {rows.size:,} of the rows, while the rest lie between "
-                f"{number_text(others.min())} and {number_text(others.max())}. Pass "
-                f"--missing={stand_in} if it means that there is no value, or "
-                f"--not-missing={stand_in} if it is real.",
+                f"{number_text(others.min())} and {number_text(others.max())}.",
+                "Pass {absent} if it means that there is no value, or {real} if it is real.",
+                absent=reading("missing", (str(stand_in),)),
+                real=reading("not_missing", (str(stand_in),)),
             )
 
 
 def _explain_guess(name: str, y: Cells, task: str) -> str:
     distinct = sorted(set(y.tolist()))
+    why = f"Task: {task}, as {quoted(name)} holds {len(distinct):,}"
     if task == "regression":
-        return (
-            f"Task: regression, as {quoted(name)} holds {len(distinct):,} different numbers. If "
-            "they are classes, pass --task classification."
+        return Message.of(
+            why, " different numbers. If they are classes, pass ", _CLASSIFICATION, "."
         )
-    other = " If they are quantities, pass --task regression." if y.dtype.kind == "i" else ""
-    return (
-        f"Task: classification, as {quoted(name)} holds {len(distinct):,} classes: "
-        f"{listing(distinct)}.{other if len(distinct) > 2 else ''}"
-    )
+    why += f" classes: {listing(distinct)}."
+    if y.dtype.kind == "i" and len(distinct) > 2:
+        return Message.of(why, " If they are quantities, pass ", _REGRESSION, ".")
+    return why

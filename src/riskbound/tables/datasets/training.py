@@ -8,18 +8,18 @@ import numpy as np
 import pandas as pd
 
 from riskbound._base.labels import fold
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import Message, Option, Refusal
 from riskbound._base.words import counted, listing, quoted
 from riskbound.certificate.provenance import hash_values
 from riskbound.tables.cells.numbers import parse_number
+from riskbound.tables.datasets.complete import refuse_scattered
 from riskbound.tables.datasets.dependence import (
     count_copies,
     date_order_column,
-    repeated_id,
+    shared_id,
     unit_ids,
 )
 from riskbound.tables.datasets.features import read_features
-from riskbound.tables.datasets.subgroups import refuse_scattered
 from riskbound.tables.datasets.target import read_target
 from riskbound.tables.files.grid import Cells
 from riskbound.tables.table import Table
@@ -101,8 +101,10 @@ def training_data(
     by = [table.resolve(name) for name in by]
     dropped = [table.resolve(name) for name in drop]
     if target == group or target in dropped:
-        option = "--group" if target == group else "--drop"
-        raise Refusal(f"{quoted(target)} is given to both --target and {option}. Choose one.")
+        both = Message(
+            "{target} and {other}", other=Option("groups" if target == group else "drop")
+        )
+        raise Refusal(Message.of(f"{quoted(target)} is given to both ", both, ". Choose one."))
     features = [name for name in table.columns if name not in (target, group, *dropped)]
     if not features:
         raise Refusal(
@@ -127,12 +129,17 @@ def training_data(
 
     X, schema = read_features(table, features)
     groups = None if group is None else _groups(table, group)
-    assumptions += _independence(table, target, group, groups, independent)
-    if group is None and (n_copies := count_copies(X, y)):
-        table.note(
-            f"{counted(n_copies, 'row')} of {table.n_rows:,} repeat an earlier row exactly. They "
-            "count as separate draws; if they are copies, remove them or pass --group."
+    if name := shared_id(table, [target, group], groups, is_promised=independent):
+        units = "rows" if group is None else "groups"
+        assumptions.append(
+            f"{units} that share a value of {quoted(name)} were declared to be independent"
         )
+    if group is None and (n_copies := count_copies(X, y)):
+        copies = f"{counted(n_copies, 'row')} of {table.n_rows:,} repeat an earlier row exactly. "
+        fix = Message(
+            "They count as separate draws; if they are copies, remove them or pass {groups}."
+        )
+        table.note(Message.of(copies, fix))
     if dated := date_order_column(table):
         table.note(f"The rows are in date order, by {quoted(dated)}.")
         assumptions.append(
@@ -178,21 +185,3 @@ def _subgroups(table: Table, name: str) -> Cells:
         labels = np.array(["(missing)" if each is None else str(each) for each in labels], object)
     refuse_scattered(name, labels)
     return labels
-
-
-def _independence(
-    table: Table, target: str, group: str | None, groups: Cells | None, independent: bool
-) -> list[str]:
-    """Refuse an id that several rows or groups share, unless the user says it does no harm."""
-    if (found := repeated_id(table, ignoring=[target, group], groups=groups)) is None:
-        return []
-    description, name = found
-    units = "rows" if group is None else "groups"
-    if not independent:
-        raise Refusal(
-            f"In {table.name}, {description}. {units.capitalize()} that share it are probably not "
-            "independent, and a guarantee that counted them so would be false. Pass --group "
-            f"{quoted(name)} to keep them together, or --independent if they really are separate "
-            "draws."
-        )
-    return [f"{units} that share a value of {quoted(name)} were declared to be independent"]

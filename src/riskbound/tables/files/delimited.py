@@ -11,7 +11,7 @@ from riskbound._base.refusal import Refusal
 from riskbound.tables.cells.numbers import parse_number
 from riskbound.tables.files.grid import Grid, grid_from_rows
 from riskbound.tables.files.limits import check_size
-from riskbound.tables.read_options import ReadOptions
+from riskbound.tables.read_options import READING, ReadOptions
 
 _SEPARATORS = "\t;|,"  # the earlier ones are less likely to occur inside a cell
 _SAMPLE_CHARACTERS = 65_536
@@ -98,8 +98,10 @@ def _records(
     except csv.Error:
         raise Refusal(
             f"{name}, line {line}: a cell opens with a double quote that does not close where the "
-            'cell ends. Mend the line (a quote inside quotes is written ""), or pass --no-quotes '
-            "if quotes are ordinary characters in this file."
+            "cell ends.",
+            'Fix the line (a quote inside quotes is written ""), or pass {quotes} if quotes are '
+            "ordinary characters in this file.",
+            **READING,
         ) from None
 
 

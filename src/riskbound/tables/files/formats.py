@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from riskbound._base.labels import fold
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import Message, Refusal
 from riskbound._base.words import listing
 from riskbound.tables.cells.numbers import EITHER_WAY
 from riskbound.tables.files.grid import TEXT, Cells, Grid, grid_from_rows, number_text, trimmed
 from riskbound.tables.files.limits import check_size
+from riskbound.tables.read_options import READING
 
 
 def cell_text(value: object) -> str:
@@ -75,7 +76,9 @@ def _only_sheet(book: Any, name: str) -> str:
     filled = [title for title, (height, _) in shapes.items() if height]
     tables = [title for title, (height, width) in shapes.items() if height * width**2 > 10]
     if len(tables or filled) > 1:
-        raise Refusal(f"{name} has several sheets: {listing(filled)}. Choose one with --sheet.")
+        raise Refusal(
+            f"{name} has several sheets: {listing(filled)}.", "Choose one with {sheet}.", **READING
+        )
     return str((tables or filled or book.sheet_names)[0])
 
 
@@ -83,7 +86,8 @@ def _sheet_named(wanted: str, sheets: list[str], name: str) -> str:
     numbered = {str(number): sheet for number, sheet in enumerate(sheets, 1)}
     found = (numbered | {fold(sheet): sheet for sheet in sheets}).get(fold(wanted))
     if found is None:
-        raise Refusal(f"{name} has no sheet {wanted!r}. Give --sheet one of {listing(sheets)}.")
+        fix = Message("Give {sheet} one of {sheets}.", sheets=listing(sheets), **READING)
+        raise Refusal(f"{name} has no sheet {wanted!r}.", fix)
     return found
 
 
@@ -124,11 +128,6 @@ def read_parquet(data: bytes, name: str) -> Grid:
     return Grid(columns, lines, np.full_like(lines, len(columns)), "row", names=table.column_names)
 
 
-def read_json(lines: Iterable[str], name: str) -> Grid:
-    """Read one JSON object per line."""
-    return grid_from_records(json_lines(lines, name), name)
-
-
 def json_lines(lines: Iterable[str], name: str) -> Iterator[tuple[int, Any]]:
     """Yield each line's number and its JSON value."""
     for number, line in enumerate(lines, 1):
@@ -150,8 +149,9 @@ def _parse_json(text: str, name: str, first_line: int) -> Any:
         line = first_line + getattr(error, "lineno", 1) - 1
         raise Refusal(
             f"{name}, line {line}: this is not valid JSON ({getattr(error, 'msg', error)}). A "
-            "table in JSON is one whole object on each line, or one list of objects. Mend it, "
-            "or pass --skip-line."
+            "table in JSON is one whole object on each line, or one list of objects.",
+            "Fix it, or pass {skip_lines}.",
+            **READING,
         ) from None
 
 
@@ -217,7 +217,7 @@ def read_arff(lines: Iterable[str], name: str) -> Grid:
         grid = grid_from_rows(((line, [*map(cell_text, row)]) for row in content["data"]), name)
     except arff.ArffException as error:
         error.line = line
-        raise Refusal(f"{name} is not valid ARFF: {error} Mend that line.") from error
+        raise Refusal(f"{name} is not valid ARFF: {error} Fix that line.") from error
     grid.names = [attribute for attribute, _ in content["attributes"]]
     grid.declared_text = {key for key, kind in content["attributes"] if isinstance(kind, list)}
     return grid

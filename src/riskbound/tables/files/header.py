@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskbound._base.labels import fold
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import Message, Refusal
 from riskbound._base.words import listing
 from riskbound.tables.cells.numbers import parse_number
 from riskbound.tables.cells.spellings import MISSING_AMONG_NUMBERS
 from riskbound.tables.files.grid import Grid
-from riskbound.tables.read_options import ReadOptions
+from riskbound.tables.read_options import READING, ReadOptions, reading
 
 _ROWS_SEARCHED = 120
 
@@ -72,9 +72,8 @@ def find_header(grid: Grid, filled: NDArray[np.intp], name: str, options: ReadOp
     if options.header_line is not None:
         chosen = filled[grid.lines[filled] == options.header_line]
         if not chosen.size:
-            raise Refusal(
-                f"--header-line {options.header_line}: {name} has no names on that {grid.unit}."
-            )
+            option = reading("header_line", options.header_line)
+            raise Refusal(Message.of(option, f": {name} has no names on that {grid.unit}."))
         return int(chosen[0])
     head = _Head(grid, filled)
     wide = [index for index in head.rows if head.spans(index)] or [int(filled[0])]
@@ -91,23 +90,28 @@ def find_header(grid: Grid, filled: NDArray[np.intp], name: str, options: ReadOp
             is_better = not head.numeric and follows_gap and names_more
         if is_better:
             header = index
-    line = grid.lines[header]
+    line = int(grid.lines[header])
     if head.is_data(header):
         if header - 1 in head.rows and sum(map(bool, head.rows[header - 1])) > 1:
             return header - 1  # it names too few of the columns, which is another fault
         raise Refusal(
             f"{name}, {grid.unit} {line} looks like data, not column names: "
-            f"{listing(head.rows[header], 5)}. Pass --no-header and give columns by number, or "
-            f"--header-line {line} if these are the names."
+            f"{listing(head.rows[header], 5)}.",
+            "Pass {header} and give columns by number, or {line} if these are the names.",
+            header=READING["header"],
+            line=reading("header_line", line),
         )
     below = next((index for index in head.rows if index > header), None)
     if below and len(head.numeric) > 1 and head.is_wordy(below):
         words = [head.rows[below][j] for j in head.numeric if head.rows[below][j]]
         if len(words) > 1 and head.rows[below] != head.rows[header]:
+            line = int(grid.lines[below])
             raise Refusal(
-                f"{name}, {grid.unit} {grid.lines[below]} has words where the rows below have "
-                f"numbers: {listing(words, 5)}. Pass --skip-line {grid.lines[below]} if they are "
-                f"units, or --header-line {grid.lines[below]} if they are the column names."
+                f"{name}, {grid.unit} {line} has words where the rows below have numbers: "
+                f"{listing(words, 5)}.",
+                "Pass {skip} if they are units, or {line} if they are the column names.",
+                skip=reading("skip_lines", (line,)),
+                line=reading("header_line", line),
             )
     return header
 

@@ -12,7 +12,7 @@ from riskbound.tables.cells.numbers import parse_number
 from riskbound.tables.cells.spellings import DASHES
 from riskbound.tables.files.grid import Cells, Grid
 from riskbound.tables.files.header import find_header, first_data_row
-from riskbound.tables.read_options import ReadOptions
+from riskbound.tables.read_options import READING, ReadOptions, reading
 from riskbound.tables.table import Table
 
 _REMARK = re.compile(r"#|```|\(\d+ rows?\b|(sources?|notes?)\s*:|\x1a", re.IGNORECASE)
@@ -152,15 +152,18 @@ def _refuse_uneven_rows(
     if (rows := np.flatnonzero(uneven & keep)).size:
         row = rows[0]
         found = int(grid.widths[row])
-        mend = "Add the separators for its empty cells"
+        fix = "Add the separators for its empty cells"
         if found >= needed:
-            mend = f"Put quotes round any cell that holds {grid.separator!r}, name every column"
+            fix = f"Put quotes round any cell that holds {grid.separator!r}, name every column"
         others = f" ({counted(rows.size - 1, 'other row')} too)" if rows.size > 1 else ""
         raise Refusal(
             f"{name}, line {grid.lines[row]} has {counted(found, 'cell')} where line "
-            f"{grid.lines[top]} has {needed}{others}. {mend}, or pass --skip-line "
-            f"{grid.lines[row]} if the line is not data. If {grid.separator!r} is not the "
-            "separator, pass --separator."
+            f"{grid.lines[top]} has {needed}{others}. {fix},",
+            "or pass {skip} if the line is not data. If {used!r} is not the separator, pass "
+            "{separator}.",
+            skip=reading("skip_lines", (int(grid.lines[row]),)),
+            used=grid.separator,
+            **READING,
         )
 
 

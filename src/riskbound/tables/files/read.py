@@ -6,6 +6,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from riskbound._base.refusal import Message
 from riskbound.tables.files import formats
 from riskbound.tables.files.delimited import read_delimited
 from riskbound.tables.files.grid import Grid
@@ -20,7 +21,7 @@ from riskbound.tables.files.source import (
     text_lines,
 )
 from riskbound.tables.files.tidy import Ids, read_tidy
-from riskbound.tables.read_options import DEFAULT_OPTIONS, ReadOptions
+from riskbound.tables.read_options import DEFAULT_OPTIONS, READING, ReadOptions
 from riskbound.tables.table import Table
 
 _OLD_EXCEL_MAGIC = b"\xd0\xcf\x11\xe0"
@@ -46,7 +47,7 @@ def read_table(
     Raises
     ------
     ValueError
-        If the file is ambiguous, malformed or too large, with the cause and the mend.
+        If the file is ambiguous, malformed or too large, with the cause and the fix.
     """
     name = source_name(path)
     # Nothing names the bytes here, so they are freed before the rows are sorted out.
@@ -83,7 +84,8 @@ def _read_grid(
         del data
         grid = _read_text(lines, name, options, n_lines)
     if is_guess:
-        grid.notes.insert(0, f"Read {name} as {encoding}. If letters look wrong, pass --encoding.")
+        fix = Message("If letters look wrong, pass {encoding}.", **READING)
+        grid.notes.insert(0, Message.of(f"Read {name} as {encoding}. ", fix))
     return grid
 
 
@@ -98,7 +100,7 @@ def _read_text(lines: Iterator[str], name: str, options: ReadOptions, n_lines: i
     opening = head[-1].strip() if head else ""
     lines = chain(head, lines)
     if re.match(r'\{\s*("|\}|$)', opening):
-        return formats.read_json(lines, name)
+        return formats.grid_from_records(formats.json_lines(lines, name), name)
     if re.match(r"\[\s*(\{|\]?$)", opening):
         return formats.read_json_list("".join(lines), name)
     if opening.lower().startswith("@relation"):

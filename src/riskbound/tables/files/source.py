@@ -15,7 +15,7 @@ import chardet
 
 from riskbound._base.refusal import Refusal
 from riskbound.tables.files.limits import check_size
-from riskbound.tables.read_options import ReadOptions
+from riskbound.tables.read_options import READING, ReadOptions
 
 _BLOCK = 1 << 24
 ZIP_MAGIC = b"PK\x03\x04"
@@ -115,7 +115,9 @@ def find_encoding(data: bytes, name: str, options: ReadOptions) -> str:
     if encoding is None:
         raise Refusal(
             f"{name} is not an Excel or Parquet file, nor text in UTF-8, UTF-16 or "
-            f"{options.legacy_encoding}. Save it as CSV, or name its encoding with --encoding."
+            f"{options.legacy_encoding}.",
+            "Save it as CSV, or name its encoding with {encoding}.",
+            **READING,
         )
     return encoding
 
@@ -129,6 +131,7 @@ def text_lines(data: bytes | IO[bytes], name: str, encoding: str) -> Iterator[st
                 yield line.lstrip("\ufeff")  # files joined end to end keep their marks
     except UnicodeError as error:
         raise Refusal(
-            f"{name} is not {encoding} text throughout. Name its encoding with --encoding, or "
-            "save it as UTF-8."
+            f"{name} is not {encoding} text throughout.",
+            "Name its encoding with {encoding}, or save it as UTF-8.",
+            **READING,
         ) from error
