@@ -51,7 +51,7 @@ def test_a_long_file_keeps_every_row_in_its_place(table):
 
 @pytest.mark.parametrize("cells", [["1,234", "2,500"], ["850", "1.200"], ["0.98", "1,234"]])
 def test_a_number_that_reads_two_ways_needs_the_decimal_mark(table, cells):
-    with pytest.raises(ValueError, match="decimal='point'.*decimal='comma'"):
+    with pytest.raises(ValueError, match=r"decimal='point'.*decimal='comma'"):
         table(cells).numbers("x")
 
 

@@ -168,3 +168,9 @@ def test_what_was_skipped_or_assumed_is_noted(read):
     for fact in ("Windows-1252", "'North'", "1 empty row", "'South'", "the header again"):
         assert fact in notes
     assert read(CLEAN).notes == read("a,b\n1,2\n").notes == []
+
+
+def test_spaces_separate_numbers_but_not_a_number_from_its_unit(read):
+    assert read("a   b\n1   2.5\n3   4.5\n").numbers("b").tolist() == [2.5, 4.5]
+    assert read("body mass\n3 kg\n4 kg\n").numbers("body mass").tolist() == [3, 4]
+    assert read("net income\n1 200\n2 300\n").numbers("net income").tolist() == [1200, 2300]

@@ -52,6 +52,8 @@ class ReadOptions:
         here, such as "NA" for Namibia.
     text : tuple of str
         Columns to take as text even where they look like numbers or dates.
+    trim : bool
+        Whether stray spaces and invisible characters are dropped from text.
     """
 
     header: bool = True
@@ -67,6 +69,7 @@ class ReadOptions:
     missing: tuple[str, ...] = ()
     not_missing: tuple[str, ...] = ()
     text: tuple[str, ...] = ()
+    trim: bool = True
 
     def __post_init__(self) -> None:
         for option, names in (("separator", _SEPARATOR_NAMES), ("decimal", _DECIMAL_NAMES)):

@@ -21,7 +21,7 @@ from riskbound.tables.read_options import READING, ReadOptions
 
 @dataclass(eq=False, repr=False)
 class Table:
-    """A file's data rows, from :func:`read_table`.
+    """The data rows of a file or a frame, from :func:`read_table` or :func:`as_table`.
 
     A column is parsed when it is asked for, so a fault in an unused one stops nobody.
 
@@ -127,15 +127,16 @@ class Table:
         """
         return self.column(name).numbers()
 
-    def labels(self, name: str) -> NDArray[Any]:
+    def labels(self, name: str, *, as_written: bool = False) -> NDArray[Any]:
         """Return a column as class labels, None where missing.
 
         ``1`` and ``1.0`` are the number 1. ``Yes`` and `` yes`` are one text, spelt alike in
-        every column of this table: as the first column asked for mostly spells it. The array
+        every column of this table: as the first column asked for mostly spells it. With
+        ``as_written``, letter case is kept, for a caller that matches spellings itself. The array
         is numeric if every label is a number, and holds objects otherwise.
         """
         column = self.column(name)
-        labels = column.labels()
+        labels = column.labels(as_written=as_written)
         kinds = set(map(type, labels))
         if kinds <= {int, float} and all(abs(label) < 2**53 for label in labels):  # type: ignore[arg-type]
             return column.spellings.spread(labels, float if float in kinds else int)
@@ -153,18 +154,19 @@ class Table:
     @cached_property
     def text_columns(self) -> frozenset[str]:
         """The columns that the user or the file declares to be text."""
-        return self.declared_text | {self.resolve(name) for name in self.options.text}
+        named = frozenset(map(self.resolve, self.options.text))
+        return named if self.is_frame else named | self.declared_text
 
     @cached_property
     def decimal_marks(self) -> set[str]:
         """The decimal marks that a sample of the numeric columns shows beyond doubt."""
         marks = set()
         for cells in self.cells.values():
-            if cells.dtype.kind != "f":
+            if cells.dtype.kind == "T":
                 sample = set(cells[:: 1 + len(cells) // 500].tolist())
                 numbers = [parse_number(t) for t in sample if fold(t) not in MISSING_AMONG_NUMBERS]
                 if all(numbers):
                     marks |= {number.mark for number in numbers if number and number.mark}
-            elif self.separator:
+            elif self.separator and cells.dtype.kind == "f":
                 marks.add(".")
         return marks

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskbound._base.inputs import Floats
-from riskbound._base.labels import fold, number_label, plain_label
+from riskbound._base.labels import fold, match_labels, number_label, plain_label
 from riskbound._base.refusal import Message, Refusal
 from riskbound._base.words import counted, quoted
 from riskbound.tables.cells.numbers import EITHER_WAY, Written, parse_number, parse_stored_number
@@ -55,6 +56,11 @@ class Column:
             **fields,
         )
 
+    def refuse(self, is_bad: Sequence[bool], problem: str) -> None:
+        """Raise for the first cell whose text is bad, given a verdict on each distinct text."""
+        if any(is_bad):
+            raise self.fault(self.spellings.first_row(int(np.argmax(is_bad))), problem)
+
     @cached_property
     def spellings(self) -> Spellings:
         """The distinct texts."""
@@ -66,6 +72,11 @@ class Column:
         """Return the folded texts that mean "no value", as the user has amended them."""
         options = self.table.options
         return (usual - {*map(fold, options.not_missing)}) | {"", *map(fold, options.missing)}
+
+    @property
+    def is_declared_text(self) -> bool:
+        """Whether the user or the source says that the column holds categories."""
+        return self.name in self.table.text_columns or self.name in self.table.declared_text
 
     @property
     def has_signs(self) -> bool:
@@ -85,15 +96,17 @@ class Column:
     def numbers(self, usual_decimal: str | None = None) -> Floats:
         """Return floats, NaN where missing. ``usual_decimal`` settles what the file does not."""
         values = self._plain_numbers
-        values = self._written_numbers(usual_decimal) if values is None else values.copy()
-        values[np.isin(values, self._missing_numbers())] = np.nan
+        values = self._written_numbers(usual_decimal) if values is None else values
+        values = values + 0.0  # a copy, in which -0.0 is 0.0
+        for missing in self._missing_numbers():
+            values[values == missing] = np.nan
         if (infinite := np.flatnonzero(np.isinf(values))).size:
             raise self.fault(
                 infinite[0],
                 "is not a finite number.",
                 "Fix the cell, or pass {missing} if it means that there is no value.",
             )
-        return values + 0.0  # -0.0 becomes 0.0
+        return values
 
     def _missing_numbers(self) -> list[float]:
         written = filter(None, map(parse_number, self.table.options.missing))
@@ -103,9 +116,9 @@ class Column:
     @cached_property
     def _plain_numbers(self) -> Floats | None:
         """The numbers if all are bare digits under one certain mark, which is quick to find."""
-        if self.cells.dtype.kind == "f":
-            self._settle("." if self.table.separator else None)
-            return self.cells
+        if (kind := self.cells.dtype.kind) != "T":
+            self._settle("." if self.table.separator and kind == "f" else None)
+            return np.asarray(self.cells, float)
         cells, mark = self.cells, "."
         present = cells != ""
         if (values := _floats(cells, present)) is None:
@@ -232,7 +245,7 @@ class Column:
 
     def is_numeric(self) -> bool:
         """Tell numbers, even with some cells mistyped, from categories."""
-        if self.name in self.table.text_columns:
+        if self.is_declared_text:
             return False
         if self._plain_numbers is not None:
             return True
@@ -256,11 +269,12 @@ class Column:
         n_odd_texts = len(self._written) - len(codes)
         return len(codes) > 10 and (n_odd_texts <= 3 or n_odd <= n_fitting / 10)
 
-    def labels(self) -> list[str | int | float | None]:
+    def labels(self, *, as_written: bool = False) -> list[str | int | float | None]:
         """Return the label that each distinct text stands for."""
-        texts = self.texts()
+        texts = [text and " ".join(text.split()) for text in self.texts()]
+        spell = list if as_written else self._usual_spellings
         if self.name in self.table.text_columns:
-            return list(self._usual_spellings(texts))
+            return list(spell(texts))
         labels: list[str | int | float | None]
         is_bare = all(number and not number.unit for number in self._written.values())
         if is_bare and any(fold(self.spellings.texts[c]) not in _WORDS for c in self._written):
@@ -268,17 +282,18 @@ class Column:
             values[self.spellings.codes] = self.numbers()
             labels = [number_label(*pair) for pair in zip(values.tolist(), texts, strict=True)]
         else:
-            labels = [plain_label(text) for text in self._usual_spellings(texts)]
+            labels = [plain_label(text) for text in spell(texts)]
         self._refuse_merged_codes(labels)
         return labels
 
     def _usual_spellings(self, texts: list[str | None]) -> list[str | None]:
         """Spell each label as the table first did, and otherwise as this column mostly does."""
         known = self.table.label_spellings
-        counts = self.spellings.counts.tolist()
-        for _, text in sorted((-n, text) for n, text in zip(counts, texts, strict=True) if text):
-            known.setdefault(fold(text), " ".join(text.split()))
-        return [text and known[fold(text)] for text in texts]
+        rows = self.spellings.spread(texts)
+        rows = rows[rows.astype(bool)]
+        usual = dict(zip(rows, match_labels([rows], list(known.values()))[0], strict=True))
+        known |= {fold(text): spelt for text, spelt in usual.items()}
+        return [usual.get(text) for text in texts]
 
     def _refuse_merged_codes(self, labels: list[Any]) -> None:
         """Refuse to take the codes 007 and 7 for one label."""

@@ -30,7 +30,7 @@ class Spellings:
         """Find the distinct texts of ``cells``."""
         seen: dict[str, int] = {}
         codes = np.array([seen.setdefault(cell, len(seen)) for cell in cells.tolist()], np.intp)
-        return cls(list(seen), codes, np.bincount(codes))
+        return cls([*map(str, seen)], codes, np.bincount(codes))
 
     def spread(self, values: Iterable[object], dtype: type = object) -> Cells:
         """Turn one value per distinct text into one per row."""

@@ -47,9 +47,9 @@ def _complete(table: Table, name: str, values: NDArray[Any]) -> NDArray[Any]:
     return values
 
 
-def labels(table: Table, name: str) -> Cells:
-    """Return a column of classes."""
-    return _complete(table, name, table.labels(name))
+def labels(table: Table, name: str, *, as_written: bool = False) -> Cells:
+    """Return a column of classes, as :meth:`Table.labels` spells them."""
+    return _complete(table, name, table.labels(name, as_written=as_written))
 
 
 def numbers(table: Table, name: str) -> Floats:

@@ -66,7 +66,7 @@ def shared_id(
 
 def _look_like_ids(cells: Cells) -> bool:
     # Bare numbers need a name to be ids.
-    if cells.dtype.kind == "f" or not re.search("[a-zA-Z]", "".join(cells.tolist())):
+    if cells.dtype.kind != "T" or not re.search("[a-zA-Z]", "".join(cells.tolist())):
         return False
     return holds_ids(None, sorted({*map(fold, cells.tolist())} - MISSING))
 

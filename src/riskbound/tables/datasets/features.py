@@ -55,7 +55,7 @@ def read_features(table: Table, names: Sequence[str]) -> tuple[pd.DataFrame, dic
 
 
 def _kind(column: Column) -> str:
-    if column.name in column.table.text_columns:
+    if column.is_declared_text:
         return "text"
     if column.is_numeric():
         is_dated = is_date_name(column.name) and holds_only_dates(column)
@@ -81,7 +81,10 @@ def _read(column: Column, entry: Mapping[str, Any]) -> tuple[Cells, dict[str, An
 
 def _frame(values: Mapping[str, Cells], n_rows: int) -> pd.DataFrame:
     # An explicit dtype keeps text as objects, with or without pyarrow.
-    series = {name: pd.Series(each, dtype=each.dtype, copy=False) for name, each in values.items()}
+    series = {
+        name: pd.Series(each, dtype=object, copy=False) if each.dtype == object else each
+        for name, each in values.items()
+    }
     return pd.DataFrame(series, index=pd.RangeIndex(n_rows), copy=False)
 
 
@@ -89,8 +92,8 @@ def options_like(schema: Mapping[str, Any], options: ReadOptions) -> ReadOptions
     """Add to ``options`` what the user said of the training file that holds for new rows too."""
     if schema.get("format") != SCHEMA_FORMAT:
         raise Refusal(
-            f"This run describes its columns in format {schema.get('format')}, and this release "
-            f"reads format {SCHEMA_FORMAT}. Upgrade riskbound."
+            f"This run describes its columns in format {schema.get('format')}, which this release "
+            "does not read. Upgrade riskbound."
         )
     return replace(
         options,
@@ -120,12 +123,7 @@ def rows_like(
     """
     table = with_training_names(table, schema)
     needed = [entry["name"] for entry in schema["features"] if entry["name"] not in unused]
-    if absent := [name for name in needed if table.find(name) is None]:
-        raise Refusal(
-            f"{table.name} lacks {counted(len(absent), 'column')} that the model needs: "
-            f"{listing(absent)}. It has {listing(table.columns)}. Add or rename columns; a cell "
-            "may be empty where the value is not known."
-        )
+    refuse_absent(table.name, [name for name in needed if table.find(name) is None], table.columns)
     values = {}
     for entry in schema["features"]:
         name = entry["name"]
@@ -138,6 +136,16 @@ def rows_like(
         values[name], found = _read(column, entry)
         _refuse_other_unit(column, values[name], found.get("unit", ""), entry.get("unit", ""))
     return _frame(values, table.n_rows)
+
+
+def refuse_absent(name: str, absent: Sequence[object], present: Sequence[object]) -> None:
+    """Raise if new rows lack any column that the model needs."""
+    if absent:
+        raise Refusal(
+            f"{name} lacks {counted(len(absent), 'column')} that the model needs: "
+            f"{listing(absent)}. It has {listing(present)}. Add or rename columns; a cell "
+            "may be empty where the value is not known."
+        )
 
 
 def _refuse_other_unit(column: Column, values: Cells, unit: str, trained: str) -> None:
@@ -184,18 +192,24 @@ def kept_ids(
     table = with_training_names(table, schema)
     known = [name for name, reason in left_out.items() if reason in NAMING_REASONS]
     known += [name for name in (schema["group"], *schema["ids"]) if name]
+    target = table.find(schema["target"])
+    features = {fold(entry["name"]) for entry in schema["features"]}
     found = {table.find(name) for name in known}
-    ids = {}
-    for name in table.columns:
-        if name in found or (name != table.find(schema["target"]) and _is_new_id(name, schema)):
-            spellings = table.column(name).spellings
-            ids[name] = spellings.spread(spellings.texts)
-    if not ids and np.any(np.diff(table.lines) > 1):  # rows were skipped, so order will not do
+    found |= {name for name in table.columns if name != target and is_new_id(name, features)}
+    return id_columns(table, found)
+
+
+def is_new_id(name: str, features: Collection[str]) -> bool:
+    """Tell whether a column names the new rows, given the folded names of the features."""
+    if is_row_number_name(name) or fold(name) == "name":
+        return fold(name) not in features
+    return is_id_name(name)
+
+
+def id_columns(table: Table, names: Collection[str | None]) -> dict[str, Cells]:
+    """Return columns exactly as written; or, without any, the lines if some were skipped."""
+    spellings = {name: table.column(name).spellings for name in table.columns if name in names}
+    ids = {name: each.spread(each.texts) for name, each in spellings.items()}
+    if not ids and np.any(np.diff(table.lines) > 1):
         ids[table.unit] = table.lines
     return ids
-
-
-def _is_new_id(name: str, schema: Mapping[str, Any]) -> bool:
-    if is_row_number_name(name) or fold(name) == "name":
-        return all(fold(entry["name"]) != fold(name) for entry in schema["features"])
-    return is_id_name(name)

@@ -10,8 +10,9 @@ from typing import Any
 
 from riskbound._base.refusal import Refusal
 from riskbound._base.words import listing
-from riskbound.tables.files.formats import json_lines
-from riskbound.tables.files.read import read_table, table_from_bytes, table_from_records
+from riskbound.tables.files.formats import grid_from_records, json_lines
+from riskbound.tables.files.layout import table_from_grid
+from riskbound.tables.files.read import read_table, table_from_bytes
 from riskbound.tables.files.source import find_encoding, read_bytes, source_name, text_lines
 from riskbound.tables.logs.harness import harness_log, is_harness_record
 from riskbound.tables.logs.inspect_ai import inspect_log, read_eval_archive
@@ -136,10 +137,9 @@ def _by_model(logs: dict[str, Log], options: ReadOptions) -> list[ResultFile]:
             for log in own
             for line, fields in log.items
         ]
-        table = table_from_records(records, f"the log of {model}", options)
-        for log in own:
-            for text in log.notes:
-                table.note(text)
+        name = f"the log of {model}"
+        table = table_from_grid(grid_from_records(records, name, options.trim), name, options)
+        table.notes += dict.fromkeys(text for log in own for text in log.notes)
         is_share = all(log.is_share for log in own)
         results.append(ResultFile(model, table, True, (0.0, 1.0) if is_share else None))
     return results

@@ -34,7 +34,9 @@ def read_delimited(lines: Iterator[str], name: str, options: ReadOptions, n_line
     # Judged from the first lines, so that a refusal does not wait for the last.
     widths = sorted(map(len, _reader(head, separator, options, strict=False))) or [0]
     check_size(name, cells=widths[len(widths) // 2] * len(widths) * n_lines // max(len(head), 1))
-    grid = grid_from_rows(_records(chain(head, lines), separator, name, options), name)
+    grid = grid_from_rows(
+        _records(chain(head, lines), separator, name, options), name, options.trim
+    )
     grid.separator = separator
     return grid
 
@@ -42,7 +44,11 @@ def read_delimited(lines: Iterator[str], name: str, options: ReadOptions, n_line
 def _find_separator(head: list[str], options: ReadOptions) -> str:
     """Choose the separator that cuts most lines into the same number of cells."""
     sample = [line for line in head if line.strip() and not line.startswith("#")] or head
-    if options.header and _is_one_column_of_numbers(sample):
+    if (
+        options.header
+        and not _is_spaced_table(sample, options)
+        and _is_one_column_of_numbers(sample)
+    ):
         return ";"
     shares = {separator: _evenness(sample, separator, options) for separator in _SEPARATORS}
     best = max(shares, key=shares.__getitem__)
@@ -52,6 +58,13 @@ def _find_separator(head: list[str], options: ReadOptions) -> str:
     if any(map(parse_number, words)) and _evenness(sample, " ", options) > 0.9:
         return " "
     return best if shares[best] else ","
+
+
+def _is_spaced_table(sample: list[str], options: ReadOptions) -> bool:
+    """Tell several numbers on each line, under as many names, from a lone column of "3 kg"."""
+    last = "".join(sample[-1:])
+    has_numbers = sum(map(bool, map(parse_number, last.split()))) > 1
+    return has_numbers and not parse_number(last.strip()) and _evenness(sample, " ", options) == 1
 
 
 def _is_one_column_of_numbers(sample: list[str]) -> bool:
@@ -74,12 +87,13 @@ def _evenness(sample: list[str], separator: str, options: ReadOptions) -> float:
 def _reader(lines: Iterable[str], separator: str, options: ReadOptions, *, strict: bool) -> Any:
     if separator == " ":
         lines = (line.strip() + "\n" for line in lines)
-    elif options.quotes:
+    elif options.quotes and options.trim:
         after_quote = re.compile(rf'" +(?={re.escape(separator)}|$)')
         lines = (after_quote.sub('"', line) if '" ' in line else line for line in lines)
     quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if options.quotes else csv.QUOTE_NONE
+    skip = options.trim or separator == " "
     return csv.reader(
-        lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=strict
+        lines, delimiter=separator, quoting=quoting, skipinitialspace=skip, strict=strict
     )
 
 

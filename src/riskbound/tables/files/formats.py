@@ -11,9 +11,17 @@ from riskbound._base.labels import fold
 from riskbound._base.refusal import Message, Refusal
 from riskbound._base.words import listing
 from riskbound.tables.cells.numbers import EITHER_WAY
-from riskbound.tables.files.grid import TEXT, Cells, Grid, grid_from_rows, number_text, trimmed
+from riskbound.tables.files.grid import (
+    TEXT,
+    Cells,
+    Grid,
+    as_decimals,
+    grid_from_rows,
+    number_text,
+    trimmed,
+)
 from riskbound.tables.files.limits import check_size
-from riskbound.tables.read_options import READING
+from riskbound.tables.read_options import READING, ReadOptions
 
 
 def cell_text(value: object) -> str:
@@ -30,13 +38,13 @@ def cell_text(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def read_workbook(data: bytes, name: str, sheet: str | None) -> Grid:
+def read_workbook(data: bytes, name: str, options: ReadOptions) -> Grid:
     """Read the chosen sheet of an Excel or OpenDocument workbook, or the only one with cells."""
     import python_calamine as calamine
 
     try:
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheet = sheet or _only_sheet(book, name)
+        sheet = options.sheet or _only_sheet(book, name)
         is_excel = b"vnd.oasis.opendocument" not in data[:200]
         sheet = _sheet_named(sheet, book.sheet_names, name)
         chosen = book.get_sheet_by_name(sheet, load_merged_cells=is_excel)
@@ -57,7 +65,9 @@ def read_workbook(data: bytes, name: str, sheet: str | None) -> Grid:
             f"{name} cannot be opened as a workbook ({error}). Save it again without a password, "
             "or as CSV."
         ) from error
-    grid = grid_from_rows(enumerate(([*map(cell_text, row)] for row in rows), 1), name)
+    grid = grid_from_rows(
+        enumerate(([*map(cell_text, row)] for row in rows), 1), name, options.trim
+    )
     grid.unit = "row"
     if len(book.sheet_names) > 1:
         grid.notes.append(f"Read sheet {chosen.name!r} of {name}.")
@@ -91,7 +101,7 @@ def _sheet_named(wanted: str, sheets: list[str], name: str) -> str:
     return found
 
 
-def read_parquet(data: bytes, name: str) -> Grid:
+def read_parquet(data: bytes, name: str, trim: bool) -> Grid:
     """Read a Parquet file, keeping its doubles as they are."""
     try:
         import pyarrow
@@ -118,10 +128,10 @@ def read_parquet(data: bytes, name: str) -> Grid:
         if pyarrow.types.is_float64(column.type):
             return np.array(column.to_numpy())
         if pyarrow.types.is_float32(column.type):  # 0.1, as in a CSV file, not 0.10000000149
-            return np.array(column.cast("string").cast("float64").to_numpy())
+            return as_decimals(column.to_numpy())
         if pyarrow.types.is_integer(column.type) and not column.null_count:
-            return np.asarray(column.to_numpy().astype(TEXT))
-        return np.array(trimmed([*map(cell_text, column.to_pylist())]), TEXT)
+            return np.asarray(column.to_numpy())
+        return np.array(trimmed([*map(cell_text, column.to_pylist())], trim), TEXT)
 
     columns = [cells(column) for column in table.columns]
     lines = np.arange(1, table.num_rows + 1)
@@ -135,9 +145,9 @@ def json_lines(lines: Iterable[str], name: str) -> Iterator[tuple[int, Any]]:
             yield number, _parse_json(line.rstrip(), name, number)
 
 
-def read_json_list(text: str, name: str) -> Grid:
+def read_json_list(text: str, name: str, trim: bool) -> Grid:
     """Read a JSON list of objects."""
-    grid = grid_from_records(enumerate(_parse_json(text, name, 1), 1), name)
+    grid = grid_from_records(enumerate(_parse_json(text, name, 1), 1), name, trim)
     grid.unit = "record"
     return grid
 
@@ -155,7 +165,7 @@ def _parse_json(text: str, name: str, first_line: int) -> Any:
         ) from None
 
 
-def grid_from_records(records: Iterable[tuple[int, Any]], name: str) -> Grid:
+def grid_from_records(records: Iterable[tuple[int, Any]], name: str, trim: bool) -> Grid:
     """Gather (line, object) pairs into columns. Nested keys are joined by a dot."""
     positions: dict[str, int] = {}
 
@@ -171,7 +181,7 @@ def grid_from_records(records: Iterable[tuple[int, Any]], name: str) -> Grid:
                 positions.setdefault(key, len(positions))
             yield line, [cells.get(key, "") for key in positions]
 
-    grid = grid_from_rows(rows(), name)
+    grid = grid_from_rows(rows(), name, trim)
     grid.names = list(positions)
     _merge_keys_typed_differently(grid)
     return grid
@@ -200,7 +210,7 @@ def _merge_keys_typed_differently(grid: Grid) -> None:
     grid.names, grid.columns = names, columns
 
 
-def read_arff(lines: Iterable[str], name: str) -> Grid:
+def read_arff(lines: Iterable[str], name: str, trim: bool) -> Grid:
     """Read Weka's format. Attributes that it declares nominal stay categories."""
     import arff
 
@@ -214,7 +224,8 @@ def read_arff(lines: Iterable[str], name: str) -> Grid:
 
     try:
         content = arff.load(counted(), return_type=arff.DENSE_GEN)
-        grid = grid_from_rows(((line, [*map(cell_text, row)]) for row in content["data"]), name)
+        rows = ((line, [*map(cell_text, row)]) for row in content["data"])
+        grid = grid_from_rows(rows, name, trim)
     except arff.ArffException as error:
         error.line = line
         raise Refusal(f"{name} is not valid ARFF: {error} Fix that line.") from error

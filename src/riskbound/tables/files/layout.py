@@ -10,7 +10,7 @@ from riskbound._base.refusal import Refusal
 from riskbound._base.words import counted, quoted
 from riskbound.tables.cells.numbers import parse_number
 from riskbound.tables.cells.spellings import DASHES
-from riskbound.tables.files.grid import Cells, Grid
+from riskbound.tables.files.grid import TEXT, Cells, Grid
 from riskbound.tables.files.header import find_header, first_data_row
 from riskbound.tables.read_options import READING, ReadOptions, reading
 from riskbound.tables.table import Table
@@ -31,18 +31,19 @@ def table_from_grid(grid: Grid, name: str, options: ReadOptions) -> Table:
     else:
         names = [" ".join(heading.split()) for heading in grid.names]
     if not keep.any() or not grid.columns:
-        raise Refusal(f"{name} has no rows of data. Check that it was saved whole.")
+        fix = "" if grid.is_frame else "Check that it was saved whole."
+        raise Refusal(f"{name} has no rows of data.", fix)
     kept = np.flatnonzero(keep)
     is_one_block = kept[-1] - kept[0] + 1 == len(kept)  # then nothing need be copied
     rows = slice(kept[0], kept[-1] + 1) if is_one_block else keep
     cells: dict[str, Cells] = {}
     for number, heading in enumerate(names, 1):
         column = grid.columns[number - 1] = grid.columns[number - 1][rows]
-        if not heading and (column.dtype.kind != "f" and (column == "").all()):
+        if not heading and column.dtype.kind == "T" and (column == "").all():
             continue
         heading = heading or (f"column {number}" if options.header else str(number))
         if heading in cells:
-            if np.array_equal(column, cells[heading]):
+            if np.array_equal(column.astype(TEXT), cells[heading].astype(TEXT)):
                 grid.notes.append(f"Column {quoted(heading)} is in {name} twice; read it once.")
                 continue
             raise Refusal(
@@ -52,7 +53,17 @@ def table_from_grid(grid: Grid, name: str, options: ReadOptions) -> Table:
         cells[heading] = column
     declared = frozenset(" ".join(heading.split()) for heading in grid.declared_text)
     lines = grid.lines[keep]
-    return Table(name, cells, lines, options, grid.unit, grid.separator, declared, grid.notes)
+    return Table(
+        name,
+        cells,
+        lines,
+        options,
+        grid.unit,
+        grid.separator,
+        declared,
+        grid.notes,
+        is_frame=grid.is_frame,
+    )
 
 
 def _trim_to_data(

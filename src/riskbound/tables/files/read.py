@@ -1,10 +1,9 @@
 """From a path to a table, whatever the format."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from riskbound._base.refusal import Message
 from riskbound.tables.files import formats
@@ -59,22 +58,13 @@ def table_from_bytes(data: bytes, name: str, options: ReadOptions = DEFAULT_OPTI
     return table_from_grid(_read_grid(data, name, options), name, options)
 
 
-def table_from_records(
-    records: Iterable[tuple[int, Mapping[str, Any]]],
-    name: str,
-    options: ReadOptions = DEFAULT_OPTIONS,
-) -> Table:
-    """Make a table of (line, JSON object) pairs. Nested keys are joined by a dot."""
-    return table_from_grid(formats.grid_from_records(records, name), name, options)
-
-
 def _read_grid(
     data: bytes, name: str, options: ReadOptions, path: Path | str = "-", ids: Ids | None = None
 ) -> Grid:
     if data.startswith((ZIP_MAGIC, _OLD_EXCEL_MAGIC)):
-        return formats.read_workbook(data, name, options.sheet)
+        return formats.read_workbook(data, name, options)
     if data.startswith(b"PAR1\x15") or (data.startswith(b"PAR1") and data.endswith(b"PAR1")):
-        return formats.read_parquet(data, name)
+        return formats.read_parquet(data, name, options.trim)
     n_lines = data.count(b"\n") or data.count(b"\r")
     check_size(name, rows=n_lines - 1)
     encoding = find_encoding(data, name, options)
@@ -100,11 +90,11 @@ def _read_text(lines: Iterator[str], name: str, options: ReadOptions, n_lines: i
     opening = head[-1].strip() if head else ""
     lines = chain(head, lines)
     if re.match(r'\{\s*("|\}|$)', opening):
-        return formats.grid_from_records(formats.json_lines(lines, name), name)
+        return formats.grid_from_records(formats.json_lines(lines, name), name, options.trim)
     if re.match(r"\[\s*(\{|\]?$)", opening):
-        return formats.read_json_list("".join(lines), name)
+        return formats.read_json_list("".join(lines), name, options.trim)
     if opening.lower().startswith("@relation"):
-        return formats.read_arff(lines, name)
+        return formats.read_arff(lines, name, options.trim)
     return read_delimited(lines, name, options, n_lines)
 
 

@@ -83,7 +83,7 @@ def _parse(data: bytes, encoding: str, sample: Table, ids: Ids) -> list[Cells] |
     if frame.shape[1] != len(is_decimal):
         return None
     return [
-        column.to_numpy() if each else np.array(trimmed(column.tolist()), TEXT)
+        column.to_numpy() if each else np.array(trimmed(column.tolist(), sample.options.trim), TEXT)
         for (_, column), each in zip(frame.items(), is_decimal, strict=True)
     ]
 

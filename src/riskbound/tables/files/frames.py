@@ -1,0 +1,106 @@
+"""A pandas or Polars frame as the table that its CSV file would give, with numbers kept as such."""
+
+import os
+import sys
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from riskbound._base.refusal import Refusal
+from riskbound.tables.files.grid import TEXT, Cells, Grid, as_decimals, trimmed
+from riskbound.tables.files.layout import table_from_grid
+from riskbound.tables.files.read import read_table
+from riskbound.tables.files.tidy import Ids
+from riskbound.tables.read_options import DEFAULT_OPTIONS, ReadOptions
+from riskbound.tables.table import Table
+
+
+def as_table(
+    source: Any, options: ReadOptions = DEFAULT_OPTIONS, *, ids: Ids | None = None
+) -> Table:
+    """Return a path, a pandas or Polars frame, or a table as a table.
+
+    A frame's index is ignored, and messages count its rows from 0. Its categoricals are always
+    categories, and its durations are seconds. ``options`` and ``ids`` are as for
+    :func:`read_table`.
+    """
+    if isinstance(source, str | os.PathLike):
+        return read_table(os.fspath(source), options, ids=ids)
+    if isinstance(source, Table):
+        if options not in (DEFAULT_OPTIONS, source.options):
+            raise Refusal(f"{source.name} has been read already. Give its options to read_table.")
+        return source
+    if library_of(source) is None:
+        is_lazy = hasattr(source, "collect")
+        raise Refusal(
+            f"A table is a pandas or Polars frame or a file's path, not a {type(source).__name__}.",
+            "Call its collect() first." if is_lazy else "Make one with pandas.DataFrame(...).",
+        )
+    lines = np.arange(len(source))
+    names: list[str] = []
+    grid = Grid([], lines, lines, "row", separator=",", names=names, is_frame=True)
+    for name, column in columns_of(source):
+        names.append(heading(name) if options.header else str(len(names) + 1))
+        grid.columns.append(_cells(column, options.trim))
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            grid.declared_text.add(names[-1])
+    return table_from_grid(grid, "the frame", options)
+
+
+def library_of(source: object) -> str | None:
+    """Return "pandas" or "polars" for a frame, without loading Polars."""
+    frames = {
+        name: getattr(sys.modules.get(name), "DataFrame", ()) for name in ("pandas", "polars")
+    }
+    return next((name for name, frame in frames.items() if isinstance(source, frame)), None)
+
+
+def heading(name: object) -> str:
+    """Return a column's name as text. The levels of a nested name are joined by a dot."""
+    return ".".join(filter(None, map(str, name))) if isinstance(name, tuple) else str(name)
+
+
+def columns_of(frame: Any) -> list[tuple[Any, pd.Series]]:
+    """Return each column's name and its values as a pandas series."""
+    if isinstance(frame, pd.DataFrame):
+        return list(frame.items())
+    return [(column.name, _from_polars(column)) for column in frame]
+
+
+def _from_polars(column: Any) -> pd.Series:
+    """Convert through NumPy, since Polars' own conversion needs pyarrow."""
+    dtype, kind = column.dtype, type(column.dtype).__name__
+    if kind in ("Categorical", "Enum"):
+        levels = dtype.categories.to_list() if kind == "Enum" else None
+        return pd.Series(pd.Categorical(column.to_numpy(), levels))
+    if dtype.is_nested() or kind.endswith("Int128"):
+        return pd.Series(column.to_list(), dtype=object)
+    if dtype.is_integer() and column.has_nulls():  # floats would round the large ones
+        filled, absent = column.fill_null(0).to_numpy(), column.is_null().to_numpy()
+        return pd.Series(pd.arrays.IntegerArray(filled, absent))
+    series = pd.Series(column.to_numpy(), copy=False)
+    zone = getattr(dtype, "time_zone", None)
+    return series.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else series
+
+
+def _cells(column: pd.Series, trim: bool) -> Cells:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        levels = pd.Series(column.cat.categories).astype(str).tolist()
+        return np.array(trimmed([*levels, ""], trim), TEXT)[np.asarray(column.cat.codes, np.intp)]
+    kind = column.dtype.kind
+    held = pd.api.types.infer_dtype(column) if kind == "O" else None
+    if kind == "m" or held == "timedelta":
+        return np.asarray(pd.to_timedelta(column).dt.total_seconds(), float)
+    if kind == "f":
+        values = np.asarray(column)
+        return as_decimals(values) if values.dtype == np.float32 else np.asarray(values, float)
+    if kind in "iu" and not column.hasnans:
+        return np.asarray(column)
+    if kind in "iu" or held in ("floating", "mixed-integer-float", "decimal"):
+        numbers: Cells = column.to_numpy(float, na_value=np.nan)
+        if not (np.abs(numbers) >= 2**53).any():  # else only text keeps each one apart
+            return numbers
+    is_mixed = kind in "iuO" and held != "string"
+    texts = column.astype(object).map(str, na_action="ignore") if is_mixed else column.astype(str)
+    return np.array(trimmed(texts.to_numpy(object, na_value="").tolist(), trim), TEXT)
