@@ -10,7 +10,7 @@ from benchmarks.audit.populations import Population
 from benchmarks.audit.practices import PRACTICES
 from benchmarks.audit.truth import MEAN_LOSSES, true_value
 from riskbound.auto.presets import Recipe, TableShape, all_recipes
-from riskbound.evaluation.metrics import CLASS_METRICS, REGRESSION_METRICS
+from riskbound.metrics import METRICS
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,8 @@ def _slack(claim, truth, population):
 
 def cells(population, n_rows, *, n_candidates, every_metric=True):
     """Yield a cell for every recipe that the product offers, so a new one is audited unasked."""
-    metrics = CLASS_METRICS if population.is_classification else REGRESSION_METRICS
+    task = "classification" if population.is_classification else "regression"
+    metrics = [name for name, metric in METRICS.items() if metric.task == task]
     metrics = [metric for metric in metrics if metric != "sensitivity"]  # recall, by another name
     if population.clusters is not None:
         metrics = [metric for metric in metrics if metric in MEAN_LOSSES]

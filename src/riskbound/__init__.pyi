@@ -1,11 +1,13 @@
 from . import bounds, models, plan, report
+from ._base.refusal import Refusal
+from .auto.certify_table import certify_table
+from .auto.compare_table import compare_table
+from .auto.select import select
 from .auto.survey import survey
 from .bounds.budget import Budget
 from .certificate import Certificate, Claim, VerificationError
 from .evaluation.certify import certify, certify_losses
 from .evaluation.compare import compare
-from .evaluation.losses import Loss
-from .evaluation.metrics import ErrorQuantile
 from .evaluation.posterior import certify_posterior
 from .evaluation.private import certify_private
 from .methods.complexity import Complexity, diagnose_complexity
@@ -15,9 +17,12 @@ from .methods.pac_bayes import PACBayes
 from .methods.privacy import Privacy
 from .methods.resampling import Bootstrap, CrossValidation
 from .methods.stability import Stability, diagnose_stability
+from .metrics.error_quantile import ErrorQuantile
+from .metrics.given import Loss
 from .reusable import ReusableHoldout
 from .search import CertifiedSearch
 from .selection.race import Race
+from .storage.run import Run, load
 
 __all__ = [
     "Bootstrap",
@@ -34,7 +39,9 @@ __all__ = [
     "PACBayes",
     "Privacy",
     "Race",
+    "Refusal",
     "ReusableHoldout",
+    "Run",
     "Stability",
     "VerificationError",
     "bounds",
@@ -42,12 +49,16 @@ __all__ = [
     "certify_losses",
     "certify_posterior",
     "certify_private",
+    "certify_table",
     "compare",
+    "compare_table",
     "diagnose_complexity",
     "diagnose_stability",
+    "load",
     "models",
     "plan",
     "report",
+    "select",
     "survey",
 ]
 

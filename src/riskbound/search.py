@@ -4,35 +4,37 @@ import copy
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
+from os import PathLike
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, MetaEstimatorMixin
 from sklearn.exceptions import FitFailedWarning
 from sklearn.metrics import check_scoring
-from sklearn.model_selection import ParameterGrid
-from sklearn.utils import check_array, get_tags
+from sklearn.utils import check_array, estimator_html_repr, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from riskbound._base.inputs import check_seed
 from riskbound._base.refusal import Refusal
-from riskbound.bounds.budget import Budget
-from riskbound.certificate import Certificate, make_provenance
-from riskbound.certificate.assumptions import (
-    FIXED_BEFOREHAND,
-    INDEPENDENT_GROUPS,
-    INDEPENDENT_ROWS,
-)
-from riskbound.evaluation.metrics import check_metrics
+from riskbound.certificate.notebook import as_html
+from riskbound.certificate.view import View
+from riskbound.evaluation.question import Question
 from riskbound.fitting import Data, Fitter
 from riskbound.fitting.data import is_pairwise
 from riskbound.methods.hold_out import HoldOut
-from riskbound.methods.method import Method, Outcome, Problem
+from riskbound.methods.method import Method
 from riskbound.methods.refit import Refit, certify_refit
-from riskbound.selection.candidates import estimator_type, make_candidate, stated_assumptions
+from riskbound.methods.summary import summarise
+from riskbound.metrics import check_metrics, default_metric
+from riskbound.sampling import Grouped, make_design
+from riskbound.selection.candidates import make_candidate, make_space
 from riskbound.selection.checks import check_groups, check_rows, check_target
 from riskbound.selection.cv_results import param_columns, summarise_failures
+from riskbound.selection.problem import Problem, Scoring
+from riskbound.selection.strategy import GridSearch, Strategy
+from riskbound.storage.run import Run, Trusted
+from riskbound.tables import describe_rows
 
 
 def _model_has(name: str) -> Callable[[Any], bool]:
@@ -86,6 +88,8 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         returns a random pick among several winners.
     test_indices_ : array
         With ``HoldOut``, the positions of the certifying rows.
+    summary_, schema_ : dict
+        The leaderboard and the columns of ``X``, as a saved run holds them.
 
     Examples
     --------
@@ -160,13 +164,16 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
             delattr(self, learned)  # a failed fit must not leave an old certificate behind
         method = self._method()
         problem = self._problem(X, y, groups, by, fit_params)
+        method.check_scope(problem)
         outcome = method.run(problem)
-        self.certificate_ = _certificate(method, problem, outcome)
+        self.certificate_ = method.certificate(problem, outcome)
+        self.summary_ = summarise(method, problem, outcome)
+        self.schema_ = describe_rows(X)
         self.best_estimator_ = outcome.model
-        self.cv_results_ = param_columns(problem.params) | outcome.results
+        self.cv_results_ = param_columns(problem.space.params) | outcome.results
         if outcome.best_index is not None:
             self.best_index_ = outcome.best_index
-            self.best_params_ = problem.params[outcome.best_index]
+            self.best_params_ = problem.space.params[outcome.best_index]
         for name, value in outcome.attributes.items():
             setattr(self, name, value)
         if failures := summarise_failures(outcome.results["failure"]):
@@ -204,14 +211,43 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
             A named tuple of ``model`` and ``certificate``.
         """
         model = self._model()
-        if (INDEPENDENT_GROUPS in self.certificate_.assumptions) == (groups_unlabelled is None):
+        if self.certificate_.assumes(Grouped.assumption) == (groups_unlabelled is None):
             raise Refusal("Give groups_unlabelled if, and only if, the search was given groups.")
         problem = self._problem(X, y, None, None, fit_params)
         winners = getattr(self, "split_params_", None) or [self.best_params_]
         wins = [[repr(winner) for winner in winners].count(repr(each)) for each in winners]
-        winner = make_candidate(self.estimator, winners[int(np.argmax(wins))], problem.seed)
-        problem = replace(problem, candidates=[winner])
+        winner = make_candidate(self.estimator, winners[int(np.argmax(wins))], problem.design.seed)
+        problem = replace(problem, space=replace(problem.space, candidates=[winner]))
         return certify_refit(problem, model, self.certificate_, X_unlabelled, groups_unlabelled)
+
+    def save(
+        self, folder: str | PathLike[str], *, overwrite: bool = False, trusted: Trusted = ()
+    ) -> Run:
+        """Write a run folder, as ``riskbound select --out`` does, and return the run.
+
+        See :meth:`Run.save`, which explains ``trusted``.
+        """
+        model = self._model()
+        if self.schema_ is None or is_pairwise(model):
+            raise Refusal(
+                "A saved run must be able to read new rows, so X must have been a frame, a matrix "
+                "of features or a list of texts. Save certificate_.to_json() and the model apart."
+            )
+        run = Run(model, self.certificate_, self.schema_, self.summary_)
+        return run.save(folder, overwrite=overwrite, trusted=trusted)
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        """Show the guarantee in a notebook, above scikit-learn's diagram."""
+        bundle: dict[str, str] = super()._repr_mimebundle_(**options)
+        if hasattr(self, "certificate_"):
+            bundle["text/html"] = self._repr_html_()
+        return bundle
+
+    def _repr_html_(self) -> str:
+        diagram: str = estimator_html_repr(self)
+        if not hasattr(self, "certificate_"):
+            return diagram
+        return as_html(View.of(self.certificate_, self.summary_.get("constant"))) + diagram
 
     def _method(self) -> Method:
         if self.method is None:
@@ -221,49 +257,32 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         return self.method
 
     def _problem(self, X: Any, y: Any, groups: Any, by: Any, fit_params: dict[str, Any]) -> Problem:
-        Budget.from_confidence(self.confidence_level)
-        seed, method = check_seed(self.random_state), self._method()
-        for name, given, allowed in (
-            ("groups", groups is not None, method.takes_groups),
-            ("by", by is not None, method.takes_by),
-            (", ".join(fit_params), bool(fit_params), method.takes_fit_params),
-        ):
-            if given and not allowed:
-                raise Refusal(f"{type(method).__name__} has no theorem for {name}. Use HoldOut.")
         if not self.refit or callable(self.refit):
             raise Refusal(
                 "refit must be True or a score's name: the certificate is about a fitted winner."
             )
-        params = list(ParameterGrid({} if self.param_grid is None else self.param_grid))
-        candidates = [make_candidate(self.estimator, each, seed) for each in params]
-        kinds = set(map(estimator_type, candidates))
-        is_classification = kinds == {"classifier"}
-        if not is_classification and kinds != {"regressor"}:
-            raise Refusal("The candidates must be all classifiers or all regressors.")
-        X, y = check_rows(X, check_target(y, is_classification))
-        metrics = self.metrics if isinstance(self.metrics, list | tuple) else [self.metrics]
-        if self.metrics is None:
-            metrics = ["error" if is_classification else "capped_mae"]
-        check_metrics(metrics, is_classification=is_classification)
+        seed = check_seed(self.random_state)
+        space = make_space(self.estimator, self.param_grid, seed)
+        X, y = check_rows(X, check_target(y, space.is_classification))
+        default = default_metric(is_regression=not space.is_classification)
+        task = "classification" if space.is_classification else "regression"
         return Problem(
-            candidates=candidates,
-            params=params,
             data=Data(X, y, fit_params),
-            is_classification=is_classification,
-            groups=check_groups(groups, len(y)),
-            by=by,
-            cv=self.cv,
-            scoring=self.scoring,
-            refit=self.refit,
-            return_train_score=self.return_train_score,
-            raise_errors=self.error_score == "raise",
-            metrics=list(metrics),
-            pos_label=self.pos_label,
-            labels=self.labels,
-            cap=self.cap,
-            confidence_level=float(self.confidence_level),
-            two_sided=self.two_sided,
-            seed=seed,
+            design=make_design(len(y), groups=check_groups(groups, len(y)), seed=seed),
+            question=Question(
+                metrics=check_metrics(default if self.metrics is None else self.metrics, task),
+                pos_label=self.pos_label,
+                labels=self.labels,
+                cap=self.cap,
+                by=by,
+                confidence_level=self.confidence_level,
+                two_sided=self.two_sided,
+            ),
+            space=space,
+            strategy=self.cv if isinstance(self.cv, Strategy) else GridSearch(self.cv),
+            scoring=Scoring(
+                self.scoring, self.refit, self.return_train_score, self.error_score == "raise"
+            ),
             fitter=Fitter(self.n_jobs, self.cache, bool(self.verbose) or self.progress),
         )
 
@@ -346,27 +365,3 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         tags.input_tags = inner.input_tags
         tags.target_tags.required = True
         return tags
-
-
-def _certificate(method: Method, problem: Problem, outcome: Outcome) -> Certificate:
-    assumptions = [
-        INDEPENDENT_ROWS if problem.groups is None else INDEPENDENT_GROUPS,
-        FIXED_BEFOREHAND,
-        *stated_assumptions(problem.candidates),
-        *outcome.assumptions,
-    ]
-    data = (problem.data.X, problem.data.y, problem.groups, problem.by)
-    return Certificate(
-        confidence_level=problem.confidence_level,
-        method=method.name,
-        subject=outcome.subject,
-        assumptions=tuple(dict.fromkeys(assumptions)),
-        claims=tuple(outcome.claims),
-        provenance=make_provenance(
-            *(data if method.hashes_data else ()),
-            n_rows=problem.n_rows,
-            seed=problem.seed,
-            libraries=("scikit-learn",),
-        ),
-        notes=tuple(outcome.notes),
-    )

@@ -9,7 +9,7 @@ import pytest
 
 import riskbound as rb
 from riskbound.certificate import make_claim
-from riskbound.certificate.provenance import hash_values
+from riskbound.certificate.hashing import hash_values
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 
@@ -80,7 +80,7 @@ def test_verify_finds_what_was_edited(certificate, edit, message):
         ("", "not valid JSON"),
         ("[1]", "not a certificate"),
         ('{"format": 1}', "confidence_level"),
-        ('{"format": 2}', "Upgrade"),
+        ('{"format": 3}', "Upgrade"),
     ],
 )
 def test_other_files_get_a_reason(text, message):

@@ -26,4 +26,4 @@ def test_many_subgroups_fold_away_and_stay_text():
 
 def test_a_comparison_is_a_table_of_ranks():
     found, _ = rows(rb.compare({"old": [0] * 40, MARKUP: [1] * 40}))
-    assert found == [[SHOWN, "1", "1", "yes"], ["old", "0", "2", "no"]]
+    assert found == [[SHOWN, "1.000", "1", "best"], ["old", "0", "2", None]]

@@ -91,7 +91,7 @@ def test_repeated_ids_are_refused_until_they_are_grouped(claims, cli, write):
     for options in ((), ("--item", "id")):
         result = cli("certify", file, *COLUMNS, *options)
         assert result.status == 2
-        assert "--group 'id'" in result.err
+        assert "--group id" in result.err
     assert claims(file, *COLUMNS, "--group", "id") == claims(write(ROWS[:50], "one.csv"), *COLUMNS)
     assert "independent all the same" in cli("certify", file, *COLUMNS, "--independent").out
     strays = write(pd.concat([ROWS[:50].assign(batch=n) for n in range(2)]))
@@ -125,7 +125,7 @@ def test_a_column_of_probabilities_for_each_class(claims, write):
 
 def test_watching_needs_declared_classes_and_levels(claims, cli, write):
     options = (write(), *COLUMNS, "--metric", "recall", "--by", "sex", "--anytime")
-    assert '--levels "sex=F,M"' in cli("certify", *options).err
+    assert "--levels sex=F,M" in cli("certify", *options).err
     options += ("--levels", "sex=f, m,X")
     assert "--positive" in cli("certify", *options).err
     found = [(claim.subgroup, claim.n) for claim in claims(*options, "--positive", "yes")]

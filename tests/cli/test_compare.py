@@ -64,7 +64,7 @@ def test_the_verdict_is_printed_and_saved(run, cli, tmp_path):
 
 def test_groups_are_counted_and_must_be_declared(run):
     table = {"long.csv": LONG.assign(patient=LONG.id // 5)}
-    assert "Pass --group 'patient'" in run(table).err
+    assert "Pass --group patient" in run(table).err
     assert "n = 40 groups" in run(table, "--group", "patient").out
 
 
@@ -73,7 +73,7 @@ def test_groups_are_counted_and_must_be_declared(run):
     [
         ({"l.csv": LONG.drop([203, 204])}, (), "model 'B' lacks 2 items ('3', '4')"),
         ({"l.csv": pd.concat([LONG, LONG[:1]])}, (), "1 item more than once: '0'"),
-        ({"w.csv": pd.concat([WIDE, WIDE[:1]])}, (), "--group 'id'"),
+        ({"w.csv": pd.concat([WIDE, WIDE[:1]])}, (), "--group id"),
         ({"w.csv": WIDE.assign(B=WIDE.B.mask(WIDE.id == 4))}, (), "missing in 1 row: line 6"),
         ({"w.csv": WIDE.assign(C=np.nan)}, (), "'C' is missing in 200 rows"),
         ({"w.csv": WIDE.assign(B=WIDE.B * 7)}, (), "--range LOW HIGH"),

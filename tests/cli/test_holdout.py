@@ -79,7 +79,7 @@ def test_thresholdout_and_regression(holdout):
 
 def test_a_patient_on_many_rows_must_be_a_group(holdout):
     write("visits.csv", "id,patient_id,label", [(at, at // 4, p) for at, p in enumerate(PETS)])
-    assert "--group 'patient_id'" in holdout("create", "t.db", "visits.csv").err
+    assert "--group patient_id" in holdout("create", "t.db", "visits.csv").err
     assert "in 50 groups" in holdout("create", "t.db", "visits.csv", "--group", "patient_id").out
 
 

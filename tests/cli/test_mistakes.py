@@ -10,7 +10,6 @@ import pandas as pd
 import pytest
 
 from riskbound.cli.app import main
-from riskbound.cli.refusals import SELECTING, reword
 
 SELECT = "select t.csv --target y --models linear"
 REGRESS = "select t.csv --target amount --models linear"
@@ -57,7 +56,7 @@ def table(tmp_path, monkeypatch):
         ("predict t.csv run", "riskbound predict DIR DATA"),
     ],
 )
-def test_a_slip_is_refused_with_its_mend(cli, command, message):
+def test_a_slip_is_refused_with_its_fix(cli, command, message):
     result = cli(*command.split())
     assert result.status == 2
     assert message in result.err
@@ -66,10 +65,6 @@ def test_a_slip_is_refused_with_its_mend(cli, command, message):
 def test_an_unused_probability_is_pointed_out(cli):
     assert "--probability was not used" in cli(*f"{CERTIFY} --probability x".split()).err
     assert not cli(*f"{CERTIFY} --probability x --metric roc_auc".split()).err
-
-
-def test_rewording_leaves_quoted_names_alone():
-    assert reword("'test_size' is no test_size", SELECTING) == "'test_size' is no --test-size"
 
 
 def test_select_takes_percentages_and_a_quantile(cli):

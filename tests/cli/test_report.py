@@ -1,9 +1,9 @@
 import json
 
 import pytest
+from sklearn.dummy import DummyClassifier
 
 import riskbound as rb
-from riskbound.cli.saving import save
 
 SUMMARY = {
     "selection_metric": "error in selection",
@@ -16,7 +16,7 @@ SUMMARY = {
 
 @pytest.fixture
 def run(tmp_path):
-    save(tmp_path / "run", rb.certify([0] * 20, [0] * 20), summary=SUMMARY)
+    rb.Run(DummyClassifier(), rb.certify([0] * 20, [0] * 20), {}, SUMMARY).save(tmp_path / "run")
     return tmp_path / "run"
 
 

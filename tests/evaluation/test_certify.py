@@ -10,7 +10,8 @@ from scipy import stats
 from sklearn import metrics as reference
 
 from riskbound import Certificate, ErrorQuantile, Loss, certify, certify_losses
-from riskbound.evaluation.metrics import CLASS_METRICS, selection_score
+from riskbound.metrics import METRICS, Outputs
+from tests.metric_names import CLASS_METRICS
 
 RNG = np.random.default_rng(0)
 TRUTH = RNG.integers(0, 3, 300)
@@ -79,7 +80,7 @@ def test_per_class_estimates_match_scikit_learn(label):
         assert claim.lower < claim.estimate == pytest.approx(value)
         assert claim.upper == 1
         assert claim.delta == pytest.approx(0.05 / len(CLASS_METRICS) / 3)
-        chosen = selection_score(metric, TRUTH, PREDICTION, PROBABILITIES, pos_label=label)
+        chosen = METRICS[metric].score(Outputs(TRUTH, PREDICTION, PROBABILITIES, [0, 1, 2], label))
         assert chosen == pytest.approx(value)
 
 
@@ -246,7 +247,6 @@ def test_whole_floats_and_integers_are_one_label():
         ({"y_pred": [0, None, 1, np.nan]}, "y_pred is missing in 2 of 4 rows: 1, 3"),
         ({"y_pred": ["a", "b", "a", "b"]}, "no label in common"),
         ({"y_pred": [0.2, 0.9, 0.1, 0.7]}, "Give probabilities as y_score"),
-        ({"y_true": ["Yes", "No"] * 2, "y_pred": ["Yes", "No", " yes", "No"]}, "in two ways"),
         ({"y_pred": [-1, 1, -1, 1]}, "coded in two ways"),
         ({"y_true": pd.Series([0, 1]), "y_pred": pd.Series([1, 0], [1, 0])}, "different orders"),
         ({"cap": "3"}, "finite cap, not '3'"),

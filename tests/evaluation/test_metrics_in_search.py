@@ -7,7 +7,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from riskbound import CertifiedSearch, ErrorQuantile, Loss, certify
-from riskbound.evaluation.metrics import CLASS_METRICS
+from tests.metric_names import CLASS_METRICS
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(240, 2))

@@ -15,11 +15,11 @@ from sklearn.tree import DecisionTreeClassifier
 
 from riskbound import CertifiedSearch, Privacy
 from riskbound.auto.presets.privacy import recipes
-from riskbound.auto.presets.recipe import TableShape
 from riskbound.bounds.privacy import odds_binomial_upper, odds_kl_upper
 from riskbound.methods import privacy
 from riskbound.models.finite_class import FiniteClass
 from riskbound.models.private_learners import PrivateFiniteClass, PrivateStump
+from riskbound.selection.kinds import TableShape
 from riskbound.storage.model_file import dump_model, load_model
 from tests.coverage import assert_covers
 from tests.methods.leaks import LEAKS, assert_no_leak, coin_flips

@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 import riskbound as rb
-from riskbound.report import render_report, sections, wording
+from riskbound.certificate.assumptions import SAME_PERIOD
+from riskbound.certificate.view import View
+from riskbound.report import render_report, sections
 
 
 def words(page):
@@ -26,7 +28,7 @@ def test_it_opens_with_the_guarantee_rounded_outward():
     page = words(render_report(certified))
     assert "<h1>With 95% confidence, this model's error on new rows is at most 6.1%.</h1>" in page
     assert 'class="caution"' not in page
-    for fact in ("2.9%, on 171 rows", certified.provenance["data_sha256"], *certified.assumptions):
+    for fact in ("2.9%, n = 171", certified.provenance["data_sha256"], *certified.assumptions):
         assert fact in page
     assert "<pre>riskbound verify certificate.json</pre>" in page
 
@@ -48,16 +50,18 @@ def test_a_false_certificate_gets_no_page():
         (certificate(), {"metric": "error", "value": 0.06}, "no better than always"),
         (certificate(metrics=["accuracy"]), {"metric": "accuracy", "value": 0.94}, "no better"),
         (rb.certify([1.5] * 99, [2.5] * 99, metrics=["capped_mae"], cap=5), None, "are capped"),
-        (replace(certificate(), assumptions=("it is not the future",)), None, "cover the future"),
+        (replace(certificate(), assumptions=(SAME_PERIOD,)), None, "cover the future"),
     ],
 )
 def test_what_the_first_sentence_hides_is_said_under_it(certified, constant, lead):
-    ((found, _),) = wording.cautions(certified, constant)
+    ((found, _),) = View.of(certified, constant and constant | {"prediction": 0}).cautions
     assert lead in found
 
 
 def test_a_guarantee_that_beats_the_constant_gets_no_caution():
-    assert wording.cautions(certificate(), {"metric": "error", "value": 0.061}) == []
+    assert (
+        View.of(certificate(), {"metric": "error", "value": 0.061, "prediction": 0}).cautions == []
+    )
 
 
 def test_each_usual_assumption_has_its_own_way_to_fail():
@@ -67,7 +71,10 @@ def test_each_usual_assumption_has_its_own_way_to_fail():
         rb.certify_losses([0.5] * 9, loss_range=(0, 2)),
     ]
     for each in certificates:
-        voids = [wording.voided_by(text) for text in ("anything", *each.assumptions)]
+        voids = [
+            text.void_if
+            for text in replace(each, assumptions=("any", *each.assumptions)).assumptions
+        ]
         assert len(set(voids)) == len(voids)
 
 

@@ -60,7 +60,7 @@ def test_ranks(ax):
 
 def test_a_failed_candidate_keeps_its_row(ax):
     rows = [{"name": "a", "score": 0.25, "chosen": True}, {"name": "b", "score": None}]
-    plot_leaderboard(rows, metric="bound on error", ax=ax)
+    plot_leaderboard(rows, metric="error", ax=ax)
     assert texts(ax) == ["a", "chosen: 25.0%", "b", "no score"]
 
 

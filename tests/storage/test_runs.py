@@ -13,7 +13,6 @@ from sklearn.linear_model import Ridge
 from sklearn.preprocessing import FunctionTransformer
 
 import riskbound as rb
-from riskbound.cli.saving import save
 from riskbound.storage import load_run, write_folder
 from riskbound.storage.model_file import dump_model, hash_model, load_model
 
@@ -27,7 +26,7 @@ def forest(seed=0):
 
 @pytest.fixture
 def run(tmp_path):
-    save(tmp_path / "run", CERTIFICATE, model=forest(), schema={"target": "y"})
+    rb.Run(forest(), CERTIFICATE, {"target": "y"}).save(tmp_path / "run")
     return tmp_path / "run"
 
 
@@ -88,14 +87,14 @@ def test_a_changed_run_is_refused(run, file, content, message):
 
 def test_another_scikit_learn_gets_the_pip_command(tmp_path):
     old = replace(CERTIFICATE, provenance={"versions": {"scikit-learn": "1.2.3"}})
-    save(tmp_path / "run", old, model=forest(), schema={"target": "y"})
+    rb.Run(forest(), old, {"target": "y"}).save(tmp_path / "run")
     with pytest.raises(ValueError, match=r"pip install 'scikit-learn==1\.2\.3'"):
         load_run(tmp_path / "run")
 
 
 def test_a_run_is_replaced_only_when_asked_and_never_with_other_files_in_it(run):
     before = contents(run)
-    with pytest.raises(ValueError, match="--overwrite"):
+    with pytest.raises(ValueError, match="overwrite=True"):
         write_folder(run, {"certificate.json": b"new"})
     (run / "notes.txt").write_bytes(b"mine")
     with pytest.raises(ValueError, match=r"notes\.txt"):

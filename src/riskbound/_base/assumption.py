@@ -39,7 +39,11 @@ class Assumption(str):
 
     def __call__(self, **fields: object) -> Self:
         """Fill in the fields of its text."""
-        return type(self)(self.format(**fields), self.code)
+        return self.worded(self.format(**fields))
+
+    def worded(self, text: str) -> Self:
+        """Return the same kind of assumption, in other words."""
+        return type(self)(text, self.code)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (str(self), self.code)

@@ -11,12 +11,14 @@ from riskbound._base.refusal import Refusal
 from riskbound._base.words import list_some
 
 Floats: TypeAlias = NDArray[np.float64]
-Column: TypeAlias = NDArray[Any]
+Vector: TypeAlias = NDArray[Any]
 Codes: TypeAlias = NDArray[np.intp]
-Rows: TypeAlias = NDArray[np.intp] | slice
+Rows: TypeAlias = NDArray[np.intp]
+Split: TypeAlias = tuple[Rows, Rows]
+Subset: TypeAlias = Rows | slice  # a slice stands for all rows, and saves a copy
 
 
-def as_array(values: Any, name: str, n_rows: int | None = None) -> Column:
+def as_array(values: Any, name: str, n_rows: int | None = None) -> Vector:
     """Return an array with an entry for each row, and none missing."""
     try:
         array = np.asarray(values)
@@ -41,7 +43,7 @@ def as_array(values: Any, name: str, n_rows: int | None = None) -> Column:
     return array
 
 
-def as_column(values: Any, name: str, n_rows: int | None = None) -> Column:
+def as_column(values: Any, name: str, n_rows: int | None = None) -> Vector:
     """Return a vector with a value for each row, and none missing."""
     array = as_array(values, name, n_rows)
     if array.size != len(array):
@@ -49,7 +51,7 @@ def as_column(values: Any, name: str, n_rows: int | None = None) -> Column:
     return array.reshape(-1)
 
 
-def as_numbers(array: Column, name: str) -> Floats:
+def as_numbers(array: Vector, name: str) -> Floats:
     """Return a checked array as finite floats."""
     try:
         if array.dtype.kind in "cmM":
@@ -57,7 +59,7 @@ def as_numbers(array: Column, name: str) -> Floats:
         numbers = np.asarray(array, dtype=float)
     except (TypeError, ValueError) as error:
         raise Refusal(f"{name} must hold real numbers ({error}). Convert it first.") from None
-    refuse_rows(~np.isfinite(numbers), f"{name} is not finite", "Mend those values.")
+    refuse_rows(~np.isfinite(numbers), f"{name} is not finite", "Fix those values.")
     return numbers
 
 
@@ -77,13 +79,13 @@ def refuse_reordered(**columns: Any) -> None:
             )
 
 
-def refuse_rows(is_bad: NDArray[np.bool_], fault: str, mend: str) -> None:
+def refuse_rows(is_bad: NDArray[np.bool_], fault: str, fix: str) -> None:
     """Raise, naming the first few rows, if any entry is bad."""
     if is_bad.any():
         rows = np.flatnonzero(is_bad.reshape(len(is_bad), -1).any(axis=1))
         raise Refusal(
             f"{fault} in {rows.size:,} of {len(is_bad):,} rows: {list_some(rows[:6].tolist())} "
-            f"(counting from 0). {mend}"
+            f"(counting from 0). {fix}"
         )
 
 
@@ -97,7 +99,12 @@ def check_seed(random_state: object) -> int:
     return int(random_state)
 
 
-def factorise(column: Column) -> tuple[list[Any], Codes]:
+def restrict(rows: Subset, condition: Vector) -> Rows:
+    """Return those of ``rows`` that meet ``condition``, which has a value for every row."""
+    return np.flatnonzero(condition) if isinstance(rows, slice) else rows[condition[rows]]
+
+
+def factorise(column: Vector) -> tuple[list[Any], Codes]:
     """Return a column's distinct values, in order, and each row's position among them."""
     if column.dtype.kind == "O":
         items = column.tolist()
@@ -121,7 +128,7 @@ def in_order(values: Iterable[Any]) -> list[Any]:
         return sorted(plain, key=str)
 
 
-def _is_missing(array: Column) -> NDArray[np.bool_]:
+def _is_missing(array: Vector) -> NDArray[np.bool_]:
     if array.dtype.kind in "fmM":
         return np.asarray(np.isnan(array))
     if array.dtype.kind != "O":

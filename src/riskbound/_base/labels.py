@@ -12,8 +12,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from riskbound._base.inputs import Codes, Column, factorise
+from riskbound._base.inputs import Codes, Vector, in_order
 from riskbound._base.refusal import Refusal
+from riskbound._base.words import list_some
 
 Key: TypeAlias = str | int | float
 _NUMBER = re.compile(r"[+-]?\d{1,40}(\.\d*)?")
@@ -85,31 +86,55 @@ def find_label(wanted: Any, labels: Sequence[Any]) -> Any:
     return matches[0] if matches else None
 
 
-def match_labels(columns: Sequence[Column], declared: Sequence[Any] | None) -> list[Column]:
+def positive_label(labels: Sequence[Any], pos_label: Any) -> Any:
+    """Return the class that ``pos_label`` means; without one, the greater of two, or else None."""
+    labels = in_order(labels)
+    if pos_label is None:
+        return labels[-1] if len(labels) <= 2 else None
+    if (found := find_label(pos_label, labels)) is None and len(labels) > 1:
+        raise Refusal(
+            f"The positive class {pos_label!r} is not among the classes ({list_some(labels, 10)}).",
+            "Check its spelling; if it is just rare, list every class with {labels}.",
+        )
+    return pos_label if found is None else found
+
+
+def match_labels(
+    factors: Sequence[tuple[list[Any], Codes]], declared: Sequence[Any] | None
+) -> list[Vector] | None:
     """Spell each class one way in the truth and, if there are any, the predictions.
 
     "Yes" and " yes" are one class, and so are 1, 1.0, "1" and "true"; 007 and 7 are two. A class is
     spelt as it was declared, or else as the truth mostly has it. Spellings that are both declared
-    stay apart.
+    stay apart. The columns come factorised, and None means that they need no change.
 
-    >>> match_labels([np.array(["Yes", "no"]), np.array([" yes", "no"])], None)[1].tolist()
+    >>> match_labels([(["Yes", "no"], [0, 1]), ([" yes", "no"], [0, 1])], None)[1].tolist()
     ['Yes', 'no']
     """
-    factors = [factorise(column) for column in columns]
-    usual = {_match_key(label): label for label in reversed(declared or ())}
-    for values, codes in factors:
-        for at in np.argsort(-np.bincount(codes), kind="stable"):
-            usual.setdefault(_match_key(values[at]), values[at])
     if declared is None and len(factors) == 2:
         _refuse_meaningful_case(*factors)
-    known, matched = set(declared or ()), []
-    for column, (values, codes) in zip(columns, factors, strict=True):
-        spelt = [value if value in known else usual[_match_key(value)] for value in values]
-        is_text = any(isinstance(label, str) for label in spelt)
-        matched.append(
-            column if spelt == values else np.array(spelt, object if is_text else None)[codes]
-        )
-    return matched
+    counts = [[*zip(values, np.bincount(codes).tolist(), strict=True)] for values, codes in factors]
+    usual = usual_spellings(*counts, declared=declared or ())
+    spelt = [[usual[value] for value in values] for values, _ in factors]
+    if spelt == [values for values, _ in factors]:
+        return None
+    kind = object if any(isinstance(label, str) for each in spelt for label in each) else None
+    return [np.array(each, kind)[codes] for each, (_, codes) in zip(spelt, factors, strict=True)]
+
+
+def usual_spellings(
+    *columns: Sequence[tuple[Any, int]], declared: Sequence[Any] = ()
+) -> dict[Any, Any]:
+    """Map each label to its declared spelling, or to its commonest in the first column that has it.
+
+    A column is given as its labels with their counts.
+    """
+    usual = {_match_key(label): label for label in reversed(declared)}
+    for column in columns:
+        for label, _ in sorted(column, key=lambda pair: (-pair[1], str(pair[0]))):
+            usual.setdefault(_match_key(label), label)
+    found = {label: usual[_match_key(label)] for column in columns for label, _ in column}
+    return found | {label: label for label in declared}
 
 
 def _match_key(label: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import Any
 
 # Control characters other than a line feed, those that reorder text, and those with no encoding.
 _CONTROLS = re.compile(
@@ -36,3 +37,18 @@ def list_some(items: Iterable[object], most: int = 5) -> str:
     """Quote the first few items."""
     items = list(items)
     return ", ".join([*map(repr, items[:most]), *["..."] * (len(items) > most)])
+
+
+def split_names(given: Any) -> list[Any]:
+    """Return one name or several as a list, each once. Text may hold several, with commas between.
+
+    >>> split_names(["Error, recall", "error"])
+    ['error', 'recall']
+    """
+    names: list[Any] = []
+    for each in given if isinstance(given, list | tuple) else [given]:
+        parts = (
+            [part.strip().lower() for part in each.split(",")] if isinstance(each, str) else [each]
+        )
+        names += [part for part in parts if part and part not in names]
+    return names

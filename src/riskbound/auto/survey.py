@@ -1,25 +1,30 @@
 """Every family of methods on one table, side by side."""
 
-import sys
 import time
-import warnings
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.exceptions import FitFailedWarning
 
-from riskbound._base.inputs import check_seed
+from riskbound._base.formatting import format_level
+from riskbound._base.log import LOG
 from riskbound._base.refusal import Refusal
-from riskbound.auto.presets import FAMILIES, TableShape, family_recipes
-from riskbound.auto.summary import constant_predictor
+from riskbound._base.task import choose_task
+from riskbound.auto.learning import count_jobs, make_run, quiet_candidates, read_training_data
+from riskbound.auto.presets import FAMILIES, family_recipes
 from riskbound.bounds.budget import Budget
 from riskbound.certificate import Certificate, Claim
-from riskbound.certificate.text import format_bound, format_confidence, name_claim
+from riskbound.certificate.view import format_bound, name_claim
 from riskbound.fitting.rows import take_rows
-from riskbound.methods.method import cap_spanning
-from riskbound.methods.splitting import draw_units
-from riskbound.selection.checks import check_rows, check_target
+from riskbound.methods.summary import constant_predictor
+from riskbound.metrics import default_metric
+from riskbound.metrics.capped import cap_spanning
+from riskbound.sampling import make_design
+from riskbound.selection.checks import check_groups, check_rows, check_target
+from riskbound.selection.kinds import TableShape
+from riskbound.storage.run import Run
+from riskbound.tables import ReadOptions, describe_rows
 
 _SHARE_FOR_CAP = 0.1
 _NOT_PRIVATE = (
@@ -58,11 +63,14 @@ class Survey:
         The row with the least bound; it has ``model`` and ``certificate``.
     constant : dict
         The ``metric``, ``value`` and ``prediction`` of the best constant predictor on these rows.
+    run : Run
+        The best row's model and certificate, to predict with or to save.
     """
 
     rows: tuple[SurveyRow, ...]
     best: SurveyRow
     constant: dict[str, Any]
+    run: Run
 
     def __getitem__(self, family: str) -> SurveyRow:
         return {row.family: row for row in self.rows}[family]
@@ -70,22 +78,11 @@ class Survey:
     @property
     def table(self) -> list[dict[str, Any]]:
         """The rows as plain values, for ``pandas.DataFrame`` or ``report.plot_survey``."""
-        return [
-            {
-                "family": row.family,
-                "subject": row.certificate and row.certificate.subject,
-                "metric": self.constant["metric"],
-                "bound": row.bound,
-                "beats_constant": None if row.bound is None else row.bound < self.constant["value"],
-                "seconds": row.seconds,
-                "reason": row.reason,
-            }
-            for row in self.rows
-        ]
+        return _as_table(self.rows, self.constant)
 
     def __str__(self) -> str:
         assert self.best.certificate is not None
-        confidence = format_confidence(self.best.certificate.confidence_level)
+        confidence = format_level(self.best.certificate.confidence_level)
         lines = [f"With {confidence} confidence, all of these hold together:"]
         for row in self.rows:
             said = row.claim and f"{name_claim(row.claim)} {format_bound(row.claim)}"
@@ -95,15 +92,19 @@ class Survey:
 
 def survey(
     X: Any,
-    y: Any,
+    y: Any = None,
     *,
+    target: str | None = None,
     task: str | None = None,
     groups: Any = None,
+    independent: bool = False,
+    drop: str | Sequence[str] | None = (),
     cap: float | None = None,
     confidence_level: float = 0.95,
     random_state: int = 0,
     n_jobs: int | None = None,
     progress: Any = "auto",
+    read_options: ReadOptions | None = None,
 ) -> Survey:
     """Run each of the six families with candidates that suit it, and compare their bounds.
 
@@ -112,71 +113,84 @@ def survey(
 
     Parameters
     ----------
-    X : array or data frame of shape (n_samples, n_columns)
+    X : array or data frame of shape (n_samples, n_columns), or path
         Numbers, categories and missing values, as they come.
     y : array of shape (n_samples,)
-    task : {"classification", "regression"}, optional
-        Certifies ``error`` or ``capped_mae``. By default, numbers that are fractional or take
-        more than 20 values mean regression.
+    target : str
+        In place of ``y``: its column in ``X``, which is then read as :func:`select` reads a table.
+        ``groups`` then names a column too.
     cap : float, optional
         For regression. By default a tenth of the rows is set aside to give all families one cap.
-    groups, confidence_level, random_state, n_jobs, progress
-        As in :class:`CertifiedSearch`.
+    task, groups, independent, drop, confidence_level, random_state, n_jobs, progress, read_options
+        As in :func:`select`.
     """
-    share = Budget.from_confidence(confidence_level).split(len(FAMILIES))
-    seed, is_classification = check_seed(random_state), _is_classification(y, task)
+    share, data = Budget.from_confidence(confidence_level).split(len(FAMILIES)), None
+    if (y is None) == (target is None) or (target is None and (drop or read_options)):
+        raise Refusal("Give either y, or the name of its column as target. drop goes with target.")
+    if target is not None:
+        columns: dict[str, Any] = {"target": target, "task": task, "independent": independent}
+        data = read_training_data(X, read_options, groups=groups, drop=drop, cap=cap, **columns)
+        X, y, groups, task = data.X, data.y, data.groups, data.task
+    is_classification, schema = choose_task(task, y) == "classification", describe_rows(X)
     X, y = check_rows(X, check_target(y, is_classification))
+    design = make_design(len(y), groups=check_groups(groups, len(y)), seed=random_state)
     notes = [f"The budget was split over {len(FAMILIES)} families of methods before any fit."]
     if not is_classification and cap is None:
-        units = np.arange(len(y)) if groups is None else np.unique(groups, return_inverse=True)[1]
-        drawn, _ = draw_units(int(units.max()) + 1, _SHARE_FOR_CAP, seed, "the share for the cap")
-        aside = np.isin(units, drawn)
-        cap, kept = cap_spanning(y[aside])["capped_mae"], np.flatnonzero(~aside)
-        X, y, groups = take_rows(X, kept), y[kept], None if groups is None else units[kept]
-        notes.append(f"{aside.sum():,} further rows were used only to set the cap.")
+        aside, kept = design.hold_out(_SHARE_FOR_CAP, "the share for the cap")
+        cap = cap_spanning(y[aside])[default_metric(is_regression=True).name]
+        X, y, design = take_rows(X, kept), y[kept], design.take(kept)
+        notes.append(f"{len(aside):,} further rows were used only to set the cap.")
     shape = TableShape.of(X, y, is_classification=is_classification)
 
-    def run(family: str) -> SurveyRow:
-        if progress is True:
-            number = FAMILIES.index(family) + 1
-            print(f"Family {number} of {len(FAMILIES)}: {family}.", file=sys.stderr)
+    def try_family(family: str) -> SurveyRow:
+        LOG.info(f"Family {FAMILIES.index(family) + 1} of {len(FAMILIES)}: {family}.")
         started = time.perf_counter()
         try:
             search = family_recipes(family, shape)[0].search(
                 confidence_level=float(np.nextafter(1 - share.delta, 1)),
                 cap=cap,
-                random_state=seed,
-                n_jobs=n_jobs,
+                random_state=design.seed,
+                n_jobs=count_jobs(n_jobs, len(y)),
                 progress=progress,
             )
-            with warnings.catch_warnings(action="ignore", category=FitFailedWarning):
-                own = search.fit(X, y, groups).certificate_
+            with quiet_candidates():
+                own = search.fit(X, y, design.column).certificate_
         except ValueError as error:
-            seconds = time.perf_counter() - started
-            return SurveyRow(family=family, seconds=seconds, reason=str(error))
+            reason = error.message if isinstance(error, Refusal) else str(error)
+            return SurveyRow(family=family, seconds=time.perf_counter() - started, reason=reason)
         caveats = () if search.method is None or search.method.hashes_data else (_NOT_PRIVATE,)
-        own = replace(own, confidence_level=confidence_level, notes=(*own.notes, *notes, *caveats))
         return SurveyRow(
             family=family,
             seconds=time.perf_counter() - started,
             model=search.best_estimator_,
-            certificate=own,
+            certificate=own.amended(confidence_level=confidence_level, notes=(*notes, *caveats)),
         )
 
-    rows = tuple(map(run, FAMILIES))
-    certified = [(row.claim, row) for row in rows if row.claim is not None]
+    rows = tuple(map(try_family, FAMILIES))
+    certified = [(row.certificate, row) for row in rows if row.certificate is not None]
     if not certified:
-        raise Refusal(f"No family could certify this table. {rows[0].reason}")
-    claim, best = min(certified, key=lambda pair: pair[0].upper)
-    constant = constant_predictor(y, [claim], groups=None if groups is None else np.asarray(groups))
+        raise Refusal("No family could certify this table.", "{why}", why=rows[0].reason)
+    certificate, best = min(certified, key=lambda pair: pair[0].claims[0].upper)
+    constant = constant_predictor(y, certificate.claims, design)
     assert constant is not None
-    return Survey(rows=rows, best=best, constant=constant)
+    summary = {"survey": _as_table(rows, constant), "constant": constant}
+    if data is None:
+        run = Run(best.model, certificate, schema or {}, summary)
+    else:
+        run = make_run(data, best.model, certificate, summary)
+    return Survey(rows=rows, best=best, constant=constant, run=run)
 
 
-def _is_classification(y: Any, task: str | None) -> bool:
-    if task not in (None, "classification", "regression"):
-        raise Refusal(f"task must be 'classification' or 'regression', not {task!r}.")
-    values = np.asarray(y)
-    if task is not None or values.dtype.kind not in "iuf":
-        return task != "regression"
-    return bool(np.all(values == np.round(values)) and len(np.unique(values)) <= 20)
+def _as_table(rows: Sequence[SurveyRow], constant: dict[str, Any]) -> list[dict[str, Any]]:
+    return [
+        {
+            "family": row.family,
+            "subject": row.certificate and row.certificate.subject,
+            "metric": constant["metric"],
+            "bound": row.bound,
+            "beats_constant": None if row.bound is None else row.bound < constant["value"],
+            "seconds": row.seconds,
+            "reason": row.reason,
+        }
+        for row in rows
+    ]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from riskbound._base.inputs import Floats
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import Message, Refusal
 
 
 def check_between(name: str, value: ArrayLike, low: float, high: float = math.inf) -> Floats:
@@ -29,7 +29,7 @@ def check_count(name: str, value: ArrayLike, least: int = 0) -> Floats:
     return values
 
 
-def check_whole(name: str, value: object, least: int = 1, most: float = math.inf) -> int:
+def check_whole(name: object, value: object, least: int = 1, most: float = math.inf) -> int:
     """Return one integer in ``[least, most]``, which may be too large for a float."""
     if isinstance(value, float) and value.is_integer():  # such as 1e6
         value = int(value)
@@ -39,7 +39,7 @@ def check_whole(name: str, value: object, least: int = 1, most: float = math.inf
         or not least <= int(value) <= most
     ):
         span = f"of at least {least}" if most == math.inf else f"from {least} to {most:,}"
-        raise Refusal(f"{name} must be a whole number {span}, not {value!r}.")
+        raise Refusal(Message.of(name, f" must be a whole number {span}, not {value!r}."))
     return int(value)
 
 

@@ -23,8 +23,10 @@ def check_epsilon(epsilon: object) -> float:
     """Return a privacy parameter, which is a finite number and at least 0."""
     if not isinstance(epsilon, Real) or not 0 <= float(epsilon) < math.inf:
         raise Refusal(
-            f"epsilon must be a finite number, at least 0, not {epsilon!r}. Smaller is more "
-            "private; 0.1 to 1 is usual. Fix it before looking at the rows."
+            "",
+            "{epsilon} must be a finite number, at least 0, not {given!r}. Smaller is more "
+            "private; 0.1 to 1 is usual. Fix it before looking at the rows.",
+            given=epsilon,
         )
     return float(epsilon)
 

@@ -1,15 +1,26 @@
 """Claims that hold together, at one confidence level."""
 
 import math
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+import platform
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cache
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
 
+from riskbound._base.assumption import Assumption
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.certificate.claim import Claim
-from riskbound.certificate.json_format import read_fields, write_fields
-from riskbound.certificate.text import describe_certificate, name_claim
+from riskbound.certificate.hashing import hash_values
+from riskbound.certificate.json_format import FORMAT, read_fields, write_fields
+from riskbound.certificate.notebook import as_html
+from riskbound.certificate.text import as_text
+from riskbound.certificate.view import View, name_claim
+from riskbound.sampling import Design, Grouped
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # Shares of a function's range. Bounds may differ in their last digits between platforms, and an
 # estimate is exact where its theorem's inputs may be binned.
@@ -34,8 +45,10 @@ class Certificate:
     method : str
     subject : str
         The predictor that the claims are about, as a noun phrase.
+    scope : str
+        The rows that they are about, such as "on new rows".
     assumptions : tuple of str
-        What must be true for the claims to hold.
+        What must be true for the claims to hold. Each also has a ``code`` and a ``void_if``.
     claims : tuple of Claim
     provenance : dict
         Row count, seed, hashes and library versions.
@@ -46,10 +59,44 @@ class Certificate:
     confidence_level: float
     method: str
     subject: str
-    assumptions: tuple[str, ...]
+    scope: str = ""
+    assumptions: tuple[Assumption, ...]
     claims: tuple[Claim, ...]
     provenance: Mapping[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    format: int = FORMAT
+
+    def __post_init__(self) -> None:
+        typed = (a if isinstance(a, Assumption) else Assumption(a) for a in self.assumptions)
+        object.__setattr__(self, "assumptions", tuple(dict.fromkeys(typed)))
+        object.__setattr__(self, "notes", tuple(dict.fromkeys(self.notes)))
+        object.__setattr__(self, "scope", self.scope or f"on new {self.unit}s")
+
+    def assumes(self, kind: Assumption) -> bool:
+        """Say whether an assumption has this one's code."""
+        return any(each.code == kind.code for each in self.assumptions)
+
+    @property
+    def unit(self) -> str:
+        """What the claims' n counts: "row" or "group"."""
+        return Grouped.unit if self.assumes(Grouped.assumption) else Design.unit
+
+    def amended(
+        self,
+        *,
+        assumptions: Sequence[Assumption] = (),
+        notes: Sequence[str] = (),
+        provenance: Mapping[str, Any] | None = None,
+        **replaced: Any,
+    ) -> "Certificate":
+        """Return a copy with more assumptions, notes or provenance, and other fields replaced."""
+        return replace(
+            self,
+            assumptions=(*self.assumptions, *assumptions),
+            notes=(*self.notes, *notes),
+            provenance={**self.provenance, **(provenance or {})},
+            **replaced,
+        )
 
     def __getitem__(self, metric: str) -> Claim:
         """Return the claim about ``metric`` for the whole population."""
@@ -68,8 +115,17 @@ class Certificate:
         names = ", ".join(name_claim(c) for c in self.claims[:20])
         raise KeyError(f"No such claim about {metric!r}. This certificate has: {names}.")
 
+    def to_frame(self) -> "pd.DataFrame":
+        """Return a row for each claim, with its numbers unrounded."""
+        import pandas as pd
+
+        names = [each.name for each in fields(Claim) if each.name != "inputs"]
+        return pd.DataFrame(
+            [[getattr(c, name) for name in names] for c in self.claims], columns=names
+        )
+
     def to_json(self) -> str:
-        """Return the certificate as JSON text, in the current format."""
+        """Return the certificate as JSON text, in the format that it was made in."""
         return write_fields(vars(self))
 
     @classmethod
@@ -108,15 +164,41 @@ class Certificate:
         return True
 
     def __str__(self) -> str:
-        return describe_certificate(self)
+        return as_text(View.of(self))
 
     def __repr__(self) -> str:
-        return f"<Certificate: {str(self).splitlines()[0]}>"
+        return f"<Certificate: {View.of(self).headline}>"
 
     def _repr_html_(self) -> str:
-        from riskbound.certificate.notebook import certificate_html
+        return as_html(View.of(self))
 
-        return certificate_html(self)
+
+def make_certificate(
+    claims: Sequence[Claim],
+    *,
+    n_rows: int,
+    seed: int | None,
+    data: Sequence[object] = (),
+    libraries: Sequence[str] = (),
+    **terms: Any,
+) -> Certificate:
+    """Build a certificate, and record where it came from. ``terms`` are its other fields.
+
+    With no ``data`` there is no hash, for when it must stay secret.
+    """
+    names = ("riskbound", "numpy", "scipy", *libraries)
+    provenance = {
+        "n_rows": int(n_rows),
+        "seed": None if seed is None else int(seed),
+        "data_sha256": hash_values(*data) if data else None,
+        "model_sha256": None,
+        "versions": {"python": platform.python_version()} | {n: _version(n) for n in names},
+    }
+    terms["confidence_level"] = float(terms["confidence_level"])
+    return Certificate(claims=tuple(claims), provenance=provenance, **terms)
+
+
+_version = cache(version)
 
 
 def _faults(claim: Claim) -> Iterator[str]:

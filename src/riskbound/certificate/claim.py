@@ -4,15 +4,15 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.registry import find_theorem
+from riskbound.sampling.design import Side
 
-Side: TypeAlias = Literal["upper", "lower", "both"]
 _IDENTITY = (0.0, 1.0)
 
 
@@ -85,7 +85,7 @@ class Claim:
         return _apply(self.theorem, self.inputs, self.n, self.delta)
 
     def __str__(self) -> str:
-        from riskbound.certificate.text import describe_claim
+        from riskbound.certificate.view import describe_claim
 
         return describe_claim(self)
 
@@ -162,7 +162,7 @@ def _apply(
         high = float(theorem.upper(**arguments, n_samples=n, delta=budget))
     if side != "upper":
         if theorem.lower is None:
-            raise Refusal(f"The {name} bound has no lower side. Leave two_sided=False.")
+            raise Refusal(f"The {name} bound has no lower side.", "Leave out {two_sided}.")
         low = float(theorem.lower(**arguments, n_samples=n, delta=budget))
     if not low <= high:
         raise Refusal(f"The {name} bound gives no interval for these inputs.")

@@ -7,17 +7,24 @@ from dataclasses import fields
 from types import NoneType
 from typing import Any
 
+from riskbound._base.assumption import Assumption
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
+from riskbound.certificate.assumptions import from_sentences
 from riskbound.certificate.claim import Claim
 
-FORMAT = 1
+FORMAT = 2
 
 
 def write_fields(certificate: Mapping[str, Any]) -> str:
     """Return JSON with one line per field and one per claim."""
-    lines = [f'"format": {FORMAT}']
-    for name, value in certificate.items():
+    document = {"format": certificate["format"], **certificate}
+    if document["format"] == 1:
+        del document["scope"]
+    else:
+        document["assumption_codes"] = [each.code for each in document["assumptions"]]
+    lines = []
+    for name, value in document.items():
         if name == "claims":
             rows = ",\n".join(f"    {_dump(_write_claim(claim))}" for claim in value)
             lines.append(f'"claims": [\n{rows}\n  ]')
@@ -50,18 +57,28 @@ def read_fields(text: str | bytes) -> dict[str, Any]:
             "that riskbound wrote."
         ) from None
     version = _take(document, "format", int)
-    if version != FORMAT:
+    if not 1 <= version <= FORMAT:
         raise Refusal(
-            f"The certificate has format {version}, and this version of riskbound reads format "
-            f"{FORMAT}. Upgrade riskbound."
+            f"The certificate has format {version}, and this version of riskbound reads up "
+            f"to format {FORMAT}. Upgrade riskbound."
         )
     confidence_level = _take(document, "confidence_level", int, float)
     Budget.from_confidence(confidence_level)
+    sentences = [*map(str, _take(document, "assumptions", list))]
+    if version == 1:
+        assumptions, scope = from_sentences(sentences), ""
+    else:
+        codes, scope = _take(document, "assumption_codes", list), _take(document, "scope", str)
+        if len(codes) != len(sentences):
+            raise Refusal("This is not a certificate: it does not have a code for each assumption.")
+        assumptions = tuple(map(Assumption, sentences, map(str, codes)))
     return {
+        "format": version,
+        "scope": scope,
         "confidence_level": confidence_level,
         "method": _take(document, "method", str),
         "subject": _take(document, "subject", str),
-        "assumptions": tuple(map(str, _take(document, "assumptions", list))),
+        "assumptions": assumptions,
         "claims": tuple(map(_read_claim, _take(document, "claims", list))),
         "provenance": _take(document, "provenance", dict),
         "notes": tuple(map(str, _take(document, "notes", list, NoneType) or ())),

@@ -12,7 +12,7 @@ import riskbound
 from riskbound._base.refusal import Message, Refusal
 from riskbound.cli.certify import certify
 from riskbound.cli.compare import compare
-from riskbound.cli.console import note, say
+from riskbound.cli.console import note, say, showing_remarks
 from riskbound.cli.demo import demo
 from riskbound.cli.holdout import holdout
 from riskbound.cli.plan import plan
@@ -55,7 +55,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label may be outside the console's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(arguments, prog_name="riskbound")
+        with showing_remarks():
+            app(arguments, prog_name="riskbound")
     except (Refusal, OSError) as error:
         note(Message.of("Error: ", error))
         sys.exit(2)

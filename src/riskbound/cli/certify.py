@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import riskbound
 from riskbound._base.refusal import Refusal
-from riskbound.cli import learning, options, results
-from riskbound.cli.console import note, say, say_json
+from riskbound.cli import options
+from riskbound.cli.console import note, say, say_guarantee, say_json
 from riskbound.cli.reading import with_read_options
+from riskbound.cli.saving import check_out, save_alone
 from riskbound.tables import ReadOptions
 
 if TYPE_CHECKING:
@@ -32,7 +34,7 @@ def _column(help: str) -> typer.models.OptionInfo:
 
 @with_read_options
 def certify(
-    files: results.Files,
+    files: options.Files,
     truth: Annotated[
         str | None, typer.Option("--truth", "--target", metavar="COL", help=_TRUTH)
     ] = None,
@@ -47,22 +49,22 @@ def certify(
         list[str] | None, typer.Option(metavar="CLASS", help="Declare a class. Repeatable.")
     ] = None,
     cap: options.Cap = None,
-    value_range: results.Range = None,
+    value_range: options.Range = None,
     quantile: options.Quantile = None,
-    item: results.Item = None,
+    item: options.Item = None,
     where: Annotated[list[str] | None, typer.Option(metavar="COL=VALUE", help=_WHERE)] = None,
     group: options.Group = None,
-    independent: learning.Independent = False,
+    independent: options.Independent = False,
     by: options.By = None,
     levels: Annotated[list[str] | None, typer.Option(metavar="COL=A,B", help=_LEVELS)] = None,
     confidence: options.Confidence = 0.95,
     two_sided: options.TwoSided = False,
-    anytime: results.Anytime = False,
-    bound: results.Bound = "gaffke",
+    anytime: options.Anytime = False,
+    bound: options.Bound = "gaffke",
     seed: options.Seed = 0,
-    answer_filter: results.Filter = None,
-    unscored: results.Unscored = None,
-    out: results.Out = None,
+    answer_filter: options.Filter = None,
+    unscored: options.Unscored = None,
+    out: options.Out = None,
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
     *,
@@ -73,43 +75,33 @@ def certify(
     Give --truth with --prediction or --probability; or --loss; or --score. Several files, such as
     the truth and the predictions, are joined on --item.
     """
-    from riskbound.cli.certifying import Request, certify_files
     from riskbound.plan.gate import Requirement
-    from riskbound.tables.datasets.joined import JoinedTables as Outputs
-    from riskbound.tables.datasets.result_files import read_results
-    from riskbound.tables.logs.log import LogOptions
 
-    results.check_out(out, overwrite)
+    check_out(out, overwrite)
     requirements = [Requirement.parse(text) for text in require or ()]
-    named = [name.strip().lower() for each in metric or () for name in each.split(",")]
-    choices = LogOptions(score=score or loss, answer_filter=answer_filter, unscored=unscored)
-    tables = read_results(files, read_options, choices)
-    if tables[0].is_log:
-        if truth or prediction or probability:
-            raise Refusal("A log holds scores, not predictions. Choose one with --score.")
-        loss, score = ("score", None) if loss else (None, "score")
-        value_range = value_range or tables[0].score_range
-    outputs = Outputs.join(tables, item, where or (), group)
-    request = Request(
+    declared = _conditions(levels, "--levels", "sex=F,M")
+    certificate = riskbound.certify_table(
+        *files,
         truth=truth,
         prediction=prediction,
-        probabilities=probability or (),
+        probability=probability,
         loss=loss,
         score=score,
-        metrics=list(dict.fromkeys(filter(None, [*named, *(r.metric for r in requirements)]))),
-        positive=positive,
-        labels=label or (),
+        item=item,
+        where=_conditions(where, "--where", "model=gpt-4"),
+        groups=group,
+        independent=independent,
+        by=by,
+        levels={name: listed.split(",") for name, listed in declared.items()},
+        answer_filter=answer_filter,
+        unscored=unscored,
+        read_options=read_options,
+        metrics=[*(metric or ()), *(each.metric for each in requirements)],
+        pos_label=positive,
+        labels=label,
         cap=cap,
-        value_range=value_range,
+        loss_range=value_range,
         quantile=quantile,
-        group=group,
-        independent=None if tables[0].is_log else independent,
-        by=by or (),
-        levels=levels or (),
-    )
-    certificate, assumptions = certify_files(
-        outputs,
-        request,
         confidence_level=confidence,
         two_sided=two_sided,
         anytime=anytime,
@@ -117,26 +109,27 @@ def certify(
         random_state=seed,
     )
     verdicts = [verdict for each in requirements for verdict in each.judge(certificate)]
-    source = results.name_files(files) + (f", where {' and '.join(where)}" if where else "")
-    certificate = results.conclude(
-        certificate,
-        subject=f"{tables[0].name}, as logged in {source}"
-        if tables[0].is_log
-        else f"the model whose outputs are in {source}",
-        notes=outputs.notes,
-        assumptions=assumptions,
-        out=out,
-        overwrite=overwrite,
-    )
+    save_alone(certificate, out, overwrite)
     if as_json:
         say_json(certificate.to_json())
     else:
-        headline, _, rest = str(certificate).partition("\n")
-        say(headline, bold=True)
-        say(rest + "\n" * bool(verdicts))
+        say_guarantee(str(certificate) + "\n" * bool(verdicts))
     for line in _gate_lines(verdicts, certificate, anytime):
         (note if as_json else say)(line)
     raise typer.Exit(0 if all(verdict.passed for verdict in verdicts) else 1)
+
+
+def _conditions(texts: list[str] | None, flag: str, example: str) -> dict[str, str]:
+    """Split each ``COLUMN=VALUE``."""
+    found = {}
+    for text in texts or ():
+        column, equals, value = text.partition("=")
+        if not (equals and column.strip()) or column in found:
+            raise Refusal(
+                f"{flag} takes each column once, with a value, as in {example}, not {text!r}."
+            )
+        found[column] = value
+    return found
 
 
 def _gate_lines(

@@ -3,10 +3,12 @@
 Users' text stays text: it is never read as Rich markup, and control characters are shown escaped.
 """
 
+import logging
 import os
 import shlex
 import sys
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import IO
 
 from rich import box
@@ -14,6 +16,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from riskbound._base.log import LOG
 from riskbound._base.refusal import Message, Option
 from riskbound._base.words import plain
 
@@ -71,6 +74,13 @@ def say(text: object = "", *, bold: bool = False) -> None:
     _Console().print(Text(_shown(text), style="bold" if bold else ""), soft_wrap=True)
 
 
+def say_guarantee(text: object) -> None:
+    """Print a result whose first line is its headline."""
+    headline, _, rest = str(text).partition("\n")
+    say(headline, bold=True)
+    say(rest)
+
+
 def say_json(document: str) -> None:
     """Print JSON as it is."""
     try:
@@ -82,6 +92,24 @@ def say_json(document: str) -> None:
 def note(text: object) -> None:
     """Print progress, a remark or an error."""
     _Console(stderr=True).print(Text(_shown(text)), soft_wrap=True)
+
+
+class _Remarks(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.msg)
+
+
+@contextmanager
+def showing_remarks() -> Iterator[None]:
+    """Print all of the library's remarks while a command runs."""
+    handler, level = _Remarks(), LOG.level
+    LOG.addHandler(handler)
+    LOG.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        LOG.removeHandler(handler)
+        LOG.setLevel(level)
 
 
 def say_table(

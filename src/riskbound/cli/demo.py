@@ -3,13 +3,13 @@
 import tempfile
 from pathlib import Path
 
-from riskbound.cli import learning, options
+from riskbound.cli import options
 from riskbound.cli.console import note
 from riskbound.cli.select import select
 
 
 def demo(
-    out: learning.Out = None,
+    out: options.Out = None,
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:

@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from riskbound._base.refusal import Refusal
-from riskbound.cli import learning, options, results
+from riskbound.cli import options
 from riskbound.cli.console import note, say, say_json, say_table
 from riskbound.cli.reading import with_read_options
-from riskbound.cli.refusals import SHARING, naming_options
-from riskbound.cli.saving import save
+from riskbound.cli.saving import check_out, save_alone
 from riskbound.tables import ReadOptions
 
 if TYPE_CHECKING:
@@ -68,7 +67,7 @@ def create(
     ] = None,
     cap: options.Cap = None,
     group: options.Group = None,
-    independent: learning.Independent = False,
+    independent: options.Independent = False,
     expect: Annotated[float | None, _number("Show the margins at this error.")] = None,
     levels: Annotated[int | None, _option("N", "Ladder: steps that scores round to; 100.")] = None,
     overfits: Annotated[int | None, _option("N", "Thresholdout: noisy answers; 10.")] = None,
@@ -80,7 +79,7 @@ def create(
     read_options: ReadOptions,
 ) -> None:
     """Put test labels in a new ledger, and show what margins to expect."""
-    from riskbound.certificate.text import format_confidence
+    from riskbound._base.formatting import format_level
     from riskbound.reusable import ReusableHoldout
     from riskbound.tables import read_table
     from riskbound.tables.datasets.submissions import read_answer_key
@@ -97,21 +96,20 @@ def create(
         labels=label or (),
         is_regression=cap is not None,
     )
-    with naming_options(SHARING):
-        made = ReusableHoldout.create(
-            ledger,
-            mechanism=mechanism,
-            n_queries=queries,
-            confidence_level=confidence,
-            metric=metric and metric.strip().lower(),
-            cap=cap,
-            n_levels=levels,
-            n_overfits=overfits,
-            threshold=threshold,
-            noise=noise,
-            random_state=seed,
-            **rows,
-        )
+    made = ReusableHoldout.create(
+        ledger,
+        mechanism=mechanism,
+        n_queries=queries,
+        confidence_level=confidence,
+        metric=metric and metric.strip().lower(),
+        cap=cap,
+        n_levels=levels,
+        n_overfits=overfits,
+        threshold=threshold,
+        noise=noise,
+        random_state=seed,
+        **rows,
+    )
     outlook = made.outlook(expect)
     for text in table.notes:
         note(text)
@@ -121,7 +119,7 @@ def create(
         say_json(json.dumps({**made.settings, "outlook": expected}))
         return
     say(made.describe())
-    say(f"\nWhat to expect, all together with {format_confidence(confidence)} confidence:")
+    say(f"\nWhat to expect, all together with {format_level(confidence)} confidence:")
     say_table(
         ["Answer to", "Shown", "Guaranteed"],
         [(when, *_score_and_bound(claim)) for when, claim in outlook.items()],
@@ -146,7 +144,7 @@ def submit(
     train_error: Annotated[
         float | None, _number("Thresholdout: your own estimate of the error.")
     ] = None,
-    out: results.Out = None,
+    out: options.Out = None,
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
     *,
@@ -167,7 +165,7 @@ def submit(
                 "--name and --out are for one model. Leave them out, and save a certificate "
                 "afterwards with status --query N --out DIR."
             )
-    results.check_out(out, overwrite)
+    check_out(out, overwrite)
     names = [Path(file).name for file in files]
     predictions, ids = {}, {}
     for file, short in zip(files, names, strict=True):
@@ -179,12 +177,11 @@ def submit(
             predictions[title], ids[title] = values, own_ids
         for text in table.notes:
             note(text)
-    with naming_options(SHARING):
-        if is_union:
-            answers = list(opened.submit_batch(predictions, ids=ids).values())
-        else:
-            ((title, values),) = predictions.items()
-            answers = [opened.submit(values, train_error=train_error, ids=ids[title], name=title)]
+    if is_union:
+        answers = list(opened.submit_batch(predictions, ids=ids).values())
+    else:
+        ((title, values),) = predictions.items()
+        answers = [opened.submit(values, train_error=train_error, ids=ids[title], name=title)]
 
     if len(answers) == 1:
         _say_answer(answers[0], as_json, out, overwrite)
@@ -246,7 +243,7 @@ def _say_answer(answer: "Answer", as_json: bool, out: Path | None, overwrite: bo
 
 def _save(answer: "Answer | None", out: Path | None, overwrite: bool) -> None:
     if out is not None and answer and answer.certificate:
-        save(out, answer.certificate, overwrite=overwrite)
+        save_alone(answer.certificate, out, overwrite)
     elif out is not None:
         note(f"Nothing was saved in {out}, as there is no certificate.")
 
@@ -260,7 +257,7 @@ def _say_history(answers: "list[Answer]") -> None:
 
 
 def _score_and_bound(claim: "Claim | None") -> tuple[str, str]:
-    from riskbound.certificate.text import format_bound, format_value, name_claim
+    from riskbound.certificate.view import format_bound, format_value, name_claim
 
     if claim is None or claim.estimate is None:
         return "", ""

@@ -1,13 +1,11 @@
 """Options that mean the same in every command."""
 
 import math
-from collections.abc import Sequence
 from decimal import Decimal
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated, Literal
 
 import typer
-
-from riskbound._base.refusal import Refusal
 
 
 def read_number(text: str | float) -> float:
@@ -45,19 +43,6 @@ def _read_cap(text: str | float) -> float:
     if str(text).strip().endswith("%") or (cap := read_number(text)) <= 0:
         raise typer.BadParameter(f"{text} is no cap. Give a positive number, in the loss's units.")
     return cap
-
-
-def with_quantile(metrics: Sequence[Any], share: float | None) -> list[Any]:
-    """Give ``error_quantile`` the share of ``--quantile``."""
-    from riskbound.evaluation.metrics import ErrorQuantile
-
-    if share is None:
-        return list(metrics)
-    if not 0 < share < 1:
-        raise Refusal("--quantile takes a share strictly between 0 and 1, such as 0.9.")
-    if not any(isinstance(metric, ErrorQuantile) for metric in metrics):
-        raise Refusal("--quantile is for --metric error_quantile. Add that, or leave it out.")
-    return [ErrorQuantile(share) if isinstance(each, ErrorQuantile) else each for each in metrics]
 
 
 Confidence = Annotated[
@@ -106,5 +91,68 @@ Cap = Annotated[
     float | None,
     typer.Option(
         "--cap", parser=_read_cap, metavar="X", help="The cap on each row's regression loss."
+    ),
+]
+Data = Annotated[
+    str, typer.Argument(metavar="DATA", help="A table: CSV, Excel, Parquet and so on; - for stdin.")
+]
+Target = Annotated[str, typer.Option("--target", metavar="COL", help="The column to predict.")]
+Drop = Annotated[
+    list[str] | None, typer.Option("--drop", metavar="COL", help="Not a feature. Repeatable.")
+]
+Task = Annotated[
+    str | None,
+    typer.Option("--task", metavar="NAME", help="classification or regression; else guessed."),
+]
+Independent = Annotated[
+    bool, typer.Option("--independent", help="Rows are independent although they look related.")
+]
+Out = Annotated[
+    Path | None,
+    typer.Option("--out", metavar="DIR", help="Save the certificate, a report and any model here."),
+]
+Jobs = Annotated[
+    int | None,
+    typer.Option("--jobs", metavar="N", help="Parallel workers; all cores for a large table."),
+]
+_LOGS = "Evaluation logs"
+Files = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="FILE",
+        help="Tables (CSV, JSON Lines and so on; - for stdin), or lm-evaluation-harness or "
+        "Inspect logs.",
+    ),
+]
+Item = Annotated[
+    str | None, typer.Option("--item", metavar="COL", help="Column of the id that joins rows.")
+]
+Range = Annotated[
+    tuple[float, float] | None,
+    typer.Option(
+        "--range", metavar="LOW HIGH", help="Limits of any possible value, unless all are 0 or 1."
+    ),
+]
+Anytime = Annotated[
+    bool,
+    typer.Option("--anytime", help="Stay valid however often you add rows and look again. Wider."),
+]
+Bound = Annotated[
+    Literal["gaffke", "kl"],
+    typer.Option("--bound", help="For real-valued means; kl is looser, with a textbook proof."),
+]
+Filter = Annotated[
+    str | None,
+    typer.Option(
+        "--filter", metavar="NAME", help="The harness's answer filter.", rich_help_panel=_LOGS
+    ),
+]
+Unscored = Annotated[
+    float | None,
+    typer.Option(
+        "--unscored",
+        metavar="X",
+        help="The score of a failed Inspect sample.",
+        rich_help_panel=_LOGS,
     ),
 ]

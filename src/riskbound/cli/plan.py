@@ -2,26 +2,22 @@
 
 import json
 import math
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from riskbound._base.formatting import format_level as _percent
 from riskbound._base.refusal import Refusal
 from riskbound.cli import options
 from riskbound.cli.console import say, say_json
+
+if TYPE_CHECKING:
+    from riskbound.metrics import Metric
 
 plan = typer.Typer(
     help="Work out how much data a guarantee needs, before you collect it.", no_args_is_help=True
 )
 
-_COUNTED = {
-    "recall": "positives",
-    "sensitivity": "positives",
-    "specificity": "negatives",
-    "precision": "predicted positives",
-    "npv": "predicted negatives",
-    "f1": "rows that are positive or predicted so",
-}
 _PROMISES = {
     "realisable": "a rule with no training error has a true error of at most {}",
     "agnostic": "the rule of least training error is within {} of the class's best",
@@ -40,7 +36,7 @@ def _count(flag: str, help: str, fewest: int = 1) -> Any:
 Expected = Annotated[float, _share("--expected", "Your guess at the metric's true value.")]
 Power = Annotated[float, _share("--power", "The chance of success, if your guess is right.")]
 Claims = Annotated[int, _count("--claims", "How many claims will share the failure budget.")]
-Metric = Annotated[
+MetricName = Annotated[
     str,
     typer.Option(
         metavar="NAME",
@@ -54,7 +50,7 @@ Metric = Annotated[
 def rows(
     target: Annotated[float, _share("--target", "The value to guarantee, such as 0.07 or 7%.")],
     expected: Expected,
-    metric: Metric = "error",
+    metric: MetricName = "error",
     prevalence: Annotated[
         float | None, _share("--prevalence", "The share of rows that the metric counts.")
     ] = None,
@@ -68,7 +64,7 @@ def rows(
 
     settings: dict[str, Any] = {"power": power, "confidence_level": confidence, "n_claims": claims}
     needed = rows_needed(target, expected, metric=metric, **settings)
-    counted = _COUNTED.get(metric, "rows")
+    counted = _counted(metric)
     lines = [
         f"You need {needed:,} {counted}.",
         f"If the true {metric} is {_percent(expected)}, that many or more guarantee "
@@ -89,7 +85,7 @@ def rows(
 def margin(
     n_rows: Annotated[int, _count("--rows", "The rows (for recall, the positives) you will have.")],
     expected: Expected,
-    metric: Metric = "error",
+    metric: MetricName = "error",
     target: Annotated[
         float | None, _share("--target", "Also give the chance of passing this.")
     ] = None,
@@ -108,10 +104,11 @@ def margin(
     }
     gap = planning.margin(n_rows, expected, power=power, **settings)
     digits = max(3, 1 - math.floor(math.log10(abs(gap)))) if gap else 3
-    bound = expected + gap if metric == "error" else expected - gap
-    shown = (math.ceil if metric == "error" else math.floor)(bound * 10**digits) / 10**digits
+    is_floor = _metric(metric).higher_is_better
+    bound = expected - gap if is_floor else expected + gap
+    shown = (math.floor if is_floor else math.ceil)(bound * 10**digits) / 10**digits
     lines = [
-        f"{n_rows:,} {_COUNTED.get(metric, 'rows')} buy a margin of "
+        f"{n_rows:,} {_counted(metric)} buy a margin of "
         f"{100 * abs(shown - expected):.{digits - 2}f} percentage points.",
         f"If the true {metric} is {_percent(expected)}, you can guarantee {_side(metric)} "
         f"{_percent(shown)}, {_terms(confidence, claims)}, with a chance of at least "
@@ -205,12 +202,18 @@ def no_free_lunch(
     _answer(lines, {"n": too_few}, as_json)
 
 
-def _percent(share: float) -> str:
-    return f"{100 * share:.10g}%"
-
-
 def _side(metric: str) -> str:
-    return "at most" if metric == "error" else "at least"
+    return "at least" if _metric(metric).higher_is_better else "at most"
+
+
+def _counted(metric: str) -> str:
+    return _metric(metric).counted(None, "rows") or "rows"
+
+
+def _metric(name: str) -> "Metric":
+    from riskbound.metrics import metric_named  # loads SciPy, which --help should not wait for
+
+    return metric_named(name)
 
 
 def _terms(confidence: float, claims: int) -> str:

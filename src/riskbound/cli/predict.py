@@ -2,16 +2,16 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+import riskbound
 from riskbound._base.refusal import Refusal
 from riskbound._base.words import plain
 from riskbound.cli.console import note
 from riskbound.cli.options import Overwrite
 from riskbound.cli.reading import with_read_options
-from riskbound.cli.refusals import PREDICTING, naming_options
 from riskbound.tables.read_options import ReadOptions
 
 _OTHER_FORMATS = {".arff", ".gz", ".json", ".jsonl", ".ods", ".parquet", ".xls", ".xlsx", ".zip"}
@@ -25,15 +25,20 @@ def predict(
         Path | None, typer.Option("--out", metavar="FILE", help="Write CSV here, not on screen.")
     ] = None,
     overwrite: Overwrite = False,
+    probabilities: Annotated[
+        bool, typer.Option("--probabilities", help="Add a column for each class's probability.")
+    ] = False,
+    trust: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="TYPE", help="Load this type of your own, by its dotted name. Repeatable."
+        ),
+    ] = None,
     *,
     read_options: ReadOptions,
 ) -> None:
     """Predict new rows with a certified model, keeping their ids."""
     from riskbound._base.words import counted
-    from riskbound.models.columns import left_out_by
-    from riskbound.storage import load_run
-    from riskbound.tables.datasets.features import kept_ids, options_like, rows_like
-    from riskbound.tables.files.read import read_table
     from riskbound.tables.files.writing import csv_text, write_whole
 
     if folder.is_file():
@@ -43,22 +48,14 @@ def predict(
         )
     if out is not None:
         _check_destination(out, Path(data).expanduser(), folder, overwrite)
-    run = load_run(folder)
-    # Without a header, which column is the group is known only once they are counted.
-    ids = [run.schema["group"]] if run.schema["header"] and read_options.header else None
-    table = read_table(data, options_like(run.schema, read_options), ids=ids)
-    left_out = left_out_by(run.model)
-    with naming_options(PREDICTING):
-        rows = rows_like(table, run.schema, unused=left_out)
-    columns: dict[str, Any] = kept_ids(table, run.schema, left_out)
-    columns["prediction"] = run.model.predict(rows)
-    for remark in [*table.notes, *_unseen_categories(run.model, rows)]:
-        note(remark)
-
-    text = csv_text(columns, "\t" if out is not None and out.suffix.lower() == ".tsv" else ",")
+    run = riskbound.load(folder, trusted=trust or ())
+    columns = run.predict_frame(data, read_options, probabilities=probabilities)
+    text = csv_text(
+        dict(columns.items()), "\t" if out is not None and out.suffix.lower() == ".tsv" else ","
+    )
     if out is not None:
         write_whole(out, text)
-        note(f"Wrote {counted(table.n_rows, 'prediction')} to {out}.")
+        note(f"Wrote {counted(len(columns), 'prediction')} to {out}.")
     elif sys.stdout.isatty():
         sys.stdout.write(plain(text))
     else:
@@ -77,15 +74,3 @@ def _check_destination(out: Path, data: Path, folder: Path, overwrite: bool) -> 
         raise Refusal(f"--out {out} would replace an input of this command. Name another file.")
     if out.stat().st_size and not overwrite:
         raise Refusal(f"{out} exists. Name another file, or pass --overwrite to replace it.")
-
-
-def _unseen_categories(model: Any, rows: Any) -> list[str]:
-    from riskbound._base.words import listing, quoted
-    from riskbound.models.columns import encoders_in
-
-    return [
-        f"Column {quoted(name)} has categories that were rare or absent in training: "
-        f"{listing(values, 5)}. The model treats them all alike."
-        for encoder in encoders_in(model)[:1]
-        for name, values in encoder.unknown_categories(rows).items()
-    ]

@@ -1,24 +1,17 @@
 """``riskbound select``."""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
-from riskbound._base.refusal import Refusal
-from riskbound.cli import learning, options
-from riskbound.cli.console import note, say, say_json, say_table
+import riskbound
+from riskbound.cli import options
+from riskbound.cli.console import say, say_guarantee, say_json, say_table
 from riskbound.cli.reading import with_read_options
-from riskbound.cli.refusals import SELECTING, naming_options
+from riskbound.cli.saving import check_out, save_run
 from riskbound.tables import ReadOptions
 
-if TYPE_CHECKING:
-    from riskbound.auto.presets import Recipe
-    from riskbound.certificate import Certificate
-    from riskbound.tables import TrainingData
-
-_RESAMPLING = ("hold-out", "cross-validation", "bootstrap")
 _MODELS = "Some of linear, knn, svm, forest and boosting, with commas between."
 _BOUND = "With resampling: kl is looser than gaffke, with a textbook proof."
 _METHOD = (
@@ -29,13 +22,13 @@ _METHOD = (
 
 @with_read_options
 def select(
-    data: learning.Data,
-    target: learning.Target,
+    data: options.Data,
+    target: options.Target,
     group: options.Group = None,
-    independent: learning.Independent = False,
+    independent: options.Independent = False,
     by: options.By = None,
-    drop: learning.Drop = None,
-    task: learning.Task = None,
+    drop: options.Drop = None,
+    task: options.Task = None,
     metric: options.Metric = None,
     positive: options.Positive = None,
     cap: options.Cap = None,
@@ -57,10 +50,10 @@ def select(
     confidence: options.Confidence = 0.95,
     two_sided: options.TwoSided = False,
     seed: options.Seed = 0,
-    out: learning.Out = None,
+    out: options.Out = None,
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
-    jobs: learning.Jobs = None,
+    jobs: options.Jobs = None,
     cache: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Keep finished fits here, to resume.")
     ] = None,
@@ -71,137 +64,44 @@ def select(
     read_options: ReadOptions,
 ) -> None:
     """Pick the best model for a table, and certify its error."""
-    from riskbound.storage import check_destination
-
-    if out is not None:
-        check_destination(out, overwrite)
-    rows = learning.read_training_data(
-        data,
-        read_options,
-        target=target,
-        group=group,
-        by=by or (),
-        drop=drop or (),
-        task=task,
-        independent=independent,
-        cap=cap,
-    )
-
-    from riskbound.auto.summary import constant_predictor, leaderboard
-    from riskbound.evaluation.metrics import check_metrics
+    from riskbound.certificate.text import as_text
+    from riskbound.certificate.view import NO_GUARANTEE
     from riskbound.fitting.cluster import on_cluster
 
-    metrics = _split(metric) or ["error" if rows.task == "classification" else "capped_mae"]
-    with naming_options(SELECTING):
-        certified = options.with_quantile(check_metrics(metrics), quantile)
-    recipe = _recipe(rows, method, _split([models] if models else None), metrics)
-    _configure(recipe, test_size=test_size, epsilon=epsilon)
-    if bound is not None and recipe.name not in _RESAMPLING:
-        raise Refusal(f"--bound does not apply to {recipe.name}.")
-    if bound == "kl":
-        recipe.method.set_params(bound=bound)
-    search = recipe.search(
-        metrics=certified,
-        pos_label=_label(positive, rows),
-        cap=cap,
-        confidence_level=confidence,
-        two_sided=two_sided,
-        random_state=seed,
-        n_jobs=-1 if scheduler and jobs is None else learning.count_jobs(jobs, rows),
-        cache=cache,
-        progress=True,
-    )
-    note(f"Method: {recipe.name}. Candidates: {len(recipe.candidates)}.")
-    with on_cluster(scheduler), learning.quiet_candidates(), naming_options(SELECTING):
-        search.fit(rows.X, rows.y, rows.groups, rows.by)
-
-    test = getattr(search, "test_indices_", None)
-    summary = leaderboard(search, list(recipe.candidates), metrics[0])
-    if recipe.method.hashes_data:  # a private method publishes nothing else about the rows
-        claims = search.certificate_.claims
-        summary["constant"] = constant_predictor(rows.y, claims, test, rows.groups)
-    certificate = learning.conclude(
-        search.certificate_,
-        search.best_estimator_,
-        rows,
-        summary,
-        file=data,
-        out=out,
-        overwrite=overwrite,
-    )
-    if as_json:
-        say_json(certificate.to_json())
-    else:
-        _show(summary, certificate, metrics[0])
-
-
-def _split(given: list[str] | None) -> list[str]:
-    names = (name.strip().lower() for each in given or () for name in each.split(","))
-    return list(dict.fromkeys(filter(None, names)))
-
-
-def _recipe(rows: "TrainingData", method: str, models: list[str], metrics: list[str]) -> "Recipe":
-    from riskbound.auto.presets import TableShape, find_recipe
-    from riskbound.selection.kinds import default_candidates
-
-    shape = TableShape.of(rows.X, rows.y, is_classification=rows.task == "classification")
-    recipe = find_recipe(method, shape)
-    if models:
-        free = (*_RESAMPLING, "privacy")
-        if recipe.name not in free:
-            raise Refusal(
-                f"--method {method} brings the models that its theorem covers. Leave out --models, "
-                f"or use one of: {', '.join(free)}."
-            )
-        return replace(recipe, candidates=default_candidates(shape, models))
-    able = {k: v for k, v in recipe.candidates.items() if hasattr(v, "predict_proba")}
-    return replace(recipe, candidates=able) if "brier" in metrics and able else recipe
-
-
-def _configure(recipe: "Recipe", **settings: float | None) -> None:
-    for name, value in settings.items():
-        if value is None:
-            continue
-        if name not in recipe.method.get_params():
-            raise Refusal(f"--{name.replace('_', '-')} does not apply to {recipe.name}.")
-        recipe.method.set_params(**{name: int(value) if value.is_integer() else value})
-
-
-def _label(typed: str | None, rows: "TrainingData") -> Any:
-    """Find the class that the user means, however they typed it."""
-    from riskbound._base.labels import fold
-    from riskbound._base.words import listing
-
-    if typed is None:
-        return None
-    if rows.task != "classification":
-        raise Refusal("--positive names a class, but this is regression. See --task.")
-    classes = sorted(set(rows.y.tolist()))
-    for label in classes:
-        if fold(str(label)) == fold(typed):
-            return label
-    raise Refusal(f"--positive {typed!r} is not a class of the target: {listing(classes, 20)}.")
-
-
-def _show(summary: dict[str, Any], certificate: "Certificate", metric: str) -> None:
-    if len(summary["leaderboard"]) > 1:
-        heading = summary["selection_metric"]
-        say()
-        say_table(
-            ["Candidate", heading[0].upper() + heading[1:], ""],
-            [
-                (
-                    row["name"],
-                    learning.format_score(metric, row["score"]),
-                    "chosen" if row["chosen"] else row["remark"] or "",
-                )
-                for row in summary["leaderboard"]
-            ],
-            right=[1],
+    check_out(out, overwrite)
+    with on_cluster(scheduler):
+        run = riskbound.select(
+            data,
+            target,
+            groups=group,
+            independent=independent,
+            by=by,
+            drop=drop,
+            task=task,
+            metrics=metric,
+            pos_label=positive,
+            cap=cap,
+            quantile=quantile,
+            models=models,
+            method=method,
+            test_size=test_size,
+            epsilon=epsilon,
+            bound=bound,
+            confidence_level=confidence,
+            two_sided=two_sided,
+            random_state=seed,
+            n_jobs=-1 if scheduler and jobs is None else jobs,
+            cache=cache,
+            progress=True,
+            read_options=read_options,
         )
-        say("These scores only chose the model. The guarantee follows.")
-    headline, _, rest = str(certificate).partition("\n")
+    run = save_run(run, out, overwrite)
+    if as_json:
+        say_json(run.certificate.to_json())
+        return
+    if run.table:
+        say()
+        say_table(run.table[0], run.table[1:], right=[1])
+        say(NO_GUARANTEE)
     say()
-    say(headline, bold=True)
-    say(rest)
-    learning.say_constant(summary.get("constant"), certificate)
+    say_guarantee(as_text(run.view))

@@ -3,10 +3,12 @@
 import json
 from typing import TYPE_CHECKING
 
-from riskbound.cli import learning, options
+import riskbound
+from riskbound._base.refusal import Message
+from riskbound.cli import options
 from riskbound.cli.console import say, say_json, say_table
 from riskbound.cli.reading import with_read_options
-from riskbound.cli.refusals import SELECTING, naming_options, reword
+from riskbound.cli.saving import check_out, save_run
 from riskbound.tables import ReadOptions
 
 if TYPE_CHECKING:
@@ -15,19 +17,19 @@ if TYPE_CHECKING:
 
 @with_read_options
 def survey(
-    data: learning.Data,
-    target: learning.Target,
+    data: options.Data,
+    target: options.Target,
     group: options.Group = None,
-    independent: learning.Independent = False,
-    drop: learning.Drop = None,
-    task: learning.Task = None,
+    independent: options.Independent = False,
+    drop: options.Drop = None,
+    task: options.Task = None,
     cap: options.Cap = None,
     confidence: options.Confidence = 0.95,
     seed: options.Seed = 0,
-    out: learning.Out = None,
+    out: options.Out = None,
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
-    jobs: learning.Jobs = None,
+    jobs: options.Jobs = None,
     *,
     read_options: ReadOptions,
 ) -> None:
@@ -35,45 +37,32 @@ def survey(
 
     With --out, the best family's model is saved, and the report plots the comparison.
     """
-    from riskbound.auto import survey as surveying
-    from riskbound.storage import check_destination
+    from riskbound.certificate.text import as_text
 
-    if out is not None:
-        check_destination(out, overwrite)
-    columns = {"target": target, "group": group, "drop": drop or ()}
-    rows = learning.read_training_data(
-        data, read_options, **columns, task=task, independent=independent, cap=cap
+    check_out(out, overwrite)
+    result = riskbound.survey(
+        data,
+        target=target,
+        task=task,
+        groups=group,
+        independent=independent,
+        drop=drop,
+        cap=cap,
+        confidence_level=confidence,
+        random_state=seed,
+        n_jobs=jobs,
+        progress=True,
+        read_options=read_options,
     )
-    with learning.quiet_candidates(), naming_options(SELECTING):
-        result = surveying.survey(
-            rows.X,
-            rows.y,
-            task=rows.task,
-            groups=rows.groups,
-            cap=cap,
-            confidence_level=confidence,
-            random_state=seed,
-            n_jobs=learning.count_jobs(jobs, rows),
-            progress=True,
-        )
-    assert result.best.certificate is not None
-    summary = {"survey": result.table, "constant": result.constant}
-    certificate = learning.conclude(
-        result.best.certificate,
-        result.best.model,
-        rows,
-        summary,
-        file=data,
-        out=out,
-        overwrite=overwrite,
-    )
+    run = save_run(result.run, out, overwrite)
     if as_json:
-        say_json(json.dumps(summary | {"certificate": json.loads(certificate.to_json())}, indent=2))
+        summary = {"survey": result.table, "constant": result.constant}
+        certificate = json.loads(run.certificate.to_json())
+        say_json(json.dumps(summary | {"certificate": certificate}, indent=2))
         return
     _show(result)
     say(f"Best: {result.best.family}.", bold=True)
-    say(certificate)
-    learning.say_constant(result.constant, certificate)
+    say(as_text(run.view))
 
 
 def _show(result: "Survey") -> None:
@@ -88,7 +77,7 @@ def _show(result: "Survey") -> None:
                 "-" if row.claim is None else format_upper(row.claim),
                 {True: "yes", False: "no", None: "-"}[plain["beats_constant"]],
                 f"{row.seconds:.1f}",
-                plain["subject"] or f"Does not apply. {reword(row.reason or '', SELECTING)}",
+                plain["subject"] or Message.of("Does not apply. ", row.reason),
             )
             for row, plain in zip(result.rows, result.table, strict=True)
         ],

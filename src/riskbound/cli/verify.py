@@ -23,7 +23,7 @@ def verify(
     from riskbound.certificate import VerificationError
     from riskbound.storage import load_certificate
     from riskbound.storage.folder import MODEL
-    from riskbound.storage.run import is_certified_model
+    from riskbound.storage.run_files import is_certified_model
 
     loaded, problems = load_certificate(certificate), []
     try:

@@ -1,36 +1,23 @@
 """Certify any model from its outputs on rows that it has never seen."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from riskbound._base.inputs import (
-    Column,
-    as_array,
-    as_column,
-    as_numbers,
-    refuse_reordered,
-    refuse_rows,
-)
+from riskbound._base.inputs import as_array, as_column, as_numbers, refuse_reordered, refuse_rows
+from riskbound._base.labels import match_labels
 from riskbound._base.refusal import Refusal
 from riskbound.certificate import Certificate
-from riskbound.evaluation.claims import Claimant
-from riskbound.evaluation.classes import Classes
-from riskbound.evaluation.joint import UNSEEN_ROWS, JointClaims, Quantity
-from riskbound.evaluation.losses import Cap, Loss, cap_of, mean_loss, name_cap, rescale
-from riskbound.evaluation.metrics import (
-    CLASS_METRICS,
-    RATES,
-    ErrorQuantile,
-    Metric,
-    check_metrics,
-    needs_score,
-)
-
-__all__ = ["UNSEEN_ROWS", "certify", "certify_losses"]
+from riskbound.certificate.assumptions import IN_RANGE, in_range
+from riskbound.evaluation.joint import claim_all
+from riskbound.evaluation.question import Question
+from riskbound.metrics import Cap, Metric, Outputs, check_metrics, default_metric
+from riskbound.metrics.given import LOSS, SCORE
+from riskbound.metrics.ranges import rescale
+from riskbound.sampling import make_design
 
 
 def certify(
@@ -38,7 +25,7 @@ def certify(
     y_pred: ArrayLike | None = None,
     *,
     y_score: ArrayLike | None = None,
-    metrics: Metric | Sequence[Metric] | None = None,
+    metrics: str | Metric | Sequence[str | Metric] | None = None,
     pos_label: Any = None,
     labels: Sequence[Any] | None = None,
     cap: Cap = None,
@@ -56,7 +43,8 @@ def certify(
     Parameters
     ----------
     y_true, y_pred : array of shape (n_rows,)
-        Truth and predictions, matched by position.
+        Truth and predictions, matched by position. "Yes" and " yes" are one class,
+        as are 1 and "1".
     y_score : array of shape (n_rows,) or (n_rows, n_classes)
         For ``roc_auc`` and ``brier``: the positive class's score, or a column for each label.
     metrics : str, Loss, ErrorQuantile, or a list of them
@@ -93,61 +81,28 @@ def certify(
     error: at most 3.0% (measured 0%, n = 100)
     """
     if metrics is None:
-        only_scores = y_pred is None and y_score is not None
-        metrics = "roc_auc" if only_scores else "error" if cap is None else "capped_mae"
-    wanted = check_metrics(metrics)
-    _check_request(wanted, y_pred, y_score, anytime)
-    refuse_reordered(y_true=y_true, y_pred=y_pred, y_score=y_score, groups=groups, by=by)
-    # Only the caller's own loss can take several values per row.
-    read = as_array if all(isinstance(metric, Loss) for metric in wanted) else as_column
-    truth = read(y_true, "y_true")
-    prediction = None if y_pred is None else read(y_pred, "y_pred", len(truth))
-    scores = None
-    if any(map(needs_score, wanted)):
-        scores = as_numbers(as_array(y_score, "y_score", len(truth)), "y_score")
-        scores = scores.reshape(-1) if scores.size == len(truth) else scores
-    joint = JointClaims(
-        len(truth),
-        groups=groups,
+        has_predictions = y_pred is not None or y_score is None
+        metrics = default_metric(is_regression=cap is not None, has_predictions=has_predictions)
+    question = Question(
+        metrics=check_metrics(metrics),
+        pos_label=pos_label,
+        labels=labels,
+        cap=cap,
         by=by,
         levels=levels,
         confidence_level=confidence_level,
         two_sided=two_sided,
-        anytime=anytime,
-        bound=bound,
-        random_state=random_state,
     )
-    classes = None
-    if any(metric in CLASS_METRICS for metric in wanted):
-        classes = Classes(
-            truth,
-            prediction,
-            scores,
-            labels=labels,
-            pos_label=pos_label,
-            has_groups=joint.units.are_groups,
-            anytime=anytime,
-        )
-    claims = joint.claims(
-        [
-            _class_quantities(str(metric), classes, joint.claimant)
-            if classes and metric in CLASS_METRICS
-            else [_loss_quantity(metric, truth, prediction, cap, joint.claimant)]
-            for metric in wanted
-        ]
+    _check_request(question.metrics, y_pred, y_score, anytime)
+    refuse_reordered(y_true=y_true, y_pred=y_pred, y_score=y_score, groups=groups, by=by)
+    outputs = read_outputs(question, y_true, y_pred, y_score)
+    if any(metric.task == "classification" for metric in question.metrics):
+        outputs = _with_matched_labels(outputs, labels)
+    design = make_design(
+        len(outputs.truth), groups=groups, seed=random_state, bound=bound, anytime=bool(anytime)
     )
-    assumptions, notes = (classes.assumptions, classes.notes) if classes else ([], [])
-    for metric in wanted:
-        if isinstance(metric, Loss):
-            assumptions.append(range_assumption(metric.name, metric.range))
-    drawn = [c.metric for c in claims if c.theorem in ("f1", "auc", "quantile")]
-    if drawn and joint.units.are_groups:
-        notes.append(
-            f"For {' and '.join(dict.fromkeys(drawn))}, one row was drawn from each group, so the "
-            "claim is about one random row from each new group."
-        )
-    data = [truth, prediction, scores]
-    return joint.certificate(claims, data, assumptions=assumptions, notes=notes)
+    data = [outputs.truth, outputs.prediction, outputs.scores]
+    return claim_all(question, outputs, design).certificate(question, design, data)
 
 
 def certify_losses(
@@ -186,76 +141,71 @@ def certify_losses(
     >>> round(certify_losses([0.1, 0.2, 0.3, 0.4, 0.5], loss_range=(0, 1))["loss"].upper, 4)
     0.6236
     """
-    metric, name = ("score", "scores") if higher_is_better else ("loss", "losses")
+    metric, name = (SCORE, "scores") if higher_is_better else (LOSS, "losses")
     refuse_reordered(losses=losses, groups=groups, by=by)
     values = as_numbers(as_column(losses, name), name)
     if cap is None:
-        of, (unit, limits) = None, rescale(values, loss_range, name, "loss_range")
-        assumption = range_assumption(metric, limits)
+        unit, limits = rescale(values, loss_range, name, "loss_range")
+        metric, assumption = replace(metric, limits=limits), in_range(metric.name, limits)
     elif loss_range is None and not higher_is_better:
-        limits = (0.0, cap_of("loss", cap))
+        metric, assumption = (
+            metric.capped_at(cap),
+            IN_RANGE.worded("no possible row has a negative loss"),
+        )
         refuse_rows(values < 0, "The loss is negative", "Give loss_range in place of cap.")
-        of, unit = name_cap(limits[1]), np.minimum(values, cap) / cap
-        assumption = "no possible row has a negative loss"
+        unit = np.minimum(values, cap) / cap
     else:
-        raise Refusal("cap is for losses with no upper limit. Otherwise give only loss_range.")
-    joint = JointClaims(
-        len(values),
-        groups=groups,
+        raise Refusal(
+            "", "{cap} is for losses with no upper limit. Otherwise give only {loss_range}."
+        )
+    question = Question(
+        metrics=[metric],
         by=by,
         levels=levels,
         confidence_level=confidence_level,
         two_sided=two_sided,
-        anytime=anytime,
-        bound=bound,
-        random_state=random_state,
     )
-    unit, scale = (1 - unit, limits[::-1]) if higher_is_better else (unit, limits)
-    claims = joint.claims([[partial(joint.claimant.mean, metric, unit, scale, of)]])
-    return joint.certificate(claims, [values], assumptions=[assumption])
+    design = make_design(
+        len(values), groups=groups, seed=random_state, bound=bound, anytime=bool(anytime)
+    )
+    found = claim_all(question, Outputs(None, unit), design)
+    found = replace(found, assumptions=[assumption, *found.assumptions])
+    return found.certificate(question, design, [values])
 
 
-def range_assumption(name: str, limits: Sequence[float]) -> str:
-    """Say that a range holds beyond the rows that were seen."""
-    return f"no possible row has a {name} outside the range {limits[0]:.15g} to {limits[1]:.15g}"
-
-
-def _check_request(metrics: list[Metric], y_pred: Any, y_score: Any, anytime: bool) -> None:
-    for metric in metrics:
-        name = "error_quantile" if isinstance(metric, ErrorQuantile) else metric
-        name = name.name if isinstance(name, Loss) else name
-        if needs_score(metric) and y_score is None:
-            raise Refusal(f"{name} needs scores or probabilities. Give them as y_score.")
-        if not needs_score(metric) and y_pred is None:
-            raise Refusal(f"{name} needs predictions. Give them as y_pred.")
-        if anytime and name in ("roc_auc", "error_quantile"):
-            raise Refusal(
-                f"{name} has no bound that may be watched as rows arrive. Leave it out, or fix the "
-                "number of rows beforehand and certify once, without anytime."
-            )
-
-
-def _class_quantities(metric: str, classes: Classes, claimant: Claimant) -> list[Quantity]:
-    if metric in ("error", "accuracy"):
-        scale = (0.0, 1.0) if metric == "error" else (1.0, 0.0)
-        return [partial(claimant.mean, metric, classes.is_wrong(), scale, None)]
-    if metric == "brier":
-        losses, worst = classes.brier_losses()
-        return [partial(claimant.mean, metric, losses, (0.0, worst), None)]
-    targets = classes.targets(metric)
-    if metric == "balanced_accuracy":
-        return [partial(claimant.balanced_accuracy, classes, targets)]
-    claim = partial(claimant.rate, metric) if metric in RATES else getattr(claimant, metric)
-    return [partial(claim, classes, label) for label in targets]
-
-
-def _loss_quantity(
-    metric: Metric, truth: Column, prediction: Any, cap: Cap, claimant: Claimant
-) -> Quantity:
-    if not isinstance(metric, Loss):
+def read_outputs(question: Question, y_true: Any, y_pred: Any, y_score: Any) -> Outputs:
+    """Check the columns that the question's metrics need."""
+    tasks = {metric.task for metric in question.metrics}
+    # Only the caller's own loss can take several values per row.
+    read = as_array if tasks == {None} else as_column
+    truth = read(y_true, "y_true")
+    prediction, scores = None if y_pred is None else read(y_pred, "y_pred", len(truth)), None
+    if "regression" in tasks and prediction is not None:
         truth, prediction = as_numbers(truth, "y_true"), as_numbers(prediction, "y_pred")
-    if isinstance(metric, ErrorQuantile):
-        return partial(claimant.error_quantile, metric.share, np.abs(truth - prediction))
-    loss = mean_loss(metric, cap=cap)
-    assert loss is not None
-    return partial(claimant.mean, loss.metric, loss(truth, prediction), loss.scale, loss.of)
+    if question.needs_scores:
+        scores = as_numbers(as_array(y_score, "y_score", len(truth)), "y_score")
+        scores = scores.reshape(-1) if scores.size == len(truth) else scores
+    return Outputs(truth, prediction, scores)
+
+
+def _with_matched_labels(outputs: Outputs, labels: Sequence[Any] | None) -> Outputs:
+    factors = [outputs.true_classes]
+    factors += [] if outputs.prediction is None else [outputs.predicted_classes]
+    declared = None if labels is None else as_column(labels, "labels").tolist()
+    if (matched := match_labels(factors, declared)) is None:
+        return outputs
+    return Outputs(matched[0], matched[1] if len(matched) > 1 else None, outputs.scores)
+
+
+def _check_request(metrics: Sequence[Metric], y_pred: Any, y_score: Any, anytime: bool) -> None:
+    for metric in metrics:
+        if metric.needs != "predictions" and y_score is None:
+            raise Refusal(f"{metric} needs scores or probabilities.", "Give them as {y_score}.")
+        if metric.needs == "predictions" and y_pred is None:
+            raise Refusal(f"{metric} needs predictions.", "Give them as {y_pred}.")
+        if anytime and not metric.is_anytime:
+            raise Refusal(
+                f"{metric} has no bound that may be watched as rows arrive.",
+                "Leave it out, or fix the number of rows beforehand and certify once, without "
+                "{anytime}.",
+            )

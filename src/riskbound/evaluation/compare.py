@@ -11,19 +11,25 @@ from riskbound._base.inputs import as_column, as_numbers
 from riskbound._base.refusal import Refusal
 from riskbound._base.words import list_some
 from riskbound.bounds.gaffke import MAX_LEVELS
-from riskbound.certificate.text import COMPARISON
-from riskbound.evaluation.certify import range_assumption
-from riskbound.evaluation.comparison import Comparison, difference_metric, name_pair
-from riskbound.evaluation.joint import UNSEEN_ROWS, JointClaims
-from riskbound.evaluation.losses import rescale
+from riskbound.certificate.assumptions import UNSEEN_ROWS, in_range
+from riskbound.certificate.view import COMPARISON
+from riskbound.evaluation.comparison import Comparison, name_pair
+from riskbound.evaluation.joint import Findings, claim_one
 from riskbound.evaluation.pairing import match_items
+from riskbound.evaluation.question import Question
+from riskbound.metrics import Outputs
+from riskbound.metrics.given import DIFFERENCE, LOSS_DIFFERENCE
+from riskbound.metrics.ranges import rescale
+from riskbound.sampling import make_design
 
 __all__ = ["Comparison", "compare"]
 
 MAX_MODELS = 300
 # Real-valued differences are binned, outward. Many pairs share this many bins, down to a least.
 _LEVELS_IN_ALL, _FEWEST_LEVELS = 200_000, 256
-_UNSEEN_ITEMS = "no model was trained, tuned or entered in the comparison by looking at these rows"
+_UNSEEN_ITEMS = UNSEEN_ROWS.worded(
+    "no model was trained, tuned or entered in the comparison by looking at these rows"
+)
 
 
 def compare(
@@ -73,43 +79,33 @@ def compare(
         unit[name], limits = rescale(values[name], score_range, what, "score_range")
         n_rows = len(unit[name])
     assert n_rows is not None
-    joint = JointClaims(
-        n_rows,
-        groups=groups,
-        by=None,
-        levels=None,
-        confidence_level=confidence_level,
-        two_sided=True,
-        anytime=anytime,
-        bound=bound,
-        random_state=0,
-    )
     pairs, span = list(combinations(unit, 2)), limits[1] - limits[0]
     n_levels = int(np.clip(_LEVELS_IN_ALL // len(pairs), _FEWEST_LEVELS, MAX_LEVELS))
-    claimant, share = replace(joint.claimant, n_levels=n_levels), joint.budget.split(len(pairs))
-    metric, everyone = difference_metric(higher_is_better), slice(None)
-    claims = [
-        claimant.mean(
-            metric, (1 + (unit[a] - unit[b])) / 2, (-span, span), name_pair(a, b), everyone, share
+    design = make_design(
+        n_rows, groups=groups, bound=bound, anytime=bool(anytime), n_levels=n_levels
+    )
+    metric = replace(DIFFERENCE if higher_is_better else LOSS_DIFFERENCE, limits=(-span, span))
+    question = Question(metrics=[metric], confidence_level=confidence_level, two_sided=True)
+    share, claims = question.budget.split(len(pairs)), []
+    for a, b in pairs:
+        gaps, pair = (
+            Outputs(None, (1 + (unit[a] - unit[b])) / 2),
+            replace(metric, about=name_pair(a, b)),
         )
-        for a, b in pairs
-    ]
-    certificate = joint.certificate(
-        claims,
+        claims.append(claim_one(pair, gaps, None, design, slice(None), share, two_sided=True))
+    certificate = Findings(
+        claims, [in_range("score" if higher_is_better else "loss", limits)]
+    ).certificate(
+        question,
+        design,
         list(values.values()),
+        _UNSEEN_ITEMS,
         method=COMPARISON,
         subject=f"the {len(values)} models that gave these scores",
-        assumptions=[range_assumption("score" if higher_is_better else "loss", limits)],
     )
-    means = [[name, float(joint.units.means(v, everyone).mean())] for name, v in values.items()]
+    means = [[name, float(design.means(each).mean())] for name, each in values.items()]
     return Comparison.from_certificate(
-        replace(
-            certificate,
-            assumptions=tuple(
-                _UNSEEN_ITEMS if each == UNSEEN_ROWS else each for each in certificate.assumptions
-            ),
-            provenance={**certificate.provenance, "seed": None, "means": means},
-        )
+        certificate.amended(provenance={"seed": None, "means": means})
     )
 
 
@@ -154,8 +150,8 @@ def _paired(columns: dict[str, Any], groups: Any) -> tuple[dict[str, Any], Any]:
                 "Some scores are keyed by item id, in different orders, and some are not. Key them "
                 "all, or pass arrays in one order."
             )
-        mend = "Average each item's repeats. If they are different items, pass plain arrays."
-        for name, order in match_items(ids, if_repeated=mend).items():
+        fix = "Average each item's repeats. If they are different items, pass plain arrays."
+        for name, order in match_items(ids, if_repeated=fix).items():
             values[name] = np.asarray(values[name], dtype=object)[order]
     paired = [values.get(name, column) for name, column in sources.items()]
     return dict(zip(columns, paired, strict=True)), values.get("groups", groups)

@@ -1,29 +1,19 @@
 """What a certificate of paired differences says about the models' ranks."""
 
-import math
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
+from riskbound._base.formatting import format_chance, format_level, format_number
 from riskbound._base.refusal import Refusal
 from riskbound._base.words import list_some
 from riskbound.certificate import Certificate, Claim
-from riskbound.certificate.text import (
-    COMPARISON,
-    align,
-    describe_claim,
-    describe_terms,
-    format_confidence,
-    format_share,
-    unit_of,
-)
+from riskbound.certificate.notebook import as_html, html_table
+from riskbound.certificate.text import align, as_text
+from riskbound.certificate.view import COMPARISON, View, describe_claim
+from riskbound.metrics.given import DIFFERENCE, LOSS_DIFFERENCE
 
 _NAMED_IN_HEADLINE = 5
-
-
-def difference_metric(higher_is_better: bool) -> str:
-    """Name the claims' metric, which records which way is better."""
-    return "difference" if higher_is_better else "loss_difference"
 
 
 def name_pair(first: str, second: str) -> str:
@@ -56,7 +46,7 @@ class Comparison:
     def from_certificate(cls, certificate: Certificate) -> "Comparison":
         """Rebuild a comparison from the certificate that :func:`riskbound.compare` made."""
         means, claims = _read(certificate)
-        higher_is_better = certificate.claims[0].metric == difference_metric(True)
+        higher_is_better = certificate.claims[0].metric == DIFFERENCE.name
         best, worst = dict.fromkeys(means, 1), dict.fromkeys(means, len(means))
         for (first, second), claim in claims.items():
             if claim.lower > 0 or claim.upper < 0:
@@ -93,7 +83,7 @@ class Comparison:
     @property
     def headline(self) -> str:
         """The verdict, in a sentence."""
-        opening = f"With {format_confidence(self.certificate.confidence_level)} confidence"
+        opening = f"With {format_level(self.certificate.confidence_level)} confidence"
         best, total = self.could_be_best, len(self.means)
         if len(best) == 1:
             verdict = f"is better than {list(self.means)[1]}" if total == 2 else ""
@@ -106,41 +96,47 @@ class Comparison:
             return f"{opening} among the {len(best)} that no other is shown to beat."
         return f"{opening} {', '.join(best[:-1])} or {best[-1]}."
 
-    def __str__(self) -> str:
-        from riskbound.certificate.notebook import format_ranks
+    @property
+    def view(self) -> View:
+        """The certificate in words, under the verdict."""
+        return replace(View.of(self.certificate), headline=self.headline, bound="", cautions=[])
 
-        claims, (leader, runner_up, *_) = self.certificate.claims, self.means
-        digits = max(3, 3 - math.floor(math.log10(claims[0].limits[1])))
+    @property
+    def table(self) -> list[list[str]]:
+        """A header, and each model's name, mean and possible ranks, as text."""
+        size, span = max(map(abs, self.means.values())), self.certificate.claims[0].limits[1]
         rows = [["Model", "Mean score" if self.higher_is_better else "Mean loss", "Rank", ""]]
-        is_settled = len(self.could_be_best) == 1
+        verdict = "best" if len(self.could_be_best) == 1 else "could be best"
         for name, (best, worst) in self.ranks.items():
-            remark = "" if best > 1 else "best" if is_settled else "could be best"
-            rows.append([name, f"{self.means[name]:.{digits}f}", format_ranks(best, worst), remark])
-        budget = format_share(1 - self.certificate.confidence_level)
-        gap = describe_claim(self.difference(leader, runner_up), unit_of(self.certificate))
-        lines = [
-            self.headline,
-            *align(rows, right={1}),
-            gap[0].upper() + gap[1:].removesuffix(".") + ".",
-        ]
-        if len(claims) > 1:
+            mean = format_number(self.means[name], size=size, margin=span / 1000)
+            rows.append([name, mean, format_ranks(best, worst), verdict if best == 1 else ""])
+        return rows
+
+    def __str__(self) -> str:
+        certificate, (leader, runner_up, *_) = self.certificate, self.means
+        gap = describe_claim(self.difference(leader, runner_up), certificate.unit)
+        lines = [*align(self.table, right={1}), gap[0].upper() + gap[1:].removesuffix(".") + "."]
+        if len(certificate.claims) > 1:
+            budget = format_chance(1 - certificate.confidence_level)
             lines.append(
                 f"All the rank ranges hold together: the {budget} failure budget is split equally "
-                f"among {len(claims):,} pairs."
+                f"among {len(certificate.claims):,} pairs."
             )
         if len(self.could_be_best) > 1:
             lines.append("Models that are not told apart may still differ.")
-        return "\n".join([*lines, *describe_terms(self.certificate)])
+        return as_text(self.view, lines)
 
     def __repr__(self) -> str:
         return f"<Comparison: {self.headline}>"
 
     def _repr_html_(self) -> str:
-        from riskbound.certificate.notebook import comparison_html
+        header, *rows = self.table
+        return as_html(self.view, html_table(header, rows))
 
-        return comparison_html(
-            self.certificate, headline=self.headline, ranks=self.ranks, means=self.means
-        )
+
+def format_ranks(best: int, worst: int) -> str:
+    """Give "2 to 5", or "2" where the rank is settled."""
+    return str(best) if best == worst else f"{best} to {worst}"
 
 
 def _read(certificate: Certificate) -> tuple[dict[str, float], dict[tuple[str, str], Claim]]:
@@ -150,7 +146,7 @@ def _read(certificate: Certificate) -> tuple[dict[str, float], dict[tuple[str, s
         means = {str(name): float(mean) for name, mean in listed}
         claims = dict(zip(combinations(means, 2), certificate.claims, strict=True))
         metrics = {claim.metric for claim in certificate.claims}
-        is_sound = metrics in ({difference_metric(True)}, {difference_metric(False)}) and all(
+        is_sound = metrics in ({DIFFERENCE.name}, {LOSS_DIFFERENCE.name}) and all(
             claim.of == name_pair(a, b)
             and claim.estimate is not None
             and abs(means[a] - means[b] - claim.estimate) <= 1e-6 * claim.inputs["scale"][1]

@@ -1,95 +1,133 @@
 """Several metrics on several populations, under one failure budget."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from typing import Any, TypeAlias
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
-from riskbound._base.inputs import Rows, check_seed
+from riskbound._base.assumption import Assumption
+from riskbound._base.inputs import Subset
 from riskbound._base.refusal import Refusal
+from riskbound._base.words import counted
 from riskbound.bounds.budget import Budget
-from riskbound.certificate import Certificate, Claim, make_provenance
-from riskbound.evaluation.claims import Claimant
+from riskbound.certificate import Certificate, Claim, make_certificate, make_claim
+from riskbound.certificate.assumptions import (
+    FIXED_SAMPLE,
+    SAME_AT_EVERY_LOOK,
+    UNSEEN_ROWS,
+    in_range,
+)
+from riskbound.evaluation.classes import Classes
+from riskbound.evaluation.question import Question
 from riskbound.evaluation.subgroups import find_subgroups, subgroup_columns
-from riskbound.evaluation.units import Units
+from riskbound.metrics import Metric, Outputs
+from riskbound.metrics.given import Loss
+from riskbound.sampling import Design
 
-Quantity: TypeAlias = Callable[[Rows, Budget], Claim]
-
-UNSEEN_ROWS = "the model was not trained, tuned or chosen on these rows"
-FIXED_SAMPLE = (
-    "the number of rows and the claims to make were chosen without looking at the results"
-)
-SAME_AT_EVERY_LOOK = (
-    "each look adds whole, randomly drawn units to the earlier ones and makes the same claims "
-    "about the same model; you may stop at any look"
-)
 MAX_CLAIMS = 50_000
+# A bound further than this from its estimate, as a share of the range, is marked uninformative.
+_WIDE = 1 / 3
 
 
-class JointClaims:
-    """The options that every certificate for fixed predictions shares, checked."""
+@dataclass(frozen=True)
+class Findings:
+    """Claims that hold together, with what they assume beyond their design."""
 
-    def __init__(
-        self,
-        n_rows: int,
-        *,
-        groups: Any,
-        by: Any,
-        levels: Any,
-        confidence_level: float,
-        two_sided: bool,
-        anytime: bool,
-        bound: str,
-        random_state: int,
-    ) -> None:
-        self.budget = Budget.from_confidence(confidence_level)
-        self.confidence_level = float(confidence_level)
-        self.units = Units(groups, n_rows, check_seed(random_state))
-        self.claimant = Claimant(self.units, bound, bool(anytime), bool(two_sided))
-        self.by = subgroup_columns(by, n_rows)
-        self.subgroups = find_subgroups(self.by, levels, self.units, anytime)
-
-    def claims(self, metrics: Sequence[Sequence[Quantity]]) -> list[Claim]:
-        """Claim every quantity on every population.
-
-        A population's share is split equally among the metrics, and a metric's among its
-        quantities, so that no metric's share depends on how many classes another one found.
-        """
-        n_claims = len(self.subgroups.populations) * sum(map(len, metrics))
-        if n_claims > MAX_CLAIMS:
-            raise Refusal(
-                f"That would be {n_claims:,} claims, and the limit is {MAX_CLAIMS:,}. Ask for "
-                "fewer metrics, classes or subgroups."
-            )
-        claims = []
-        for population in self.subgroups.populations:
-            for quantities in metrics:
-                budget = self.budget.share(population.share).split(len(metrics) * len(quantities))
-                for quantity in quantities:
-                    claim = quantity(population.rows, budget)
-                    claims.append(replace(claim, subgroup=population.name))
-        return claims
+    claims: Sequence[Claim]
+    assumptions: Sequence[Assumption] = ()
+    notes: Sequence[str] = ()
 
     def certificate(
         self,
-        claims: Sequence[Claim],
+        question: Question,
+        design: Design,
         data: Sequence[Any],
-        *,
-        method: str = "fixed model",
-        subject: str = "the model that gave these outputs",
-        assumptions: Sequence[str] = (),
-        notes: Sequence[str] = (),
+        unseen: Assumption = UNSEEN_ROWS,
+        **terms: Any,
     ) -> Certificate:
-        """Put claims in a certificate, with all that they assume."""
-        stopping = SAME_AT_EVERY_LOOK if self.claimant.anytime else FIXED_SAMPLE
-        assumed = [self.units.assumption, UNSEEN_ROWS, stopping, *assumptions]
-        return Certificate(
-            confidence_level=self.confidence_level,
-            method=method,
-            subject=subject,
-            assumptions=tuple(dict.fromkeys([*assumed, *self.subgroups.assumptions])),
-            claims=tuple(claims),
-            provenance=make_provenance(
-                *data, self.units.column, self.by, n_rows=self.units.n_rows, seed=self.units.seed
-            ),
-            notes=tuple(dict.fromkeys([*notes, *self.subgroups.notes])),
+        """Put the claims in a certificate about outputs that came from elsewhere."""
+        by = subgroup_columns(question.by, design.n_rows)
+        stopping = SAME_AT_EVERY_LOOK if design.anytime else FIXED_SAMPLE
+        return make_certificate(
+            self.claims,
+            n_rows=design.n_rows,
+            seed=design.seed,
+            data=[*data, design.column, by],
+            confidence_level=question.confidence_level,
+            scope=design.scope,
+            assumptions=[design.assumption, unseen, stopping, *self.assumptions],
+            notes=self.notes,
+            **{"method": "fixed model", "subject": "the model that gave these outputs", **terms},
         )
+
+
+def claim_all(question: Question, outputs: Outputs, design: Design) -> Findings:
+    """Claim every metric on every population.
+
+    A population's share is split equally among the metrics, and a metric's among its classes, so
+    that no metric's share depends on how many classes another one found.
+    """
+    metrics = [each.with_cap(question.cap) for each in question.metrics]
+    by = subgroup_columns(question.by, design.n_rows)
+    subgroups = find_subgroups(by, question.levels, design)
+    targets: list[list[Any]] = [[None] for _ in metrics]
+    assumptions, notes = [], []
+    if any(metric.task == "classification" for metric in metrics):
+        classes = Classes(question, outputs, design)
+        targets = [classes.targets(metric) for metric in metrics]
+        assumptions, notes = classes.assumptions, classes.notes
+    if (n_claims := len(subgroups.populations) * sum(map(len, targets))) > MAX_CLAIMS:
+        raise Refusal(
+            f"That would be {n_claims:,} claims, and the limit is {MAX_CLAIMS:,}. Ask for fewer "
+            "metrics, classes or subgroups."
+        )
+    claims = []
+    for name, rows, share in subgroups.populations:
+        for metric, own in zip(metrics, targets, strict=True):
+            budget = question.budget.share(share).split(len(metrics) * len(own))
+            for target in own:
+                claim = claim_one(metric, outputs, target, design, rows, budget, question.two_sided)
+                claims.append(replace(claim, subgroup=name))
+    assumptions += [in_range(each.name, each.range) for each in metrics if isinstance(each, Loss)]
+    if design.is_grouped and (drawn := dict.fromkeys(m.name for m in metrics if m.draws_rows)):
+        notes.append(
+            f"For {' and '.join(drawn)}, one row was drawn from each group, so the claim is about "
+            "one random row from each new group."
+        )
+    return Findings(claims, [*assumptions, *subgroups.assumptions], [*notes, *subgroups.notes])
+
+
+def claim_one(
+    metric: Metric,
+    outputs: Outputs,
+    target: Any,
+    design: Design,
+    rows: Subset,
+    budget: Budget,
+    two_sided: bool,
+) -> Claim:
+    """Bound one metric on one population, and say why the claim says little, if it does."""
+    found = metric.evidence(outputs, target, design, rows, budget.split(2 if two_sided else 1))
+    (at_zero, at_one), exact = found.scale, found.estimate
+    claim = make_claim(
+        metric.name,
+        found.theorem,
+        found.inputs,
+        n=found.n,
+        budget=budget,
+        scale=found.scale,
+        side="both" if two_sided else found.side,
+        estimate=None if exact is None else at_zero + (at_one - at_zero) * exact,
+        of=found.of,
+    )
+    if claim.estimate is None:
+        return replace(claim, note=found.note or found.if_weak or "There is no such row.")
+    above = 0.0 if claim.side == "lower" else claim.upper - claim.estimate
+    below = 0.0 if claim.side == "upper" else claim.estimate - claim.lower
+    low, high = claim.limits
+    is_wide = max(above, below) > _WIDE * (high - low) or math.isinf(claim.upper)
+    if is_wide or (claim.is_vacuous and claim.n < 5):
+        few = f"Uninformative: only {counted(claim.n, design.unit)} to count. More would help."
+        return replace(claim, note=found.if_weak or found.note or few)
+    worst = "The measured value is as bad as can be, so only a better model would help."
+    return replace(claim, note=found.note or (worst if claim.is_vacuous else None))

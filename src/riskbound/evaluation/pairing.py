@@ -6,7 +6,7 @@ from collections.abc import Hashable, Mapping, Sequence
 import numpy as np
 
 from riskbound._base.inputs import Codes
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import Message, Refusal
 from riskbound._base.words import list_some
 
 
@@ -14,15 +14,15 @@ def match_items(ids: Mapping[str, Sequence[Hashable]], *, if_repeated: str) -> d
     """Return, for each source, the positions of its rows in the first source's order of items.
 
     Every source must hold every item once. Keeping only the shared items would flatter a model
-    whose hardest items are the missing ones. ``if_repeated`` is the mend for a repeated id.
+    whose hardest items are the missing ones. ``if_repeated`` is the fix for a repeated id.
     """
     places = {name: {item: at for at, item in enumerate(items)} for name, items in ids.items()}
     for name, items in ids.items():
         if len(places[name]) < len(items):
             repeated = [item for item, count in Counter(items).items() if count > 1]
             raise Refusal(
-                f"{name} has {_items(repeated)} more than once: {list_some(repeated)}. "
-                f"{if_repeated}"
+                f"{name} has {_items(repeated)} more than once: {list_some(repeated)}.",
+                Message.of(if_repeated),
             )
     everything = dict.fromkeys(item for items in ids.values() for item in items)
     if short := [name for name in ids if len(places[name]) < len(everything)]:

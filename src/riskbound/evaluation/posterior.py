@@ -8,12 +8,13 @@ from numpy.typing import ArrayLike
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.checks import check_count
-from riskbound.certificate import Certificate, make_claim, make_provenance
-from riskbound.certificate.assumptions import INDEPENDENT_ROWS
-from riskbound.evaluation.losses import check_range, to_unit_range
+from riskbound.certificate import Certificate, make_certificate, make_claim
+from riskbound.metrics.given import LOSS
+from riskbound.metrics.ranges import check_range, to_unit_range
+from riskbound.sampling import Independent
 
 _ASSUMPTIONS = (
-    INDEPENDENT_ROWS,
+    Independent.assumption,
     "the prior, the architecture, the preprocessing and the loss owe nothing to the scored rows",
     "the stated divergence is at least KL(posterior, prior), summed over all weights",
     "the hypotheses were drawn independently after the posterior was frozen, and each was scored "
@@ -97,7 +98,7 @@ def certify_posterior(
     limits = (0.0, 1.0) if loss_range is None else check_range(loss_range, "loss_range")
     mean = to_unit_range(values.ravel(), limits, "losses").mean()
     claim = make_claim(
-        "loss",
+        LOSS.name,
         "pac-bayes-sampled",
         {"mean": mean, "n_draws": n_draws, "divergence": divergence},
         n=n_rows,
@@ -108,12 +109,14 @@ def certify_posterior(
     notes = [f"The posterior's mean loss was estimated from {n_draws:,} drawn hypotheses."]
     if n_choices > 1:
         notes.append(f"The budget was split over {n_choices:,.0f} priors.")
-    return Certificate(
-        confidence_level=float(confidence_level),
+    return make_certificate(
+        [claim],
+        n_rows=n_rows,
+        seed=None,
+        data=[values.ravel()],
+        confidence_level=confidence_level,
         method="pac-bayes",
         subject="the Gibbs predictor that draws fresh weights from the posterior for each row",
         assumptions=_ASSUMPTIONS,
-        claims=(claim,),
-        provenance=make_provenance(values.ravel(), n_rows=n_rows, seed=None),
-        notes=tuple(notes),
+        notes=notes,
     )

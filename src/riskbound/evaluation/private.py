@@ -1,5 +1,6 @@
 """Certify a model that was trained with differential privacy, from its own training losses."""
 
+from dataclasses import replace
 from typing import Literal
 
 from numpy.typing import ArrayLike
@@ -9,10 +10,13 @@ from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.checks import check_count
 from riskbound.bounds.privacy import check_epsilon
-from riskbound.certificate import Certificate, Claim, make_provenance
-from riskbound.certificate.assumptions import INDEPENDENT_ROWS
-from riskbound.evaluation.certify import range_assumption
-from riskbound.evaluation.losses import Loss, MeanLoss, mean_loss, rescale
+from riskbound.certificate import Certificate, Claim, make_certificate
+from riskbound.certificate.assumptions import in_range
+from riskbound.evaluation.mean_loss import MeanLoss, mean_loss
+from riskbound.metrics.given import LOSS
+from riskbound.metrics.ranges import rescale
+from riskbound.metrics.zero_one import ERROR
+from riskbound.sampling import Independent
 
 EXACT_ESTIMATE = "The measured value is exact, so epsilon does not cover publishing it."
 # How a pair of tables may differ under each definition, and what that makes of replacing a row.
@@ -61,24 +65,25 @@ def certify_private(
     values = as_numbers(as_column(losses, "losses"), "losses")
     unit, limits = rescale(values, loss_range, "losses", "loss_range")
     # The caller's word picks the theorem. Picking it from the values would be a second look.
-    loss = mean_loss("error" if loss_range is None else Loss(lambda _, given: given, limits))
+    loss = mean_loss(ERROR if loss_range is None else replace(LOSS, limits=limits))
     assert loss is not None
     budget = Budget.from_confidence(confidence_level).split(n_tried)
     claim = private_claim(loss, float(unit.sum()), len(unit), factor * epsilon, budget, two_sided)
     tried = "it is the only model" if n_tried == 1 else f"it is one of at most {n_tried:,} models"
-    return Certificate(
-        confidence_level=float(confidence_level),
+    return make_certificate(
+        [claim],
+        n_rows=len(unit),
+        seed=None,
+        confidence_level=confidence_level,
         method="privacy",
         subject="the privately trained model that had these training losses",
         assumptions=(
-            INDEPENDENT_ROWS,
+            Independent.assumption,
             f"all of its training, preprocessing and tuning included, has pure differential "
             f"privacy for {change} one row, at an epsilon of {epsilon:.15g} fixed beforehand",
             f"{tried} trained on these rows, counting every rerun",
-            range_assumption("loss", limits),
+            in_range(LOSS.name, limits),
         ),
-        claims=(claim,),
-        provenance=make_provenance(n_rows=len(unit), seed=None),
         notes=(EXACT_ESTIMATE,),
     )
 

@@ -2,19 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from riskbound._base.inputs import Codes, Column, Rows, as_column, factorise
-from riskbound._base.refusal import Refusal
+from riskbound._base.assumption import Assumption
+from riskbound._base.inputs import Codes, Subset, Vector, as_column, factorise
+from riskbound._base.refusal import Option, Refusal
 from riskbound._base.words import list_some
-from riskbound.evaluation.units import Units
+from riskbound.certificate.assumptions import ONE_LEVEL
+from riskbound.sampling import Design
 
 MAX_SUBGROUPS = 1000
 
 
-def subgroup_columns(by: Any, n_rows: int) -> dict[str, Column]:
+def subgroup_columns(by: Any, n_rows: int) -> dict[str, Vector]:
     """Return the columns of ``by`` (None, an array, a series, a frame or a dict), by name."""
     if by is None:
         return {}
@@ -29,12 +31,11 @@ def subgroup_columns(by: Any, n_rows: int) -> dict[str, Column]:
     return {str(name): as_column(values, f"by ({name})", n_rows) for name, values in named}
 
 
-@dataclass(frozen=True)
-class Population:
+class Population(NamedTuple):
     """Everyone (``name`` is None) or one subgroup, with its share of the budget."""
 
     name: str | None
-    rows: Rows
+    rows: Subset
     share: float
 
 
@@ -44,12 +45,10 @@ class Subgroups:
 
     populations: list[Population]
     notes: list[str] = field(default_factory=list)
-    assumptions: list[str] = field(default_factory=list)
+    assumptions: list[Assumption] = field(default_factory=list)
 
 
-def find_subgroups(
-    columns: Mapping[str, Column], levels: Any, units: Units, anytime: bool
-) -> Subgroups:
+def find_subgroups(columns: Mapping[str, Vector], levels: Any, design: Design) -> Subgroups:
     """Give everyone half of the budget, and each column an equal part of the rest.
 
     A column's part is split among its levels. These may be found in the data: given the column,
@@ -63,13 +62,14 @@ def find_subgroups(
         wanted = declared.get(name, values)
         if len(wanted) > MAX_SUBGROUPS:
             raise Refusal(
-                f"{name} has {len(wanted):,} levels, and the limit is {MAX_SUBGROUPS:,}. Put it in "
-                "bands chosen beforehand; or, if it names patients or items, give it as groups."
+                f"{name} has {len(wanted):,} levels, and the limit is {MAX_SUBGROUPS:,}.",
+                "Put it in bands chosen beforehand; or, if it names patients or items, give it as "
+                "{groups}.",
             )
         if name not in declared:
-            _check_may_be_found(name, values, codes, units, anytime)
-            if units.are_groups:
-                found.assumptions.append(f"no group spans two levels of {name}")
+            _check_may_be_found(name, values, codes, design)
+            if design.is_grouped:
+                found.assumptions.append(ONE_LEVEL(column=name))
         order = np.argsort(codes.astype(np.min_scalar_type(len(values))), kind="stable")
         rows_of = dict(zip(values, np.split(order, np.cumsum(np.bincount(codes))), strict=False))
         share = 0.5 / len(columns) / len(wanted)
@@ -100,18 +100,18 @@ def _declared_levels(levels: Any, names: list[str]) -> dict[str, list[Any]]:
     return declared
 
 
-def _check_may_be_found(
-    name: str, values: list[Any], codes: Codes, units: Units, anytime: bool
-) -> None:
-    if anytime:
+def _check_may_be_found(name: str, values: list[Any], codes: Codes, design: Design) -> None:
+    if design.anytime:
         reason = "Every look must make the same claims"
-    elif units.codes is not None and _varies_within(units.codes, codes):
+    elif design.is_grouped and _varies_within(design.units, codes):
         reason = f"{name} varies within a group"
     else:
         return
     raise Refusal(
-        f"{reason}, so the levels of {name} cannot be taken from these rows. Declare all that can "
-        f"occur: levels={{{name!r}: [{list_some(values)}]}}."
+        f"{reason}, so the levels of {name} cannot be taken from these rows.",
+        "Declare all that can occur{more}: {declared}.",
+        more=", of which these are some" if len(values) > 20 else "",
+        declared=Option("levels", {name: values[:20]}),
     )
 
 

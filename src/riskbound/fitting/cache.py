@@ -23,9 +23,9 @@ import numpy as np
 import scipy
 import sklearn
 
+from riskbound._base.inputs import Rows
 from riskbound._base.refusal import Refusal
 from riskbound.fitting.data import Data
-from riskbound.fitting.rows import Rows
 from riskbound.fitting.scoring import SplitScore
 
 FORMAT = 1

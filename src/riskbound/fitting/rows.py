@@ -3,13 +3,11 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import sparse
 
+from riskbound._base.inputs import Rows
 from riskbound.fitting.sklearn_private import index_rows
-
-Rows = NDArray[np.intp]
-Split = tuple[Rows, Rows]
 
 
 def count_rows(X: Any) -> int:

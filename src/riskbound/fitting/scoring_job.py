@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.base import is_classifier
 
+from riskbound._base.inputs import Rows
 from riskbound.fitting.candidate_groups import CandidateGroup, group_candidates
 from riskbound.fitting.data import Data
 from riskbound.fitting.notices import collect_warnings, pass_on
-from riskbound.fitting.rows import Rows, take_rows
+from riskbound.fitting.rows import take_rows
 from riskbound.fitting.scoring import RowScorer, SplitScore, SplitScores, takes_weights
 from riskbound.fitting.split_runner import SplitRunner
 from riskbound.fitting.threads import one_thread

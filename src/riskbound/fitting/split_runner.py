@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from riskbound._base.inputs import Rows
 from riskbound.fitting.candidate_groups import CandidateGroup
 from riskbound.fitting.data import Data
-from riskbound.fitting.rows import Rows, take_rows
+from riskbound.fitting.rows import take_rows
 from riskbound.fitting.scoring import RowScorer, SplitScore, SplitScores
 
 

@@ -1,20 +1,26 @@
 """Select and fit on some rows, and certify on the others."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from riskbound._base.refusal import Refusal
-from riskbound.certificate.assumptions import INDEPENDENT_GROUPS, INDEPENDENT_ROWS
-from riskbound.evaluation.certify import UNSEEN_ROWS, certify
-from riskbound.evaluation.metrics import needs_score, positive_label
+from riskbound._base.inputs import Rows, Split
+from riskbound._base.labels import find_label, positive_label
+from riskbound._base.refusal import Either, Refusal
+from riskbound._base.words import list_some
+from riskbound.certificate.assumptions import FIXED_SAMPLE
+from riskbound.evaluation.certify import read_outputs
+from riskbound.evaluation.joint import claim_all
+from riskbound.evaluation.question import Question
 from riskbound.evaluation.subgroups import subgroup_columns
-from riskbound.fitting.rows import Rows, Split
-from riskbound.methods.method import Method, Outcome, Problem, describe_model
-from riskbound.methods.splitting import draw_rows, draw_units
+from riskbound.methods.method import Method, Outcome, describe_model
+from riskbound.sampling import Design
+from riskbound.sampling.design import draw_units
+from riskbound.selection.problem import Problem
 from riskbound.selection.scorers import model_scores
-from riskbound.selection.trials import select
+from riskbound.selection.trials import Trials
 
 
 class HoldOut(Method):
@@ -33,7 +39,8 @@ class HoldOut(Method):
     """
 
     name = "hold-out"
-    takes_groups = takes_by = takes_fit_params = True
+    designs = (Design,)
+    takes_by = takes_fit_params = True
 
     def __init__(self, test_size: float = 0.3, *, bound: Any = "gaffke") -> None:
         self.test_size = test_size
@@ -45,57 +52,67 @@ class HoldOut(Method):
         return [(train, test)]
 
     def run(self, problem: Problem) -> Outcome:
-        test, learn = draw_rows(problem, self.test_size, "test_size")
-        by = None if problem.by is None else subgroup_columns(problem.by, problem.n_rows)
-        labels, cap = problem.labels_from(learn), problem.cap_from(learn)
-        positive = None if labels is None else positive_label(labels, problem.pos_label)
+        design = replace(problem.design, bound=self.bound)
+        test, learn = design.hold_out(self.test_size, "test_size")
+        question = _settled(problem, learn, test)
         _check_outputs(problem)
 
-        selection = select(problem, learn, cap)
+        choice = Trials(problem, learn, question.cap).choose()
 
-        model = selection.model
+        model, labels, scores = choice.model, question.labels, None
         X_test = partial(problem.data.inputs, model, test, learn)  # a model may overwrite them
-        scored = labels is not None and any(map(needs_score, problem.metrics))
-        certificate = certify(
-            problem.data.y[test],
-            np.ravel(model.predict(X_test())),
-            y_score=model_scores(model, X_test(), labels, positive) if labels and scored else None,
-            metrics=problem.metrics,
-            pos_label=positive,
-            labels=labels,
-            cap=cap,
-            groups=None if problem.groups is None else problem.groups[test],
-            by=None if by is None else {name: column[test] for name, column in by.items()},
-            levels=None if by is None or problem.groups is None else _levels(by, learn),
-            confidence_level=problem.confidence_level,
-            two_sided=problem.two_sided,
-            bound=self.bound,
-            random_state=problem.seed,
+        if labels and question.needs_scores:
+            scores = model_scores(model, X_test(), list(labels), question.pos_label)
+        outputs = read_outputs(
+            question, problem.data.y[test], np.ravel(model.predict(X_test())), scores
         )
-        ensured = (INDEPENDENT_ROWS, INDEPENDENT_GROUPS, UNSEEN_ROWS)
+        found = claim_all(question, outputs, design.take(test))
         return Outcome(
             model=model,
-            claims=certificate.claims,
+            claims=found.claims,
             subject=f"{describe_model(model)}, chosen and fitted on the other {len(learn):,} rows",
-            results=selection.results,
-            best_index=selection.index,
-            assumptions=[text for text in certificate.assumptions if text not in ensured],
-            notes=certificate.notes,
+            results=choice.results,
+            best_index=choice.index,
+            assumptions=[FIXED_SAMPLE, *found.assumptions],
+            notes=found.notes,
             attributes={"test_indices_": test},
         )
 
 
-def _levels(by: dict[str, Any], rows: Rows) -> dict[str, list[Any]]:
-    return {name: list(dict.fromkeys(column[rows].tolist())) for name, column in by.items()}
+def _settled(problem: Problem, learn: Rows, test: Rows) -> Question:
+    """Return the question about the ``test`` rows, with what it left open taken from the others."""
+    question, labels = problem.question, problem.labels_from(learn)
+    by = subgroup_columns(question.by, problem.n_rows)
+    levels = {name: list(dict.fromkeys(column[learn].tolist())) for name, column in by.items()}
+    wanted = question.pos_label
+    is_lost = labels and wanted is not None and find_label(wanted, labels) is None
+    if is_lost and labels and find_label(wanted, problem.labels_from() or ()) is not None:
+        raise Refusal(
+            f"The positive class {wanted!r} is too rare: the rows left to learn from hold only "
+            f"{list_some(labels, 10)}. Bring more rows of it."
+        )
+    return replace(
+        question,
+        labels=labels,
+        pos_label=None if labels is None else positive_label(labels, wanted),
+        cap=problem.cap_from(learn),
+        by={name: column[test] for name, column in by.items()},
+        levels=levels if problem.design.is_grouped else None,
+    )
 
 
 def _check_outputs(problem: Problem) -> None:
     """Refuse, before any fitting, a candidate that could win and then not be certified."""
-    for metric in filter(needs_score, problem.metrics):
-        outputs = ["predict_proba"] + ([] if metric == "brier" else ["decision_function"])
-        for candidate in problem.candidates:
+    for metric in problem.question.metrics:
+        outputs = ["predict_proba"] + ["decision_function"] * (metric.needs == "scores")
+        for candidate in problem.space.candidates if metric.needs != "predictions" else ():
             if not any(hasattr(candidate, output) for output in outputs):
                 raise Refusal(
                     f"{metric} needs {' or '.join(outputs)}, which {describe_model(candidate)} "
-                    "lacks. Leave that candidate out, or wrap it in CalibratedClassifierCV."
+                    "lacks.",
+                    "{fix}.",
+                    fix=Either(
+                        "Leave that candidate out, or wrap it in CalibratedClassifierCV",
+                        "Choose other --models",
+                    ),
                 )

@@ -15,15 +15,17 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
+from riskbound._base.assumption import Assumption
+from riskbound._base.inputs import Rows
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.certificate import Claim
-from riskbound.evaluation.losses import MeanLoss
-from riskbound.fitting.rows import Rows, take_rows
-from riskbound.methods.method import Method, Outcome, Problem, model_output
-from riskbound.methods.splitting import draw_rows
+from riskbound.evaluation.mean_loss import MeanLoss
+from riskbound.fitting.rows import take_rows
+from riskbound.methods.method import Method, Outcome, model_output
 from riskbound.selection.candidates import split_pipeline
 from riskbound.selection.cv_results import all_failed, describe_failure, rank
+from riskbound.selection.problem import Problem
 from riskbound.selection.row_wise import check_row_wise, check_steps_row_wise
 
 
@@ -59,7 +61,7 @@ class Bounded:
     train_error: float
     complexity: float
     subject: str
-    assumptions: Sequence[str] = ()
+    assumptions: Sequence[Assumption] = ()
     notes: Sequence[str] = ()
     attributes: dict[str, Any] = field(default_factory=dict)  # set on the search, if it wins
 
@@ -95,14 +97,14 @@ class BoundingMethod(Method):
         raise NotImplementedError
 
     def run(self, problem: Problem) -> Outcome:
-        problem.loss_from(np.arange(problem.n_rows), self)  # refuses other metrics at once
+        problem.loss(self.option)  # refuses other metrics at once
         shares = self._shares(problem)
         self._check_all(problem)
         aside, rows = self._set_rows_aside(problem)
 
         standings = _Standings(len(shares))
         attempt = partial(_attempt, self, problem, aside, rows)
-        work = list(zip(problem.candidates, shares, strict=True))
+        work = list(zip(problem.space.candidates, shares, strict=True))
         problem.fitter.each(attempt, work, standings.receive, label="Fitting and bounding")
         if standings.best is None:
             raise all_failed(standings.failures)
@@ -127,25 +129,27 @@ class BoundingMethod(Method):
         )
 
     def _check_all(self, problem: Problem) -> None:
-        for _, (_, final) in map(split_pipeline, problem.candidates):
+        for _, (_, final) in map(split_pipeline, problem.space.candidates):
             self.check(final, problem)
 
     def _set_rows_aside(self, problem: Problem) -> tuple[Rows, Rows]:
         """Return the set-aside rows, which are none unless something needs them, and the rest."""
-        parts = map(split_pipeline, problem.candidates)
-        if problem.needs_cap or any(steps or self.needs_set_aside(f) for steps, (_, f) in parts):
-            return draw_rows(problem, self.set_aside, "set_aside")
+        parts = map(split_pipeline, problem.space.candidates)
+        if problem.question.needs_cap or any(
+            steps or self.needs_set_aside(f) for steps, (_, f) in parts
+        ):
+            return problem.design.hold_out(self.set_aside, "set_aside")
         return np.arange(0), np.arange(problem.n_rows)
 
     def _shares(self, problem: Problem) -> list[Budget]:
-        count = len(problem.candidates)
+        count = len(problem.space.candidates)
         weights = np.ones(count) if self.prior is None else np.asarray(self.prior, dtype=float)
         if weights.shape != (count,) or not np.all((weights > 0) & np.isfinite(weights)):
             raise Refusal(
                 f"prior needs one positive weight for each of the {count} candidates, in the order "
                 f"of ParameterGrid(param_grid), not {self.prior!r}."
             )
-        return [problem.budget.share(weight) for weight in weights / weights.sum()]
+        return [problem.question.budget.share(weight) for weight in weights / weights.sum()]
 
 
 class _Standings:
@@ -208,16 +212,16 @@ def _attempt(
             y=y[rows],
             X_aside=X_aside,
             y_aside=y[aside] if aside.size else None,
-            loss=problem.loss_from(aside, method),
-            labels=problem.labels_from(np.arange(problem.n_rows)),
-            two_sided=problem.two_sided,
-            seed=problem.seed,
+            loss=problem.loss(method.option, aside),
+            labels=problem.labels_from(),
+            two_sided=problem.question.two_sided,
+            seed=problem.design.seed,
             named_classes=frozenset(problem.labels_from(aside) or ()),
         )
         bounded = method.fit_and_bound(final, sample, budget)
         check_steps_row_wise(bounded.model, X, np.arange(len(rows)))
     except Exception as error:  # a candidate may raise anything; it forfeits its share
-        if problem.raise_errors:
+        if problem.scoring.raise_errors:
             raise
         return describe_failure(error), time.perf_counter() - started
     if isinstance(candidate, Pipeline):

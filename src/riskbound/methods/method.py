@@ -1,101 +1,23 @@
-"""What the search hands to a method, and what it gets back."""
+"""A way to choose a model and certify it, and what it returns."""
 
-import math
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
-from riskbound._base.refusal import Refusal
-from riskbound.bounds.budget import Budget
-from riskbound.certificate import Claim
-from riskbound.evaluation.losses import CAPPED_POWERS, Cap, MeanLoss, mean_loss
-from riskbound.fitting import Data, Fitter
-from riskbound.fitting.rows import Rows
+from riskbound._base.assumption import Assumption
+from riskbound._base.refusal import HOLD_OUT, Message, Option, Refusal
+from riskbound.certificate import Certificate, Claim, make_certificate
+from riskbound.certificate.assumptions import FIXED_BEFOREHAND
+from riskbound.evaluation.mean_loss import MeanLoss
 from riskbound.models.random_pick import class_probabilities
+from riskbound.sampling import Design, Independent
+from riskbound.selection.candidates import stated_assumptions
+from riskbound.selection.problem import Problem
 
-
-@dataclass(frozen=True, kw_only=True)
-class Problem:
-    """One call of ``CertifiedSearch.fit``, checked.
-
-    ``candidates`` are unfitted and seeded, one for each dict of ``params``. ``groups`` numbers
-    the independent units from 0, or is None when each row is one.
-    """
-
-    candidates: list[Any]
-    params: list[dict[str, Any]]
-    data: Data
-    is_classification: bool
-    groups: Rows | None
-    by: Any
-    cv: Any
-    scoring: Any
-    refit: Any
-    return_train_score: bool
-    raise_errors: bool
-    metrics: list[Any]
-    pos_label: Any
-    labels: Sequence[Any] | None
-    cap: Cap
-    confidence_level: float
-    two_sided: bool
-    seed: int
-    fitter: Fitter
-
-    @property
-    def n_rows(self) -> int:
-        return len(self.data.y)
-
-    @property
-    def budget(self) -> Budget:
-        return Budget.from_confidence(self.confidence_level)
-
-    @property
-    def needs_cap(self) -> bool:
-        """Whether a cap must be learned, from rows that will not certify."""
-        return self.cap is None and any(m in tuple(CAPPED_POWERS) for m in self.metrics)
-
-    def cap_from(self, rows: Rows) -> Cap:
-        """Return the caller's cap, or one learned from ``rows``."""
-        return cap_spanning(self.data.y[rows]) if self.needs_cap else self.cap
-
-    def labels_from(self, rows: Rows) -> list[Any] | None:
-        """Return the caller's classes, or those of ``rows``; None for regression."""
-        if not self.is_classification:
-            return None
-        return list(np.unique(self.data.y[rows]).tolist() if self.labels is None else self.labels)
-
-    def loss_from(self, rows: Rows, method: "Method") -> MeanLoss:
-        """Return the one bounded mean loss to certify, with any cap learned from ``rows``."""
-        labels = self.labels_from(np.arange(self.n_rows))
-        loss = mean_loss(self.metrics[0], cap=self.cap_from(rows), labels=labels)
-        if loss is None or len(self.metrics) > 1:
-            raise Refusal(
-                f"{type(method).__name__} certifies one bounded mean loss (error, accuracy, brier, "
-                f"capped_mae, capped_mse or a Loss), not {self.metrics}. HoldOut takes any metric."
-            )
-        return loss
-
-
-def cap_spanning(targets: NDArray[np.float64]) -> dict[str, float]:
-    """Return each capped metric's cap at an error as wide as the middle 98% of the targets."""
-    span = float(np.ptp(np.quantile(targets, [0.01, 0.99])) or np.ptp(targets)) or 1.0
-    if not 1e-150 < span < 1e150:
-        raise Refusal(
-            f"The targets span {span:.2g}, and floating point cannot hold the square of an error "
-            "of that size. Express them in other units."
-        )
-    return {name: _two_digits(span**power) for name, power in CAPPED_POWERS.items()}
-
-
-def _two_digits(value: float) -> float:
-    unit = 10.0 ** (math.floor(math.log10(value)) - 1)
-    return float(f"{math.ceil(value / unit - 1e-9) * unit:.2g}")
+NO_LOWER_SIDE = Message("Leave out {two_sided}, or use {hold_out}.", hold_out=HOLD_OUT)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,7 +34,7 @@ class Outcome:
     subject: str
     results: dict[str, Any]
     best_index: int | None
-    assumptions: Sequence[str] = ()
+    assumptions: Sequence[Assumption] = ()
     notes: Sequence[str] = ()
     attributes: dict[str, Any] = field(default_factory=dict)  # more to set on the search
 
@@ -121,15 +43,53 @@ class Method(BaseEstimator):
     """A way to choose a model and certify it. Subclasses have an inert ``__init__``."""
 
     name: ClassVar[str]
-    takes_groups: ClassVar[bool] = False
+    designs: ClassVar[tuple[type[Design], ...]] = (Independent,)
     takes_by: ClassVar[bool] = False
     takes_fit_params: ClassVar[bool] = False
     # A private method must not publish a hash of the data.
     hashes_data: ClassVar[bool] = True
 
+    @property
+    def option(self) -> Option:
+        """The method, as a message names it."""
+        return Option("method", self.name, python=type(self).__name__)
+
+    def check_scope(self, problem: Problem) -> None:
+        """Refuse what the method has no theorem for."""
+        for given, is_refused in (
+            (Option(problem.design.option), not isinstance(problem.design, self.designs)),
+            (Option("by"), problem.question.by is not None and not self.takes_by),
+            (
+                ", ".join(problem.data.fit_params),
+                problem.data.fit_params and not self.takes_fit_params,
+            ),
+        ):
+            if is_refused:
+                fields = {"method": self.option, "given": given, "hold_out": HOLD_OUT}
+                raise Refusal("", "{method} has no theorem for {given}. Use {hold_out}.", **fields)
+
     def run(self, problem: Problem) -> Outcome:
-        """Fit, select and bound; or raise ValueError naming the cause and a method that works."""
+        """Fit, select and bound; or raise a Refusal naming the cause and a method that works."""
         raise NotImplementedError
+
+    def certificate(self, problem: Problem, outcome: Outcome) -> Certificate:
+        """Put what :meth:`run` found in a certificate."""
+        design, question = problem.design, problem.question
+        data = (problem.data.X, problem.data.y, design.column, question.by)
+        stated = stated_assumptions(problem.space.candidates)
+        return make_certificate(
+            outcome.claims,
+            n_rows=problem.n_rows,
+            seed=design.seed,
+            data=data if self.hashes_data else (),
+            libraries=["scikit-learn"],
+            confidence_level=question.confidence_level,
+            method=self.name,
+            subject=outcome.subject,
+            scope=design.scope,
+            assumptions=[design.assumption, FIXED_BEFOREHAND, *stated, *outcome.assumptions],
+            notes=outcome.notes,
+        )
 
 
 def describe_model(estimator: Any) -> str:

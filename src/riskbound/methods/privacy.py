@@ -9,27 +9,25 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from riskbound._base.inputs import Floats
+from riskbound._base.inputs import Floats, Rows
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.privacy import check_epsilon
-from riskbound.evaluation.losses import MeanLoss
-from riskbound.evaluation.metrics import needs_score
+from riskbound.certificate.assumptions import ONE_DRAW, SECRET_NOISE
+from riskbound.evaluation.mean_loss import MeanLoss
 from riskbound.evaluation.noise import Uniforms, draw_index, exponential_log_weights
 from riskbound.evaluation.private import EXACT_ESTIMATE, private_claim
-from riskbound.fitting.rows import Rows, take_rows
+from riskbound.fitting.rows import take_rows
 from riskbound.methods.loop import Bounded, BoundingMethod, Sample
-from riskbound.methods.method import Outcome, Problem, describe_model, model_output
-from riskbound.methods.splitting import draw_rows
+from riskbound.methods.method import Outcome, describe_model, model_output
 from riskbound.models.finite_class import FiniteClass
 from riskbound.models.private_learners import PrivateFiniteClass, PrivateLearner, PrivateStump
 from riskbound.selection.candidates import split_pipeline
 from riskbound.selection.cv_results import all_failed, describe_failure
+from riskbound.selection.problem import Problem
 from riskbound.selection.row_wise import check_steps_row_wise
 
 _ROWS_TO_PROBE = 20
-ONE_DRAW = "the search ran once on these rows: its random draw was not repeated to do better"
-_OWN_GENERATOR = "the generator that was given for the noise is random, and its state is secret"
 
 
 class Privacy(BoundingMethod):
@@ -89,17 +87,17 @@ class Privacy(BoundingMethod):
         check_epsilon(self.epsilon)
         if self.selection not in ("draw", "bound"):
             raise Refusal(f"selection must be 'draw' or 'bound', not {self.selection!r}.")
-        if problem.scoring is not None:
+        if problem.scoring.scoring is not None:
             raise Refusal(
                 "Privacy selects by the loss that it certifies, as one row moves that only a "
                 "little. Leave out scoring, and name the loss in metrics; or use HoldOut."
             )
-        problem.loss_from(np.arange(problem.n_rows), self)  # refuses other metrics at once
+        problem.loss(self.option)  # refuses other metrics at once
         outcome = self._draw(problem) if self.selection == "draw" else self._least_bound(problem)
         rest = outcome.attributes["set_aside_indices_"]
         return replace(
             outcome,
-            assumptions=[ONE_DRAW, *([] if self.generator is None else [_OWN_GENERATOR])],
+            assumptions=[ONE_DRAW, *([] if self.generator is None else [SECRET_NOISE])],
             attributes={
                 "set_aside_indices_": rest,
                 "test_indices_": np.setdiff1d(np.arange(problem.n_rows), rest),
@@ -107,13 +105,13 @@ class Privacy(BoundingMethod):
         )
 
     def check(self, estimator: Any, problem: Problem) -> None:
-        metric, name = problem.metrics[0], type(estimator).__name__
+        metric, name = problem.question.metrics[0], type(estimator).__name__
         if self.selection == "bound" and not _has_rules(estimator):
             raise Refusal(
                 f"selection='bound' compares learners that are private themselves, and {name} is "
                 "not. Use PrivateFiniteClass or PrivateStump, or leave out selection."
             )
-        if needs_score(metric) and not hasattr(estimator, "predict_proba"):
+        if metric.needs != "predictions" and not hasattr(estimator, "predict_proba"):
             raise Refusal(
                 f"{metric} needs predict_proba, which {name} lacks. Leave that candidate out, or "
                 "certify error."
@@ -151,10 +149,12 @@ class Privacy(BoundingMethod):
         log_priors = [share.log_delta for share in self._shares(problem)]
         learn, rows = self._split(problem)
         # Which classes occur among the certifying rows is their secret too.
-        problem = replace(problem, labels=problem.labels_from(learn))
-        loss = problem.loss_from(learn, self)
+        problem = replace(
+            problem, question=replace(problem.question, labels=problem.labels_from(learn))
+        )
+        loss = problem.loss(self.option, learn)
         enter = partial(self._enter, problem, learn, rows, loss)
-        entries = problem.fitter.map(enter, problem.candidates)
+        entries = problem.fitter.map(enter, problem.space.candidates)
         failures = [entry if isinstance(entry, str) else None for entry in entries]
         if all(failures):
             raise all_failed(failures)
@@ -172,7 +172,9 @@ class Privacy(BoundingMethod):
         model, named = entry.finish(rule, problem, rows, len(learn))
 
         total, epsilon = float(entry.totals[rule]), float(self.epsilon)
-        claim = private_claim(loss, total, n, epsilon, problem.budget, problem.two_sided)
+        claim = private_claim(
+            loss, total, n, epsilon, problem.question.budget, problem.question.two_sided
+        )
         assert claim.estimate is not None
         score = claim.estimate * (-1 if loss.scale[0] < loss.scale[1] else 1)
         has_won = np.arange(len(entries)) == winner
@@ -198,9 +200,11 @@ class Privacy(BoundingMethod):
     def _split(self, problem: Problem) -> tuple[Rows, Rows]:
         """Return the rows that may be learned from freely, and those that draw and certify."""
         self._check_all(problem)
-        if all(_has_rules(final) for _, (_, final) in map(split_pipeline, problem.candidates)):
+        if all(
+            _has_rules(final) for _, (_, final) in map(split_pipeline, problem.space.candidates)
+        ):
             return self._set_rows_aside(problem)
-        return draw_rows(problem, self.test_size, "test_size")[::-1]
+        return problem.design.hold_out(self.test_size, "test_size")[::-1]
 
     def _as_learner(self, estimator: Any, y_aside: Any) -> Any:
         if not isinstance(estimator, PrivateLearner):
@@ -218,18 +222,18 @@ class Privacy(BoundingMethod):
             model = self._prepare(problem, learn, loss, candidate)
             check_steps_row_wise(model, problem.data.X, learn)
         except Exception as error:  # a candidate may raise anything
-            if problem.raise_errors:
+            if problem.scoring.raise_errors:
                 raise
             return describe_failure(error)
         try:
             return _Entry(model, _total_losses(model, problem, learn, rows, loss))
         except Exception as error:
-            if problem.raise_errors:
+            if problem.scoring.raise_errors:
                 raise
             # Dropping it would let one row decide what can be drawn, which no epsilon covers.
             raise Refusal(
                 f"{describe_model(candidate)} raised {type(error).__name__} on the certifying "
-                "rows, and a private draw may not skip it. Mend or remove it. The message may "
+                "rows, and a private draw may not skip it. Fix or remove it. The message may "
                 "quote those rows: pass error_score='raise' to see it."
             ) from None
 
@@ -239,7 +243,9 @@ class Privacy(BoundingMethod):
         if not _has_rules(final):
             model = data.fit(candidate, learn)
             probe = data.inputs(model, learn[:_ROWS_TO_PROBE], learn)
-            model_output(model, probe, loss, problem.labels)  # some fit, yet can never predict
+            model_output(
+                model, probe, loss, problem.question.labels
+            )  # some fit, yet can never predict
             return model
         X_learn = take_rows(data.X, learn) if transformers else None
         for _, transformer in transformers:
@@ -280,4 +286,4 @@ def _total_losses(model: Any, problem: Problem, learn: Rows, rows: Rows, loss: M
     _, (_, final) = split_pipeline(model)
     if isinstance(final, PrivateLearner):
         return final.total_losses(_transformed(model, X), y, loss)
-    return np.array([loss(y, model_output(model, X, loss, problem.labels)).sum()])
+    return np.array([loss(y, model_output(model, X, loss, problem.question.labels)).sum()])

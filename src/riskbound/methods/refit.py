@@ -5,30 +5,29 @@ No held-out rows are left to test such a model, and cross-validation does not bo
 
 from collections import Counter
 from copy import deepcopy
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from riskbound._base.inputs import Floats
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.binomial import binomial_lower, binomial_upper
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.gaffke import tally
-from riskbound.certificate import Certificate, Claim, make_claim, make_provenance
+from riskbound.certificate import Certificate, Claim, make_certificate, make_claim
+from riskbound.certificate.assumptions import FRESH_ROWS
 from riskbound.fitting.data import is_pairwise
 from riskbound.fitting.rows import count_rows
 from riskbound.methods.hold_out import HoldOut
-from riskbound.methods.method import Problem, describe_model
+from riskbound.methods.method import describe_model
 from riskbound.methods.resampling import Bootstrap, CrossValidation
-from riskbound.methods.splitting import mean_by_group
+from riskbound.metrics import metric_named, name_metrics
+from riskbound.metrics.metric import PredictionLoss
 from riskbound.models.random_pick import RandomPick
+from riskbound.sampling import make_design
 from riskbound.selection.checks import check_groups
-
-_METRICS = ("error", "accuracy", "capped_mae", "capped_mse")
-_FRESH_ROWS = "the unlabelled rows are further independent draws, which neither model has seen"
+from riskbound.selection.problem import Problem
 
 
 class Refit(NamedTuple):
@@ -46,16 +45,18 @@ def certify_refit(
     groups_unlabelled: Any,
 ) -> Refit:
     """Fit ``problem``'s one candidate on all its rows, and bound it by way of ``certified``."""
-    claim = _claim_to_extend(problem, certificate)
+    claim, metric = _claim_to_extend(problem, certificate)
     _refuse_seen_rows(problem.data.X, X_unlabelled)
-    groups = check_groups(groups_unlabelled, count_rows(X_unlabelled))
-    (model,) = problem.fitter.fit(problem.candidates, problem.data, [np.arange(problem.n_rows)])
+    n_fresh = count_rows(X_unlabelled)
+    fresh = make_design(n_fresh, groups=check_groups(groups_unlabelled, n_fresh))
+    (model,) = problem.fitter.fit(
+        problem.space.candidates, problem.data, [np.arange(problem.n_rows)]
+    )
 
     members = certified.members if isinstance(certified, RandomPick) else [certified]
     # Each model gets its own copy, which a step with copy=False overwrites.
     new, *old = (np.ravel(each.predict(deepcopy(X_unlabelled))) for each in (model, *members))
-    each = [_distance(claim, new, predictions) for predictions in old]
-    distances = mean_by_group(np.mean(each, axis=0), groups)
+    distances = fresh.means(np.array([metric.distance(new, each) for each in old]).mean(axis=0))
 
     inputs = dict(claim.inputs)
     side, scale = inputs.pop("side", "upper"), inputs.pop("scale", (0.0, 1.0))
@@ -72,47 +73,40 @@ def certify_refit(
     note = (
         "The measured value is the earlier certified model's. Half of the budget bounds that "
         f"model, and half the gap between the two, from {len(distances):,} unlabelled "
-        f"{'rows' if groups is None else 'groups'}."
+        f"{fresh.unit}s."
     )
-    data = (problem.data.X, problem.data.y, X_unlabelled)
     return Refit(
         model,
-        replace(
-            certificate,
+        make_certificate(
+            [extended],
+            n_rows=problem.n_rows,
+            seed=problem.design.seed,
+            data=(problem.data.X, problem.data.y, X_unlabelled),
+            libraries=["scikit-learn"],
+            confidence_level=certificate.confidence_level,
             method=f"{certificate.method}, then refit",
             subject=f"{describe_model(model)}, refitted on all {problem.n_rows:,} rows",
-            assumptions=(*certificate.assumptions, _FRESH_ROWS),
-            claims=(extended,),
-            provenance=make_provenance(
-                *data, n_rows=problem.n_rows, seed=problem.seed, libraries=("scikit-learn",)
-            ),
-            notes=(note,),
+            scope=certificate.scope,
+            assumptions=(*certificate.assumptions, FRESH_ROWS),
+            notes=[note],
         ),
     )
 
 
-def _claim_to_extend(problem: Problem, certificate: Certificate) -> Claim:
+def _claim_to_extend(problem: Problem, certificate: Certificate) -> tuple[Claim, PredictionLoss]:
     if certificate.method not in (HoldOut.name, CrossValidation.name, Bootstrap.name):
         raise Refusal(
             "certify_refit follows HoldOut, CrossValidation or Bootstrap. The "
             f"{certificate.method} method already certifies a model on its own training rows."
         )
-    if any(map(is_pairwise, problem.candidates)):
+    if any(map(is_pairwise, problem.space.candidates)):
         raise Refusal("With a precomputed kernel the two models cannot share the same new rows.")
     for claim in certificate.claims:
-        if claim.metric in _METRICS and claim.subgroup is None:
-            return claim
-    raise Refusal(f"certify_refit needs the search to have certified one of {_METRICS}.")
-
-
-def _distance(claim: Claim, first: np.ndarray, second: np.ndarray) -> Floats:
-    """Return the most that two predictions' losses can differ by, as a share of the range."""
-    if claim.metric in ("error", "accuracy"):
-        return np.asarray(first != second, dtype=float)
-    cap = claim.limits[1]
-    # A squared error capped at c has a slope of at most 2 sqrt(c).
-    slope = 1.0 if claim.metric == "capped_mae" else 2 * np.sqrt(cap)
-    return np.asarray(np.minimum(slope * np.abs(first - second) / cap, 1.0))
+        metric = metric_named(claim.metric)
+        if isinstance(metric, PredictionLoss) and claim.subgroup is None:
+            return claim, metric.with_cap(claim.limits[1])
+    able = name_metrics(lambda each: isinstance(each, PredictionLoss))
+    raise Refusal(f"certify_refit needs the search to have certified one of {able}.")
 
 
 def _refuse_seen_rows(X: Any, X_unlabelled: Any) -> None:

@@ -11,27 +11,31 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from riskbound._base.inputs import Floats
+from riskbound._base.inputs import Floats, Split
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.checks import check_whole
 from riskbound.bounds.gaffke import tally
 from riskbound.bounds.resampling import effective_size
 from riskbound.certificate import Claim
-from riskbound.evaluation.losses import MeanLoss
+from riskbound.evaluation.mean_loss import MeanLoss
 from riskbound.fitting import Scores
 from riskbound.fitting.data import is_pairwise
-from riskbound.fitting.rows import Rows, Split
-from riskbound.methods.method import Method, Outcome, Problem, describe_model, model_output
-from riskbound.methods.splitting import draw_rows, mean_by_group, rows_of_units, unit_of_each_row
+from riskbound.methods.method import Method, Outcome, describe_model, model_output
 from riskbound.models.random_pick import RandomPick
+from riskbound.sampling import Grouped, Independent
+from riskbound.sampling.design import rows_of_units
+from riskbound.selection.cv_results import tabulate
+from riskbound.selection.problem import Problem
 from riskbound.selection.scorers import make_scorers
-from riskbound.selection.trials import Selection, fit_winner, select, tabulate
+from riskbound.selection.strategy import GridSearch
+from riskbound.selection.trials import Choice, Trials
 
 _BOUNDS = ("auto", "union", "kl", "hoeffding")
 
 
 class _Resampling(Method):
-    takes_groups = takes_fit_params = True
+    designs = (Independent, Grouped)
+    takes_fit_params = True
     bound: str
     set_aside: float
 
@@ -39,31 +43,31 @@ class _Resampling(Method):
         """Return splits into training and test units. This also lets a method serve as ``cv``."""
         raise NotImplementedError
 
-    def _select(self, problem: Problem, splits: Sequence[Split], cap: Any) -> list[Selection]:
-        return [select(problem, train, cap) for train, _ in splits]
+    def _select(self, problem: Problem, splits: Sequence[Split], cap: Any) -> list[Choice]:
+        return [Trials(problem, train, cap).choose() for train, _ in splits]
 
     def run(self, problem: Problem) -> Outcome:
         if self.bound not in _BOUNDS:
             raise Refusal(f"bound must be one of {_BOUNDS}, not {self.bound!r}.")
-        if any(map(is_pairwise, problem.candidates)):
+        if any(map(is_pairwise, problem.space.candidates)):
             raise Refusal(
                 "With a precomputed kernel each split's model needs other columns, so they cannot "
                 "share one input. Use HoldOut."
             )
         aside, rows = np.arange(0), np.arange(problem.n_rows)
-        if problem.needs_cap:
-            aside, rows = draw_rows(problem, self.set_aside, "set_aside")
-        loss = problem.loss_from(aside, self)
-        names, units = np.unique(unit_of_each_row(problem)[rows], return_inverse=True)
+        if problem.question.needs_cap:
+            aside, rows = problem.design.hold_out(self.set_aside, "set_aside")
+        loss = problem.loss(self.option, aside)
+        names, units = np.unique(problem.design.units[rows], return_inverse=True)
         splits = [
             (rows[rows_of_units(train, units)], rows[rows_of_units(test, units)])
-            for train, test in self.draw(len(names), problem.seed)
+            for train, test in self.draw(len(names), problem.design.seed)
         ]
 
-        selections = self._select(problem, splits, problem.cap_from(aside))
+        choices = self._select(problem, splits, problem.cap_from(aside))
 
-        members = [selection.model for selection in selections]
-        labels = problem.labels_from(np.arange(problem.n_rows))
+        members = [choice.model for choice in choices]
+        labels = problem.labels_from()
         losses = [
             _test_losses(problem, member, split, loss, labels)
             for member, split in zip(members, splits, strict=True)
@@ -74,11 +78,11 @@ class _Resampling(Method):
             claims=[self._claim(problem, loss, losses)],
             subject=f"a random pick, for each prediction, among the winners of {len(members)} "
             f"splits ({'each' if len(kinds) == 1 else 'such as'} {kinds[0]})",
-            results=_merge(selections),
+            results=_merge(choices),
             best_index=None,
             notes=["n is the size of one split's test set: more splits do not narrow the bound."],
             attributes={
-                "split_params_": [problem.params[selection.index] for selection in selections],
+                "split_params_": [problem.space.params[choice.index] for choice in choices],
                 "splits_": splits,
             },
         )
@@ -87,8 +91,8 @@ class _Resampling(Method):
         bound, sizes = self.bound, [len(each) for each in losses]
         if bound == "auto":
             # Compare the two bounds' widths in standard errors, which the data do not affect.
-            z = special.ndtri_exp(problem.budget.split(len(losses)).log_delta)
-            bound = "union" if z**2 / 2 <= problem.budget.nats + 1 else "kl"
+            z = special.ndtri_exp(problem.question.budget.split(len(losses)).log_delta)
+            bound = "union" if z**2 / 2 <= problem.question.budget.nats + 1 else "kl"
         inputs: dict[str, Any] = {"means": [each.mean() for each in losses], "sizes": sizes}
         if bound == "union":
             inputs = {"tallies": [tally(each) for each in losses]}
@@ -96,8 +100,8 @@ class _Resampling(Method):
             f"resampled-{bound}",
             inputs,
             n=effective_size(sizes),
-            budget=problem.budget,
-            two_sided=problem.two_sided,
+            budget=problem.question.budget,
+            two_sided=problem.question.two_sided,
         )
 
 
@@ -134,18 +138,20 @@ class CrossValidation(_Resampling):
         folds = np.array_split(np.random.default_rng(seed).permutation(n_units), self.n_splits)
         return [(np.setdiff1d(np.arange(n_units), fold), fold) for fold in folds]
 
-    def _select(self, problem: Problem, splits: Sequence[Split], cap: Any) -> list[Selection]:
+    def _select(self, problem: Problem, splits: Sequence[Split], cap: Any) -> list[Choice]:
         # One scorer serves all folds, so it must be one that has learned no classes from them.
-        one_scorer = problem.scoring is not None or problem.metrics[0] != "brier"
+        needs = problem.question.metrics[0].needs
+        one_scorer = problem.scoring.scoring is not None or needs == "predictions"
         scorers = make_scorers(problem, np.arange(problem.n_rows), cap)
-        shared = isinstance(problem.cv, Integral) and problem.cv == self.n_splits - 1 > 1
-        if not (shared and one_scorer and len(scorers) == 1 and problem.params != [{}]):
+        cv = problem.strategy.cv if isinstance(problem.strategy, GridSearch) else None
+        shared = isinstance(cv, Integral) and cv == self.n_splits - 1 > 1
+        if not (shared and one_scorer and len(scorers) == 1 and problem.space.params != [{}]):
             return super()._select(problem, splits, cap)
-        ((name, scorer),) = scorers.items()
+        (scorer,) = scorers.values()
         folds = [test for _, test in splits]
-        nested = problem.fitter.score_nested(problem.candidates, problem.data, folds, scorer)
+        nested = problem.fitter.score_nested(problem.space.candidates, problem.data, folds, scorer)
         return [
-            fit_winner(problem, train, tabulate(scores, name), name)
+            Trials(problem, train, cap).fit_best(scores)
             for (train, _), scores in zip(splits, nested, strict=True)
         ]
 
@@ -186,13 +192,12 @@ class Bootstrap(_Resampling):
 def _test_losses(problem: Problem, model: Any, split: Split, loss: MeanLoss, labels: Any) -> Floats:
     train, test = split
     output = model_output(model, problem.data.inputs(model, test, train), loss, labels)
-    groups: Rows | None = None if problem.groups is None else problem.groups[test]
-    return mean_by_group(loss(problem.data.y[test], output), groups)
+    return problem.design.take(test).means(loss(problem.data.y[test], output))
 
 
-def _merge(selections: Sequence[Selection]) -> dict[str, Any]:
+def _merge(choices: Sequence[Choice]) -> dict[str, Any]:
     """Tabulate each candidate's mean inner score in each outer split, and its wins."""
-    tables = [selection.results for selection in selections]
+    tables = [choice.results for choice in choices]
 
     def across(key: str) -> np.ndarray:
         return np.column_stack([table[key] for table in tables])
@@ -202,5 +207,5 @@ def _merge(selections: Sequence[Selection]) -> dict[str, Any]:
     results: dict[str, Any] = {}
     for key in filter(lambda key: key.startswith("mean_test_"), tables[0]):
         results |= tabulate(Scores(across(key), *times, failures), key.removeprefix("mean_test_"))
-    winners = [selection.index for selection in selections]
+    winners = [choice.index for choice in choices]
     return results | {"n_wins": np.bincount(winners, minlength=len(failures))}

@@ -13,6 +13,7 @@ from sklearn.utils import ClassifierTags, RegressorTags, _safe_indexing, column_
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from riskbound._base.refusal import Refusal
+from riskbound.certificate.assumptions import FIXED_RULES
 
 
 def rule_predictions(rules: Sequence[Any], X: Any) -> NDArray[Any]:
@@ -81,10 +82,7 @@ class FiniteClass(BaseEstimator):
     1
     """
 
-    certificate_assumptions: ClassVar[tuple[str, ...]] = (
-        "the listed rules were written or trained without these rows, and each predicts a row from "
-        "that row alone",
-    )
+    certificate_assumptions: ClassVar[tuple[str, ...]] = (FIXED_RULES,)
 
     def __init__(self, rules: Sequence[Any], *, regression: bool = False) -> None:
         self.rules = rules
@@ -103,7 +101,7 @@ class FiniteClass(BaseEstimator):
             if not self.regression and predicted.isdisjoint(labels):
                 predicted = set(predictions.tolist())
         if np.isnan(losses).any():
-            raise Refusal(f"Rule {np.isnan(losses).argmax()} has a missing (NaN) loss. Mend it.")
+            raise Refusal(f"Rule {np.isnan(losses).argmax()} has a missing (NaN) loss. Fix it.")
         if not self.regression:
             self.classes_ = np.unique(y)
             if predicted.isdisjoint(labels):
@@ -133,8 +131,9 @@ class FiniteClass(BaseEstimator):
         part = self.predict(_safe_indexing(X, rows))
         tolerance = 1e-4 * float(np.abs(whole).max()) if self.regression else 0.0
         if np.any(np.abs(part - whole[rows]) > tolerance if tolerance else part != whole[rows]):
+            rule = f"Rule {self.index_}" if len(self.rules) > 1 else "The rule"
             raise Refusal(
-                f"Rule {self.index_} predicts a row differently when other rows are left out, so "
+                f"{rule} predicts a row differently when other rows are left out, so "
                 "it is random or learns from the table. Write any such statistic in as a constant."
             )
 

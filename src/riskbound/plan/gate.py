@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass
 
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import Option, Refusal
 from riskbound._base.words import list_some
 from riskbound.certificate import Certificate, Claim
-from riskbound.certificate.text import format_bound, format_value, name_claim, unit_of
-from riskbound.evaluation.metrics import RATES
+from riskbound.certificate.view import format_bound, format_value, name_claim
+from riskbound.metrics import metric_named
 from riskbound.plan.forecast import forecast_size
 from riskbound.plan.power import MAX_ROWS
 
@@ -65,7 +65,11 @@ class Requirement:
         """Judge each claim that this is about: every class's, unless it names one."""
         claims = self._claims(certificate)
         low, high = claims[0].limits
-        if self.is_percentage and (low, high) != (0, 1) and self.metric != "brier":
+        if (
+            self.is_percentage
+            and (low, high) != (0, 1)
+            and metric_named(self.metric).needs != "probabilities"
+        ):
             raise Refusal(
                 f"{self.text!r} is ambiguous: {self.metric} lies between {low:g} and {high:g}, not "
                 "0 and 1. Write the target in those units, without %."
@@ -78,10 +82,11 @@ class Requirement:
         if claims[0].side == ("upper" if self.is_floor else "lower"):
             bounded, sign = ("above", "<=") if self.is_floor else ("below", ">=")
             raise Refusal(
-                f"{self.text!r} points the wrong way: {self.metric} is bounded from {bounded}. "
-                f"Use {sign}, or add --two-sided if you do mean it."
+                f"{self.text!r} points the wrong way: {self.metric} is bounded from {bounded}.",
+                "Use {sign}, or add {two_sided} if you do mean it.",
+                sign=sign,
             )
-        return [self._verdict(claim, unit_of(certificate)) for claim in claims]
+        return [self._verdict(claim, certificate.unit) for claim in claims]
 
     def _claims(self, certificate: Certificate) -> list[Claim]:
         claims = [claim for claim in certificate.claims if claim.metric == self.metric]
@@ -101,7 +106,9 @@ class Requirement:
                 options = list_some(filter(None, present), 12) or "none"
                 raise Refusal(
                     f"{self.text!r} names the {noun} {wanted!r}, but {self.metric} has claims for "
-                    f"{options}. See {'--positive' if field == 'of' else '--by'}."
+                    f"{options}.",
+                    "See {option}.",
+                    option=Option("pos_label" if field == "of" else "by"),
                 )
             claims = [claim for claim in claims if getattr(claim, field) in names]
         return claims
@@ -114,7 +121,8 @@ class Requirement:
         return Verdict(self.text, claim, passed, size, f"{opening} {advice}".rstrip())
 
     def _advice(self, claim: Claim, unit: str) -> tuple[int | None, str]:
-        counted = _counted(claim, unit)
+        rows = "rows" if unit == "row" else f"{unit}s with a row"
+        counted = metric_named(claim.metric).counted(claim.of, rows) or f"{unit}s"
         if claim.estimate is None:
             return None, f"There is nothing to count: it needs {counted}."
         measured = format_value(claim, claim.estimate)
@@ -153,15 +161,3 @@ def _same(name: str | None, typed: str | None) -> bool:
     if name is None or typed is None:
         return False
     return "".join(name.casefold().split()) == "".join(typed.casefold().split())
-
-
-def _counted(claim: Claim, unit: str) -> str:
-    """Say what a claim's ``n`` counts."""
-    rows = "rows" if unit == "row" else "groups with a row"
-    if claim.metric in RATES:
-        column, is_member = RATES[claim.metric]
-        verb = ("of class", "predicted as")[column]
-        return f"{rows} {'' if is_member else 'not '}{verb} {claim.of}"
-    if claim.metric == "f1":
-        return f"{rows} of class {claim.of} or predicted so"
-    return f"{rows} of the rarer class" if claim.metric == "roc_auc" else f"{unit}s"

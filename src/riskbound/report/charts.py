@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN
+from decimal import ROUND_CEILING, ROUND_FLOOR
 from typing import Any
 
+from riskbound._base.formatting import Style, format_number
 from riskbound.certificate import Claim
-from riskbound.certificate.notebook import format_ranks
-from riskbound.certificate.text import format_bound, format_value, name_claim
+from riskbound.certificate.view import format_bound, name_claim
+from riskbound.evaluation.comparison import format_ranks
+from riskbound.metrics import Metric, metric_named
+from riskbound.metrics.given import LOSS
 from riskbound.report.chart import Chart, Row
 
 
@@ -78,16 +81,15 @@ def ranks(spans: Mapping[str, tuple[int, int]]) -> Chart:
     )
 
 
-def leaderboard(entries: Sequence[Mapping[str, Any]], metric: str) -> Chart:
+def leaderboard(entries: Sequence[Mapping[str, Any]], label: str, style: Style) -> Chart:
     """Chart selection scores as dots, since they come with no interval."""
     scores = [_finite(entry.get("score")) for entry in entries]
-    word = metric.removeprefix("bound on ").partition(" ")[0]
-    percent = _is_percentage(word)
+    percent = style == "percent"
     rows = [
         Row(
             label=str(entry["name"]),
             value=("chosen: " if entry.get("chosen") else "")
-            + ("no score" if score is None else format_score(word, score)),
+            + ("no score" if score is None else format_number(score, style)),
             point=score,
             bold=bool(entry.get("chosen")),
             faint=score is None,
@@ -99,31 +101,33 @@ def leaderboard(entries: Sequence[Mapping[str, Any]], metric: str) -> Chart:
     possible = (0 if min(known, default=0) >= 0 else -math.inf, 1 if percent else math.inf)
     # Scores that are all but equal should look so.
     limits = _around([*known, *(0.95 * score for score in known)], possible)
-    return Chart(rows=rows, limits=limits, axis_label=metric, percent=percent)
+    return Chart(rows=rows, limits=limits, axis_label=label, percent=percent)
 
 
 def survey(entries: Sequence[Mapping[str, Any]], constant: float | None) -> Chart:
     """Chart each family's bound, in grey where it does no better than a constant predictor."""
-    metric = next((entry["metric"] for entry in entries if entry.get("metric")), "loss")
+    metric = metric_named(
+        next((each["metric"] for each in entries if each.get("metric")), LOSS.name)
+    )
     rows = [_survey_row(entry, metric) for entry in entries]
     values = [end for row in rows for end in row.span or ()]
     values += [] if constant is None else [constant]
     key = "" if constant is None else "; dashed: a constant predictor"
     return Chart(
         rows=rows,
-        limits=_around(values, (min([0, *values]), 1 if _is_percentage(metric) else math.inf)),
-        axis_label=f"bound on {metric.replace('_', ' ')}{key}",
-        percent=_is_percentage(metric),
+        limits=_around(values, (min([0, *values]), 1 if metric.style == "percent" else math.inf)),
+        axis_label=f"bound on {metric.quantity()}{key}",
+        percent=metric.style == "percent",
         reference=constant,
     )
 
 
-def _survey_row(entry: Mapping[str, Any], metric: str) -> Row:
+def _survey_row(entry: Mapping[str, Any], metric: Metric) -> Row:
     label, bound = str(entry["family"]), _finite(entry.get("bound"))
     if bound is None:
         return Row(label=label, value="no bound", faint=True, remark=entry.get("reason"))
-    is_lower = metric == "accuracy"  # of what every family certifies, the one that is not a loss
-    shown = format_score(metric, bound, ROUND_FLOOR if is_lower else ROUND_CEILING)
+    is_lower = metric.higher_is_better
+    shown = format_number(bound, metric.style, ROUND_FLOOR if is_lower else ROUND_CEILING)
     return Row(
         label=label,
         value=f"at least {shown}" if is_lower else f"at most {shown}",
@@ -133,16 +137,8 @@ def _survey_row(entry: Mapping[str, Any], metric: str) -> Row:
     )
 
 
-def format_score(metric: str, value: float, rounding: str = ROUND_HALF_EVEN) -> str:
-    """Show a number as the claims about ``metric`` show theirs."""
-    claim = Claim(
-        metric=metric, estimate=None, lower=0, upper=0, n=0, delta=1, theorem="kl", inputs={}
-    )
-    return format_value(claim, float(value), rounding)
-
-
 def _is_percentage(metric: str) -> bool:
-    return format_score(metric, 0.5).endswith("%")
+    return metric_named(metric).style == "percent"
 
 
 def _finite(value: float | None) -> float | None:

@@ -8,10 +8,12 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from riskbound._base.formatting import format_chance, format_level
 from riskbound._base.words import plain
-from riskbound.certificate import Certificate, text
+from riskbound.certificate import Certificate
+from riskbound.certificate.view import COMPARISON, View, selection_style
 from riskbound.evaluation.comparison import Comparison
-from riskbound.report import charts, sections, wording
+from riskbound.report import charts, sections
 from riskbound.report.svg import inline_figures
 
 
@@ -38,26 +40,18 @@ def render_report(
         If the certificate does not verify, since the page would lend it credit.
     """
     certificate.verify()
-    summary, is_comparison = summary or {}, certificate.method == text.COMPARISON
+    summary, is_comparison = summary or {}, certificate.method == COMPARISON
     comparison = Comparison.from_certificate(certificate) if is_comparison else None
-    constant = summary.get("constant")
-    leaderboard, survey = summary.get("leaderboard") or (), summary.get("survey")
-    headline = comparison.headline if comparison else text.headline(certificate)
-    # Only a lone claim's sentence ends in its bound.
-    is_lone = len(certificate.claims) == 1 and not comparison
-    bound = f"{text.format_bound(certificate.claims[0])}." if is_lone else ""
-    bound = bound if headline.endswith(bound) else ""
+    constant, survey = summary.get("constant"), summary.get("survey")
+    leaderboard, style = summary.get("leaderboard") or (), selection_style(certificate, summary)
     page = _environment().get_template("report.html")
     return page.render(
         certificate=certificate,
         summary=summary,
-        opening=headline.removesuffix(bound),
-        bound=bound,
-        unit=text.unit_of(certificate),
-        constant=constant,
+        view=comparison.view if comparison else View.of(certificate, constant),
         comparison=comparison and sections.comparison_section(comparison),
         leaderboard=len(leaderboard) > 1
-        and inline_figures(charts.leaderboard(leaderboard, summary["selection_metric"])),
+        and inline_figures(charts.leaderboard(leaderboard, summary["selection_metric"], style)),
         survey=survey and inline_figures(charts.survey(survey, constant and constant["value"])),
         file_name=shlex.quote(f"./{file_name}" if file_name.startswith("-") else file_name),
     )
@@ -73,5 +67,5 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(charts=charts, sections=sections, text=text, wording=wording)
+    environment.globals.update(sections=sections, chance=format_chance, level=format_level)
     return environment

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 
 from riskbound._base.refusal import Refusal
 from riskbound.certificate import Certificate
+from riskbound.metrics import metric_named
 from riskbound.report import charts
 from riskbound.report.chart import AXIS_INCHES, Chart
 
@@ -68,14 +69,14 @@ def plot_leaderboard(
         Best first, each with ``name`` and ``score`` (or None), and perhaps ``chosen`` and
         ``remark``.
     metric : str
-        What the scores are, for the axis.
+        What the scores are, for the axis. A metric's name also sets how they are shown.
     ax : matplotlib.axes.Axes, optional
 
     Returns
     -------
     matplotlib.axes.Axes
     """
-    return _plot([charts.leaderboard(leaderboard, metric)], ax)
+    return _plot([charts.leaderboard(leaderboard, metric, metric_named(metric).style)], ax)
 
 
 def plot_survey(

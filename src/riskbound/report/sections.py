@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from riskbound.certificate import Certificate, Claim
-from riskbound.certificate.notebook import format_ranks
-from riskbound.certificate.text import name_claim
+from riskbound.certificate.view import name_claim
 from riskbound.evaluation.comparison import Comparison
+from riskbound.metrics import metric_named
 from riskbound.report import charts
 from riskbound.report.svg import inline_figures
 
@@ -21,6 +21,12 @@ _RECORDS = {
     "seed": "Seed",
     "ledger_id": "Ledger",
 }
+
+
+def meanings(certificate: Certificate) -> str:
+    """Define each metric that the certificate uses."""
+    names = dict.fromkeys(claim.metric for claim in certificate.claims)
+    return " ".join(filter(None, (metric_named(name).meaning for name in names)))
 
 
 def interval_panels(claims: Sequence[Claim], unit: str) -> Iterator[dict[str, Any]]:
@@ -61,10 +67,7 @@ def comparison_section(comparison: Comparison) -> dict[str, Any]:
         "n_items": margins[0].n,
         "ranks": inline_figures(charts.ranks(comparison.ranks)),
         "could_be_best": comparison.could_be_best,
-        "models": [
-            (name, charts.format_score("score", mean), format_ranks(*comparison.ranks[name]))
-            for name, mean in comparison.means.items()
-        ],
+        "models": comparison.table[1:],
         "margins": inline_figures(chart),
     }
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from riskbound.certificate import Certificate, Claim
-from riskbound.certificate.text import format_bound, name_claim
+from riskbound.certificate.view import format_bound, name_claim
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,8 +1,4 @@
-"""Matching predicted classes to hidden ones, with no message that depends on which those are.
-
-``certify`` refuses "Yes" beside " yes". Here such a refusal would tell that a class occurs, so the
-two simply match.
-"""
+"""Matching predicted classes to hidden ones, with no message that depends on which those are."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,9 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from riskbound._base.inputs import Codes, Column, as_column, factorise
+from riskbound._base.inputs import Codes, Vector, as_column, factorise
 from riskbound._base.labels import Key, class_key
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import Message, Refusal
 from riskbound._base.words import list_some
 
 
@@ -25,12 +21,12 @@ class ClassRules:
     is_exact: bool
 
     @classmethod
-    def of(cls, y_true: Column, labels: Sequence[Any] | None) -> Self:
+    def of(cls, y_true: Vector, labels: Sequence[Any] | None) -> Self:
         """Check the true classes. These messages are for whoever holds the labels."""
         seen, _ = factorise(y_true)
         if labels is None:
             keys = [class_key(value) for value in seen]
-            _refuse_fractions(keys, "The labels", "For regression, give a cap.")
+            _refuse_fractions(keys, "The labels", Message("For regression, give {cap}."))
             spellings: dict[Key, Any] = {}
             for key, value in zip(keys, seen, strict=True):
                 if (twin := spellings.setdefault(key, value)) is not value:
@@ -48,7 +44,7 @@ class ClassRules:
             raise Refusal(f"Some rows have a class that was not declared: {list_some(others)}.")
         return cls(keys, _kind(keys), is_exact)
 
-    def encode(self, column: Column) -> tuple[list[Key], Codes]:
+    def encode(self, column: Vector) -> tuple[list[Key], Codes]:
         """Return a column's own distinct classes, in a fixed order, and each row's among them."""
         values, codes = factorise(column)
         keys = [class_key(value, self.is_exact) for value in values]
@@ -82,9 +78,10 @@ def _kind(keys: list[Key]) -> str:
     return "mixed" if len(are_text) > 1 else "text" if True in are_text else "numbers"
 
 
-def _refuse_fractions(keys: list[Key], what: str, mend: str) -> None:
+def _refuse_fractions(keys: list[Key], what: str, fix: str) -> None:
     if fractions := [key for key in keys if isinstance(key, float)]:
         raise Refusal(
-            f"{what} have values such as {fractions[0]:g}, which do not look like classes. {mend} "
-            "Classes like that must be declared when the holdout is created."
+            f"{what} have values such as {fractions[0]:g}, which do not look like classes.",
+            "{fix} Classes like that must be declared with {labels} when the holdout is created.",
+            fix=fix,
         )

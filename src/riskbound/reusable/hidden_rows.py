@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from riskbound._base.inputs import Codes, Column, Floats, as_column, as_numbers, factorise
+from riskbound._base.inputs import Codes, Floats, Vector, as_column, as_numbers, factorise
 from riskbound._base.refusal import Refusal
 from riskbound._base.words import list_some
-from riskbound.evaluation.losses import MeanLoss
+from riskbound.evaluation.mean_loss import MeanLoss
 from riskbound.reusable.class_rules import ClassRules
 
 _WHOLE, _REAL = "<u4", "<f8"
@@ -32,7 +32,7 @@ class Scored(NamedTuple):
 
 
 def pack_rows(
-    truth: Column, rules: ClassRules | None, ids: Any, units: Codes | None
+    truth: Vector, rules: ClassRules | None, ids: Any, units: Codes | None
 ) -> dict[str, bytes]:
     """Return the rows as a ledger stores them. ``rules`` is None for regression."""
     if rules is None:

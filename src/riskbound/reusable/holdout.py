@@ -11,15 +11,18 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
+from riskbound._base.assumption import Assumption
+from riskbound._base.formatting import format_level
 from riskbound._base.inputs import as_column, check_seed
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import Message, Refusal
 from riskbound._base.words import list_some
 from riskbound.bounds.budget import Budget
-from riskbound.certificate import Certificate, Claim, make_provenance
-from riskbound.certificate.assumptions import INDEPENDENT_GROUPS, INDEPENDENT_ROWS
-from riskbound.certificate.text import format_confidence
-from riskbound.evaluation.losses import CAPPED_POWERS, MeanLoss, mean_loss
+from riskbound.certificate import Certificate, Claim, make_certificate
+from riskbound.certificate.assumptions import ONE_LEDGER, UNSEEN_ROWS, from_sentences
+from riskbound.evaluation.mean_loss import MeanLoss, mean_loss
 from riskbound.evaluation.noise import Uniforms
+from riskbound.metrics import default_metric, metric_named, name_metrics
+from riskbound.metrics.metric import PredictionLoss
 from riskbound.reusable.answers import Answer, Status, name_query
 from riskbound.reusable.class_rules import ClassRules
 from riskbound.reusable.hidden_rows import HiddenRows, Scored, number_units, pack_rows
@@ -28,18 +31,17 @@ from riskbound.reusable.mechanisms import (
     MECHANISMS,
     BudgetSpentError,
     Query,
-    Split,
+    Slices,
     Thresholdout,
     Union,
     choose_mechanism,
 )
+from riskbound.sampling import Grouped, Independent
 
-_METRICS = ("error", "accuracy", *CAPPED_POWERS)
-_ONLY_ANSWERS = (
+_ONLY_ANSWERS = UNSEEN_ROWS.worded(
     "no submitted model owes anything to these rows but the ledger's answers: its makers never saw "
     "the labels, and used the inputs only to compute the predictions"
 )
-_ONE_LEDGER = "these rows answer through this ledger alone, and no copy or backup of it was used"
 _JOINTLY = "It holds together with every other answer of this holdout, so any may be picked."
 
 
@@ -140,13 +142,14 @@ class ReusableHoldout:
             As for :meth:`open`.
         """
         truth, seed = as_column(y_true, "y_true"), check_seed(random_state)
-        metric = metric or ("error" if cap is None else "capped_mae")
-        if metric not in _METRICS:
-            raise Refusal(f"A reusable holdout certifies one of {_METRICS}, not {metric!r}.")
-        if (labels if metric in CAPPED_POWERS else cap) is not None:
+        metric = metric or default_metric(is_regression=cap is not None).name
+        if not isinstance(entry := metric_named(metric), PredictionLoss):
+            able = name_metrics(lambda each: isinstance(each, PredictionLoss))
+            raise Refusal(f"A reusable holdout certifies one of {able}, not {metric!r}.")
+        if (labels if entry.needs_cap else cap) is not None:
             raise Refusal("A cap is for regression, and labels are for classes. Leave one out.")
-        rules = None if metric in CAPPED_POWERS else ClassRules.of(truth, labels)
-        units = number_units(groups, len(truth), seed if mechanism == Split.name else None)
+        rules = None if entry.needs_cap else ClassRules.of(truth, labels)
+        units = number_units(groups, len(truth), seed if mechanism == Slices.name else None)
         settings = {
             "ledger_id": uuid.uuid4().hex,
             "created": _now(),
@@ -158,7 +161,7 @@ class ReusableHoldout:
             "has_ids": ids is not None,
             "id_column": id_column,
             "classes": rules and asdict(rules),
-            "seed": seed if mechanism == Split.name else None,
+            "seed": seed if mechanism == Slices.name else None,
             "assumptions": [assumptions] if isinstance(assumptions, str) else list(assumptions),
         }
         given = {
@@ -229,7 +232,7 @@ class ReusableHoldout:
                 own_ids = ids.get(name) if isinstance(ids, Mapping) else ids
                 batch.append((name, rows.score(y_pred, own_ids)))
             except ValueError as error:
-                raise Refusal(f"{name}: {error}") from None
+                raise Refusal(Message.of(f"{name}: ", error)) from None
         return dict(zip(predictions, self._ask(batch, None), strict=True))
 
     def status(self) -> Status:
@@ -273,7 +276,7 @@ class ReusableHoldout:
             f" in {n_groups:,} groups" if n_groups else ""
         )
         opening = f"A holdout of {size}. Its mechanism, {mechanism.name}, {mechanism.summary}."
-        terms = [f"confidence {format_confidence(self.settings['confidence_level'])}"]
+        terms = [f"confidence {format_level(self.settings['confidence_level'])}"]
         for setting, value in mechanism.settings().items():
             terms.append(f"{setting.removeprefix('n_')} {'unlimited' if value is None else value}")
         if classes := self.settings["classes"]:
@@ -327,20 +330,22 @@ class ReusableHoldout:
 
     def _certificate(self, claim: Claim, query: str) -> Certificate:
         settings, classes = self.settings, self.settings["classes"]
-        assumptions = [INDEPENDENT_GROUPS if settings["n_groups"] else INDEPENDENT_ROWS]
-        assumptions += [_ONLY_ANSWERS, _ONE_LEDGER, *settings["assumptions"]]
+        assumptions = [(Grouped if settings["n_groups"] else Independent).assumption]
+        assumptions += [_ONLY_ANSWERS, ONE_LEDGER, *from_sentences(settings["assumptions"])]
         if classes and classes["declared"] is None:
-            assumptions.append(f"the type of the classes ({classes['kind']}) was known beforehand")
-        provenance = make_provenance(n_rows=settings["n_rows"], seed=settings["seed"])
-        return Certificate(
+            assumptions.append(
+                Assumption(f"the type of the classes ({classes['kind']}) was known beforehand")
+            )
+        return make_certificate(
+            [claim],
+            n_rows=settings["n_rows"],
+            seed=settings["seed"],
             confidence_level=settings["confidence_level"],
             method=f"reusable holdout ({self._mechanism.name})",
             subject=f"the model submitted as {query}",
-            assumptions=tuple(assumptions),
-            claims=(claim,),
-            provenance=provenance | {"ledger_id": settings["ledger_id"]},
+            assumptions=assumptions,
             notes=(_JOINTLY, *self._mechanism.remarks()),
-        )
+        ).amended(provenance={"ledger_id": settings["ledger_id"]})
 
     def _hidden_rows(self) -> HiddenRows:
         if self._rows is None:
@@ -360,7 +365,8 @@ class ReusableHoldout:
         if train_error is None:
             raise Refusal(
                 "Thresholdout compares the test error with your own estimate of it, from training "
-                "or validation rows. Give that as train_error (--train-error)."
+                "or validation rows.",
+                "Give that as {train_error}.",
             )
         return self._as_share(train_error, "The training error")
 

@@ -155,7 +155,7 @@ def _explained(error: sqlite3.DatabaseError, path: Path) -> Exception:
         )
     return Refusal(
         f"{path} is damaged ({error}). If it was moved after a crash, a file ending in -journal "
-        f"stayed behind: put that beside it as {path.name}-journal, and it will mend itself."
+        f"stayed behind: put that beside it as {path.name}-journal, and it will fix itself."
     )
 
 

@@ -10,12 +10,12 @@ from numbers import Real
 from typing import Any, ClassVar, NamedTuple
 
 from riskbound._base.inputs import Floats
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import Option, Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.checks import check_whole
 from riskbound.bounds.reuse import ladder_share, thresholdout_epsilon, thresholdout_width
 from riskbound.certificate import Claim
-from riskbound.evaluation.losses import MeanLoss
+from riskbound.evaluation.mean_loss import MeanLoss
 from riskbound.evaluation.noise import Uniforms, draw_laplace
 from riskbound.reusable.ledger import Record
 
@@ -144,12 +144,12 @@ class Ladder(Mechanism):
             return [_ALL_WRONG]
         if record.is_hit or not record.state:
             return []
-        measure = "error" if self.loss.of is None else "mean loss"
+        measure = "error" if self.loss.metric.of is None else "mean loss"
         needed = self._shown((record.state - 1) / self.n_levels)
         return [f"The next step of the ladder needs a test {measure} of at most {needed}."]
 
     def _shown(self, share: float) -> str:
-        is_error = self.loss.of is None
+        is_error = self.loss.metric.of is None
         return f"{100 * share:.6g}%" if is_error else f"{self.loss.scale[1] * share:.6g}"
 
     def examples(self, mean: float) -> dict[str, Record]:
@@ -191,7 +191,7 @@ class Union(Mechanism):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Split(Mechanism):
+class Slices(Mechanism):
     """Algorithm 8 of Oneto (2020). The units were numbered at random when they were stored."""
 
     name = "split"
@@ -294,7 +294,7 @@ class Thresholdout(Mechanism):
         ]
 
 
-MECHANISMS = {each.name: each for each in (Ladder, Union, Split, Thresholdout)}
+MECHANISMS = {each.name: each for each in (Ladder, Union, Slices, Thresholdout)}
 
 
 def choose_mechanism(name: str, given: dict[str, Any], **facts: Any) -> Mechanism:
@@ -306,17 +306,23 @@ def choose_mechanism(name: str, given: dict[str, Any], **facts: Any) -> Mechanis
         if value is None:
             continue
         if setting not in mechanism.settings():
-            raise Refusal(f"The {name} mechanism has no setting {setting}. Leave it out.")
+            raise Refusal(
+                f"The {name} mechanism",
+                "takes no {setting}. Leave it out.",
+                setting=Option(setting),
+            )
         mechanism = replace(mechanism, **{setting: _checked(setting, value)})
     return mechanism.with_defaults()
 
 
 def _checked(setting: str, value: Any) -> Any:
     if setting.startswith("n_"):
-        return check_whole(setting, value, 2 if setting == "n_levels" else 1, _MOST)
+        return check_whole(Option(setting), value, 2 if setting == "n_levels" else 1, _MOST)
     if not isinstance(value, Real) or not 1e-12 <= float(value) <= 1:
         raise Refusal(
-            f"{setting} is a share of the loss's range, above 0 and at most 1, not {value!r}."
+            Option(setting),
+            "is a share of the loss's range, above 0 and at most 1, not {value!r}.",
+            value=value,
         )
     return float(value)
 

@@ -2,16 +2,37 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
-from sklearn.model_selection import KFold
+from sklearn.model_selection import KFold, ParameterGrid
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import TargetEncoder
 from sklearn.utils import get_tags
 
+from riskbound._base.assumption import Assumption
 from riskbound._base.refusal import Refusal
+
+
+@dataclass(frozen=True)
+class Space:
+    """Unfitted, seeded candidates, one for each dict of ``params``."""
+
+    candidates: list[Any]
+    params: list[dict[str, Any]]
+    is_classification: bool
+
+
+def make_space(estimator: Any, param_grid: Any, seed: int) -> Space:
+    """Return a candidate for each point of the grid."""
+    params = list(ParameterGrid({} if param_grid is None else param_grid))
+    candidates = [make_candidate(estimator, each, seed) for each in params]
+    kinds = set(map(estimator_type, candidates))
+    if kinds not in ({"classifier"}, {"regressor"}):
+        raise Refusal("The candidates must be all classifiers or all regressors.")
+    return Space(candidates, params, kinds == {"classifier"})
 
 
 def make_candidate(estimator: Any, params: Mapping[str, Any], seed: int) -> Any:
@@ -56,7 +77,7 @@ def split_pipeline(estimator: Any) -> tuple[list[tuple[str, Any]], tuple[str, An
     return transformers, (name, estimator)
 
 
-def stated_assumptions(candidates: list[Any]) -> list[str]:
+def stated_assumptions(candidates: list[Any]) -> list[Assumption]:
     """Collect the ``certificate_assumptions`` of estimators that hold knowledge from elsewhere."""
     parts = (part for candidate in candidates for part in _parts(candidate))
     stated = (text for part in parts for text in getattr(type(part), _STATED, ()))

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from sklearn.utils import column_or_1d, indexable
 from sklearn.utils.multiclass import check_classification_targets
 
+from riskbound._base.inputs import Rows
 from riskbound._base.refusal import Refusal
-from riskbound.fitting.rows import Rows, count_rows
+from riskbound.fitting.rows import count_rows
 
 
 def check_target(y: Any, is_classification: bool) -> NDArray[Any]:
@@ -27,7 +28,7 @@ def check_target(y: Any, is_classification: bool) -> NDArray[Any]:
                 f"A regressor needs a numeric target ({error}). For classes, use a classifier."
             ) from None
     if target.dtype.kind == "f" and np.isinf(target).any():
-        raise Refusal(f"The target is infinite in row {np.isinf(target).argmax()}. Mend it.")
+        raise Refusal(f"The target is infinite in row {np.isinf(target).argmax()}. Fix it.")
     if is_classification and target.size:
         check_classification_targets(target)
         if target.size > 1 and (target == target[0]).all():

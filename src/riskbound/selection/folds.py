@@ -9,31 +9,32 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import GroupKFold, KFold, PredefinedSplit, StratifiedKFold
 
-from riskbound._base.refusal import Refusal
-from riskbound.fitting.rows import Rows, Split, take_rows
-from riskbound.methods.method import Problem
-from riskbound.methods.splitting import rows_of_units, unit_name, unit_of_each_row
+from riskbound._base.inputs import Rows, Split
+from riskbound._base.refusal import Either, Refusal
+from riskbound.fitting.rows import take_rows
+from riskbound.sampling.design import rows_of_units
+from riskbound.selection.problem import Problem
 
 
-def selection_splits(problem: Problem, rows: Rows) -> list[Split]:
+def selection_splits(problem: Problem, rows: Rows, cv: Any) -> list[Split]:
     """Split ``rows`` for selection, as positions in the whole data.
 
     Copies of one row in a bootstrap sample stay together, as the rows of a group do. A splitter
     that knows nothing of groups is applied to the groups instead of the rows.
     """
-    cv = 5 if problem.cv is None else problem.cv
-    _, firsts, units = np.unique(
-        unit_of_each_row(problem)[rows], return_index=True, return_inverse=True
-    )
+    cv = 5 if cv is None else cv
+    _, firsts, units = np.unique(problem.design.units[rows], return_index=True, return_inverse=True)
     if firsts.size < 2:
         raise Refusal(
-            f"Too few {unit_name(problem)} to choose among candidates: only one is left to learn "
-            f"from. Bring more {unit_name(problem)}, or certify one model, with no param_grid."
+            f"Too few {problem.design.unit}s to choose among candidates: only one is left to learn "
+            "from.",
+            "Bring more{otherwise}.",
+            otherwise=Either(", or certify one model, with no param_grid"),
         )
     if isinstance(cv, PredefinedSplit):
         cv = cv.split()
     if hasattr(cv, "draw"):
-        splits = _expand(cv.draw(firsts.size, problem.seed), units)
+        splits = _expand(cv.draw(firsts.size, problem.design.seed), units)
     elif isinstance(cv, Integral) or (hasattr(cv, "split") and not isinstance(cv, str)):
         splitter = _k_fold(problem, rows, units, int(cv)) if isinstance(cv, Integral) else cv
         splits = _apply(splitter, problem, rows, units, firsts)
@@ -53,7 +54,7 @@ def _k_fold(problem: Problem, rows: Rows, units: Rows, n_splits: int) -> Any:
     n_splits = min(n_splits, n_units)
     if n_units < len(rows):
         return GroupKFold(n_splits)
-    can_stratify = problem.is_classification and (
+    can_stratify = problem.space.is_classification and (
         np.unique(problem.data.y[rows], return_counts=True)[1].max() >= n_splits
     )
     return StratifiedKFold(n_splits) if can_stratify else KFold(n_splits)
@@ -62,7 +63,7 @@ def _k_fold(problem: Problem, rows: Rows, units: Rows, n_splits: int) -> Any:
 def _apply(splitter: Any, problem: Problem, rows: Rows, units: Rows, firsts: Rows) -> list[Split]:
     if getattr(splitter, "shuffle", True) and getattr(splitter, "random_state", 0) is None:
         splitter = copy.copy(splitter)
-        splitter.random_state = problem.seed
+        splitter.random_state = problem.design.seed
 
     def split(among: Rows, groups: Rows | None) -> Iterable[Split]:
         X = take_rows(problem.data.X, among)
@@ -70,7 +71,7 @@ def _apply(splitter: Any, problem: Problem, rows: Rows, units: Rows, firsts: Row
         found: Iterable[Split] = copy.deepcopy(splitter).split(X, problem.data.y[among], groups)
         return found
 
-    grouped = problem.groups is not None or firsts.size < rows.size
+    grouped = problem.design.is_grouped or firsts.size < rows.size
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The groups parameter is ignored|The least populated")
         splits = []
@@ -91,7 +92,7 @@ def _restrict(pairs: Iterable[Any], problem: Problem, rows: Rows, units: Rows) -
         )
         for train, test in pairs
     ]
-    if problem.groups is not None and any(_crosses(units, *split) for split in splits):
+    if problem.design.is_grouped and any(_crosses(units, *split) for split in splits):
         raise Refusal(
             "A split in cv has rows of one group on both sides. Give a number of folds or a "
             "splitter instead, and groups are kept whole."

@@ -1,8 +1,11 @@
-"""The usual models for a table, as its size allows."""
+"""The usual kinds of model for a table: an entry each, in ``KINDS``."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
 
+import numpy as np
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import (
     ExtraTreesClassifier,
@@ -19,29 +22,74 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
 from riskbound._base.refusal import Refusal
-from riskbound.auto.presets.recipe import TableShape, table_pipeline
+from riskbound.models.columns import TableEncoder
 
 Named = Iterator[tuple[str, Pipeline]]
-
-# Rows of the table. Past these, fitting (an SVM) or predicting (neighbours) takes too long.
-ROW_LIMITS = {"svm": 15_000, "knn": 50_000}
 _MOST_ROWS_PER_TREE = 50_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableShape:
+    """All that the choice of candidates may know of a table: nothing that could fit its rows.
+
+    ``n_classes`` is 0 for regression. ``n_columns`` counts columns before encoding.
+    """
+
+    n_rows: int
+    n_columns: int
+    n_classes: int
+
+    @classmethod
+    def of(cls, X: Any, y: Any, *, is_classification: bool) -> Self:
+        """Measure a table."""
+        n_rows, n_columns = np.shape(X)
+        n_classes = len(np.unique(y)) if is_classification else 0
+        return cls(n_rows=n_rows, n_columns=n_columns, n_classes=n_classes)
+
+
+@dataclass(frozen=True)
+class ModelKind:
+    """Candidates that can be asked for by one name.
+
+    Attributes
+    ----------
+    candidates : callable
+        Gives a name and a pipeline for each candidate that suits a table's shape.
+    most_rows : float
+        Past this, fitting or predicting takes too long.
+    trusted : tuple of str
+        The types in its fitted models that skops does not trust by itself.
+    """
+
+    name: str
+    candidates: Callable[[TableShape], Named]
+    most_rows: float = math.inf
+    trusted: tuple[str, ...] = ()
 
 
 def default_candidates(
     shape: TableShape, models: Sequence[str] | None = None
 ) -> dict[str, Pipeline]:
     """Return pipelines by name: of the kinds in ``models``, or of all that suit the size."""
-    fits = [kind for kind in _KINDS if shape.n_rows <= ROW_LIMITS.get(kind, shape.n_rows)]
-    for kind in models or ():
-        if kind not in _KINDS:
-            raise Refusal(f"There are no {kind!r} models. Choose from: {', '.join(_KINDS)}.")
-        if kind not in fits:
+    fits = [name for name, kind in KINDS.items() if shape.n_rows <= kind.most_rows]
+    for name in models or ():
+        if name not in KINDS:
+            raise Refusal(f"There are no {name!r} models. Choose from: {', '.join(KINDS)}.")
+        if name not in fits:
             raise Refusal(
-                f"{kind} is offered up to {ROW_LIMITS[kind]:,} rows, as it is too slow beyond, and "
-                f"this table has {shape.n_rows:,}. Choose from: {', '.join(fits)}."
+                f"{name} is offered up to {KINDS[name].most_rows:,} rows, as it is too slow "
+                f"beyond, and this table has {shape.n_rows:,}. Choose from: {', '.join(fits)}."
             )
-    return {name: pipeline for kind in models or fits for name, pipeline in _KINDS[kind](shape)}
+    return dict(each for name in models or fits for each in KINDS[name].candidates(shape))
+
+
+def table_pipeline(
+    model: Any, *, scale: bool = True, one_hot: bool = True, between: Sequence[Any] = ()
+) -> Pipeline:
+    """Put the encoding of a table's columns, and any transformers ``between``, before a model."""
+    middle = [(type(step).__name__.lower(), step) for step in between]
+    encoder = TableEncoder(scale=scale, one_hot=one_hot)
+    return Pipeline([("columns", encoder), *middle, ("model", model)])
 
 
 def logistic(C: float, **options: Any) -> LogisticRegression:
@@ -98,4 +146,19 @@ def _boosting(shape: TableShape) -> Named:
         yield f"gradient boosting, {stages} stages", table_pipeline(boosting)
 
 
-_KINDS = {"linear": _linear, "knn": _knn, "svm": _svm, "forest": _forest, "boosting": _boosting}
+_TREE = "sklearn.tree._tree.Tree"
+_NEIGHBOUR_INDEX = (
+    "sklearn.metrics._dist_metrics.EuclideanDistance64",
+    "sklearn.neighbors._kd_tree.KDTree",
+)
+_BOOSTED_TREE = "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor"
+KINDS = {
+    kind.name: kind
+    for kind in (
+        ModelKind("linear", _linear),
+        ModelKind("knn", _knn, most_rows=50_000, trusted=_NEIGHBOUR_INDEX),
+        ModelKind("svm", _svm, most_rows=15_000),
+        ModelKind("forest", _forest, trusted=(_TREE,)),
+        ModelKind("boosting", _boosting, trusted=(_BOOSTED_TREE,)),
+    )
+}

@@ -1,24 +1,21 @@
-"""A selection scheme that spends time only on candidates that can still win.
-
-It sees only learning rows, so its rules of thumb need no proof and cannot touch the guarantee.
-"""
+"""A strategy that spends time only on candidates that can still win."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 from sklearn.model_selection import KFold, StratifiedKFold
 
+from riskbound._base.inputs import Split
 from riskbound.fitting import Scores
-from riskbound.fitting.rows import Rows, Split
-from riskbound.methods.method import Problem
-from riskbound.methods.splitting import draw_units, rows_of_units, unit_of_each_row
-from riskbound.selection.folds import selection_splits
+from riskbound.sampling.design import draw_units, rows_of_units
+from riskbound.selection.candidates import Space
+from riskbound.selection.strategy import Strategy
+from riskbound.selection.trials import Choice, Trials
 
 
 @dataclass(frozen=True)
-class Race:
+class Race(Strategy):
     """Shuffled k-fold selection, a fold at a time, that drops hopeless candidates. Use as ``cv``.
 
     Parameters
@@ -41,15 +38,14 @@ class Race:
     enough_rows: int = 3_000
     max_rows: int = 40_000
 
-    def score(self, problem: Problem, rows: Rows, scorer: Any) -> Scores:
-        """Score the candidates on folds of ``rows``; NaN marks a fold that one did not run."""
-        splits = self._splits(problem, rows)
-        test, fit_time, score_time = np.full((3, len(problem.candidates), len(splits)), np.nan)
+    def choose(self, space: Space, trials: Trials) -> Choice:
+        splits = self._splits(space, trials)
+        # NaN marks a fold that a candidate did not run.
+        test, fit_time, score_time = np.full((3, len(space.candidates), len(splits)), np.nan)
         errors: list[str | None] = [None] * len(test)
         running, n_scored, n_run = np.arange(len(test)), 0, 0
         for fold, split in enumerate(splits):
-            candidates = [problem.candidates[index] for index in running]
-            scores = problem.fitter.score(candidates, problem.data, [split], scorer)
+            scores = trials.score(running, [split])
             test[running, fold], fit_time[running, fold] = scores.test.T, scores.fit_time.T
             score_time[running, fold] = scores.score_time.T
             for index, error in zip(running, scores.errors, strict=True):
@@ -57,36 +53,24 @@ class Race:
             running = running[[error is None for error in scores.errors]]
             n_scored, n_run = n_scored + len(split[1]), fold + 1
             if running.size:
-                means = test[running, :n_run].mean(axis=1)
-                noise = _standard_error(problem, means, n_scored)
+                means, metric = test[running, :n_run].mean(axis=1), trials.metric
+                between = (means + means.max()) / (2 if metric and metric.higher_is_better else -2)
+                noise = metric.gap_noise(between, n_scored) if metric else math.inf
                 running = running[means.max() - means <= self.margin * noise]
             if running.size < 2 or n_scored >= self.enough_rows:
                 break
-        return Scores(test[:, :n_run], fit_time[:, :n_run], score_time[:, :n_run], errors)
+        scores = Scores(test[:, :n_run], fit_time[:, :n_run], score_time[:, :n_run], errors)
+        return trials.fit_best(scores)
 
-    def _splits(self, problem: Problem, rows: Rows) -> list[Split]:
-        _, units = np.unique(unit_of_each_row(problem)[rows], return_inverse=True)
+    def _splits(self, space: Space, trials: Trials) -> list[Split]:
+        units, among = trials.units, np.arange(len(trials.y))
         n_units = int(units.max()) + 1
-        if len(rows) > self.max_rows and n_units > 100:
-            share = max(self.max_rows / len(rows), 100 / n_units)
-            kept, _ = draw_units(n_units, share, problem.seed, "max_rows")
-            rows, n_units = rows[rows_of_units(kept, units)], len(kept)
+        if len(among) > self.max_rows and n_units > 100:
+            share = max(self.max_rows / len(among), 100 / n_units)
+            kept, _ = draw_units(n_units, share, trials.seed, "max_rows")
+            among, n_units = rows_of_units(kept, units), len(kept)
         n_splits = max(2, min(self.n_splits, n_units))
-        stratify = problem.is_classification and n_units >= n_splits * len(
-            np.unique(problem.data.y[rows])
+        stratify = space.is_classification and n_units >= n_splits * len(np.unique(trials.y[among]))
+        return trials.splits(
+            (StratifiedKFold if stratify else KFold)(n_splits, shuffle=True), among
         )
-        folds = (StratifiedKFold if stratify else KFold)(n_splits, shuffle=True)
-        return selection_splits(replace(problem, cv=folds), rows)
-
-
-def _standard_error(problem: Problem, means: np.ndarray, n_rows: int) -> Any:
-    """Guess the standard error of each candidate's paired gap to the leader."""
-    metric = problem.metrics[0] if problem.scoring is None else None
-    between = (means + means.max()) / 2
-    if metric in ("error", "accuracy"):
-        # Two models tend to share half of their mistakes, and so to differ as often as each errs.
-        error = -between if metric == "error" else 1 - between
-        return np.sqrt(np.maximum(error, 0) / n_rows)
-    if metric in ("capped_mae", "capped_mse"):
-        return np.abs(between) * (1 if metric == "capped_mae" else 2) / math.sqrt(n_rows)
-    return math.inf

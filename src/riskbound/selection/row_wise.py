@@ -9,9 +9,10 @@ from scipy import sparse
 from sklearn.base import is_regressor
 from sklearn.preprocessing import StandardScaler
 
+from riskbound._base.inputs import Rows
 from riskbound._base.refusal import Refusal
 from riskbound.fitting.data import is_pairwise
-from riskbound.fitting.rows import Rows, count_rows, take_rows
+from riskbound.fitting.rows import count_rows, take_rows
 from riskbound.selection.candidates import split_pipeline
 
 _ROWS_TRIED = 12

@@ -6,36 +6,35 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import check_scoring
 
+from riskbound._base.inputs import Rows
+from riskbound._base.labels import positive_label
 from riskbound._base.refusal import Refusal
-from riskbound.evaluation.losses import MeanLoss, mean_loss
-from riskbound.evaluation.metrics import needs_score, positive_label, selection_score
 from riskbound.fitting import PredictionScorer, ResponseScorer
-from riskbound.fitting.rows import Rows
-from riskbound.methods.method import Problem
+from riskbound.metrics import Cap, Metric, Outputs
 from riskbound.models.random_pick import class_probabilities
+from riskbound.selection.problem import Problem
 
 
-def make_scorers(problem: Problem, rows: Rows, cap: Any) -> dict[str, Any]:
+def make_scorers(problem: Problem, rows: Rows, cap: Cap) -> dict[str, Any]:
     """Return scorers by their names in ``cv_results_``; the first selects.
 
     Classes are those of ``rows``.
     """
-    scoring = problem.scoring
+    scoring, refit, question = problem.scoring.scoring, problem.scoring.refit, problem.question
     if scoring is None:
-        labels = problem.labels_from(rows)
-        positive = None if labels is None else positive_label(labels, problem.pos_label)
-        metric = _MetricScorer(problem.metrics[0], positive, labels, cap)
-        if needs_score(metric.metric):
-            return {"score": ResponseScorer(metric)}
-        loss = mean_loss(metric.metric, cap=cap)  # looked up once, not for every score
-        return {"score": PredictionScorer(_FromPredictions(loss or metric))}
+        labels = problem.labels_from(rows) or []
+        positive = positive_label(labels, question.pos_label) if labels else None
+        scorer = _MetricScorer(question.metrics[0].with_cap(cap), labels, positive)
+        if scorer.metric.needs == "predictions":
+            return {"score": PredictionScorer(scorer.of_predictions)}
+        return {"score": ResponseScorer(scorer.of_model)}
+    estimator = problem.space.candidates[0]
     if not isinstance(scoring, dict | list | tuple | set):
-        return {"score": check_scoring(problem.candidates[0], scoring)}
+        return {"score": check_scoring(estimator, scoring)}
     named = scoring if isinstance(scoring, dict) else {name: name for name in sorted(scoring)}
-    if problem.refit not in named:
+    if refit not in named:
         raise Refusal(f"With several scores, refit must name the one that selects: {[*named]}.")
-    order = dict.fromkeys([problem.refit, *named])
-    return {name: check_scoring(problem.candidates[0], named[name]) for name in order}
+    return {name: check_scoring(estimator, named[name]) for name in dict.fromkeys([refit, *named])}
 
 
 def model_scores(model: Any, X: Any, labels: list[Any], positive: Any) -> Any:
@@ -55,30 +54,13 @@ def model_scores(model: Any, X: Any, labels: list[Any], positive: Any) -> Any:
 
 @dataclass(frozen=True)
 class _MetricScorer:
-    metric: Any
+    metric: Metric
+    labels: list[Any]
     positive: Any
-    labels: Any
-    cap: Any
 
-    def __call__(self, model: Any, X: Any, y: Any) -> float:
+    def of_predictions(self, y_true: Any, y_pred: Any, rows: Rows) -> float:
+        return self.metric.score(Outputs(y_true, y_pred, None, self.labels, self.positive))
+
+    def of_model(self, model: Any, X: Any, y_true: Any) -> float:
         scores = model_scores(model, X, self.labels, self.positive)
-        return self.score(y, None, scores)
-
-    def score(self, y_true: Any, y_pred: Any, y_score: Any = None) -> float:
-        return selection_score(
-            self.metric,
-            y_true,
-            y_pred,
-            y_score,
-            pos_label=self.positive,
-            labels=self.labels,
-            cap=self.cap,
-        )
-
-
-@dataclass(frozen=True)
-class _FromPredictions:
-    scorer: MeanLoss | _MetricScorer
-
-    def __call__(self, y_true: Any, y_pred: Any, rows: Rows) -> float:
-        return self.scorer.score(y_true, y_pred)
+        return self.metric.score(Outputs(y_true, None, scores, self.labels, self.positive))

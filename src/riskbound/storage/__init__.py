@@ -1,14 +1,9 @@
-"""Saved runs: a folder with a certificate, and perhaps its model."""
+"""Saved runs: a folder with a certificate, and perhaps its model.
 
-from riskbound.storage.folder import check_destination, write_folder
-from riskbound.storage.run import Run, load_certificate, load_run, load_summary, run_file
+The names are in ``__init__.pyi``. They load on first use, so that saving or verifying a lone
+certificate needs no scikit-learn.
+"""
 
-__all__ = [
-    "Run",
-    "check_destination",
-    "load_certificate",
-    "load_run",
-    "load_summary",
-    "run_file",
-    "write_folder",
-]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

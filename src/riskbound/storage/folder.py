@@ -6,28 +6,37 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import Message, Option, Refusal
 
 CERTIFICATE, MODEL, REPORT, RUN = "certificate.json", "model.skops", "report.html", "run.json"
+_OUT = Option("out", python="folder")
+_ELSEWHERE = Message("Choose another {out}.", out=_OUT)
 
 
 def check_destination(folder: Path, overwrite: bool = False) -> None:
     """Raise unless a run may be written at ``folder``. Call this before the work as well."""
     folder = Path(folder)
     if folder.resolve() == Path.cwd():
-        raise Refusal("A run needs a folder of its own, not the current one. Try --out run.")
+        raise Refusal("A run needs a folder of its own, not the current one.", _ELSEWHERE)
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir():
-        raise Refusal(f"{nearest} is a file, and a run needs a folder. Choose another --out.")
+        raise Refusal(f"{nearest} is a file, and a run needs a folder.", _ELSEWHERE)
     if not os.access(nearest.absolute().parent if nearest == folder else nearest, os.W_OK):
-        raise Refusal(f"You may not write at {folder}. Choose another --out.")
+        raise Refusal(f"You may not write at {folder}.", _ELSEWHERE)
     names = {path.name for path in folder.iterdir()} if nearest == folder else set()
     if names and not overwrite:
-        raise Refusal(f"{folder} exists already. Choose another --out, or add --overwrite.")
+        raise Refusal(
+            f"{folder} exists already.",
+            "Choose another {out}, or add {overwrite}.",
+            out=_OUT,
+            overwrite=Option("overwrite", True),
+        )
     if others := sorted(names - {CERTIFICATE, MODEL, REPORT, RUN}):
         raise Refusal(
             f"{folder} holds files that riskbound did not write, such as {others[0]}, and "
-            "replacing it would lose them. Move them, or choose another --out."
+            "replacing it would lose them.",
+            "Move them, or choose another {out}.",
+            out=_OUT,
         )
 
 

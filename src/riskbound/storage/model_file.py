@@ -6,39 +6,57 @@ import json
 import pkgutil
 import zipfile
 import zlib
+from collections.abc import Iterable
 from importlib import import_module
 from typing import Any
 
 import skops.io
 from sklearn.base import BaseEstimator
+from skops.io.exceptions import UnsupportedTypeException
 
 import riskbound.models
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import Option, Refusal
+from riskbound.selection.kinds import KINDS
 
-# What the default candidates hold besides the types that skops itself trusts.
+# Plain data that usual pipelines hold, besides what skops and the kinds of model vouch for.
 _ALLOWED = {
     "numpy.dtype",
     "scipy.sparse._csr.csr_array",
     "scipy.sparse._csr.csr_matrix",
     "sklearn.calibration._CalibratedClassifier",
     "sklearn.calibration._SigmoidCalibration",
-    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
-    "sklearn.metrics._dist_metrics.EuclideanDistance64",
-    "sklearn.neighbors._kd_tree.KDTree",
-    "sklearn.tree._tree.Tree",
+    "sklearn.compose._column_transformer.make_column_selector",
+    "sklearn.model_selection._split.KFold",
+    "sklearn.model_selection._split.StratifiedKFold",
+    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
+    "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
+    "sklearn.utils._bunch.Bunch",
 }
 
 
-def dump_model(model: Any) -> bytes:
-    """Serialise a model, or raise if :func:`load_model` would refuse it."""
-    dump: bytes = skops.io.dumps(model, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
-    _allowed_types(dump)
+def dump_model(model: Any, trusted: Iterable[Any] = ()) -> bytes:
+    """Serialise a model, or raise if :func:`load_model` would refuse it or fail."""
+    try:
+        dump: bytes = skops.io.dumps(model, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
+    except (UnsupportedTypeException, TypeError, RecursionError) as error:
+        raise Refusal(f"The model cannot be saved without pickle: {error}") from error
+    names = _dotted_names(trusted)
+    _allowed_types(dump, names)
+    if names:  # such as a lambda, or a class inside a function, which cannot be imported again
+        load_model(dump, names)
     return dump
 
 
-def load_model(dump: bytes) -> Any:
-    """Rebuild a model. No code in the file is run."""
-    return skops.io.loads(dump, trusted=_allowed_types(dump))
+def load_model(dump: bytes, trusted: Iterable[Any] = ()) -> Any:
+    """Rebuild a model. No code is run but that of the libraries and of the ``trusted`` types."""
+    allowed = _allowed_types(dump, _dotted_names(trusted))
+    try:
+        return skops.io.loads(dump, trusted=allowed)
+    except (ImportError, AttributeError) as error:
+        raise Refusal(
+            f"A type in the model cannot be imported ({error}). Define it at the top level of a "
+            "module that is installed, and give it a name: a lambda has none."
+        ) from error
 
 
 def hash_model(dump: bytes) -> str:
@@ -66,12 +84,20 @@ def _without_ids(node: Any, archive: zipfile.ZipFile, by_id: dict[Any, Any]) -> 
     return content
 
 
-def _allowed_types(dump: bytes) -> list[str]:
+def _dotted_names(trusted: Iterable[Any]) -> list[str]:
+    several: Any = trusted if isinstance(trusted, list | tuple | set) else [trusted]
+    return [t if isinstance(t, str) else f"{t.__module__}.{t.__name__}" for t in several]
+
+
+def _allowed_types(dump: bytes, trusted: list[str]) -> list[str]:
     found: list[str] = skops.io.get_untrusted_types(data=dump)
-    if refused := [name for name in found if name not in _ALLOWED and not _is_our_model(name)]:
+    known = _ALLOWED.union(trusted, *(kind.trusted for kind in KINDS.values()))
+    if refused := [name for name in found if name not in known and not _is_our_model(name)]:
         raise Refusal(
             f"The model holds types that riskbound does not load: {', '.join(refused)}. Loading "
-            "them could run code. If you trust the file, open it with skops.io.load."
+            "them could run code.",
+            "If they are your own, or you trust them, pass {trusted}.",
+            trusted=Option("trusted", refused),
         )
     return found
 

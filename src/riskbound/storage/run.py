@@ -1,96 +1,211 @@
-"""What a run folder holds, and reading it back. Every released format must stay readable."""
+"""A certified model with its certificate: what a search ends in, and what a folder holds."""
 
-import json
-from collections.abc import Mapping
-from dataclasses import dataclass
-from importlib.metadata import version
+from collections.abc import Iterable, Mapping
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, TypeAlias
 
-from riskbound._base.refusal import Refusal
+import pandas as pd
+
+from riskbound._base.formatting import format_number
+from riskbound._base.log import LOG
+from riskbound._base.refusal import Option, Refusal
+from riskbound._base.words import listing, quoted
 from riskbound.certificate import Certificate
-from riskbound.storage.folder import CERTIFICATE, MODEL, RUN
+from riskbound.certificate.notebook import as_html, html_table
+from riskbound.certificate.text import align, as_text
+from riskbound.certificate.view import NO_GUARANTEE, View, selection_style
+from riskbound.metrics.brier import Brier
+from riskbound.models.columns import encoders_in, left_out_by
+from riskbound.storage.folder import MODEL, RUN, check_destination
+from riskbound.storage.run_files import (
+    check_scikit_learn,
+    is_certified_model,
+    load_certificate,
+    read_run_file,
+    save_certificate,
+)
+from riskbound.tables import NewRows, ReadOptions, read_new_rows
 
-FORMAT = 1
+Trusted: TypeAlias = Iterable[Any]  # classes and functions, or their dotted names
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class Run:
-    """A certified model, its certificate, and how the training file's columns were read."""
+    """A certified model, from :func:`riskbound.select` or :func:`riskbound.load`.
+
+    Attributes
+    ----------
+    model : estimator
+        The very predictor that the certificate is about.
+    certificate : Certificate
+    schema : dict
+        How the training table's columns were read.
+    summary : dict
+        The leaderboard, a constant predictor's loss, and notes on the table.
+    """
 
     model: Any
     certificate: Certificate
     schema: dict[str, Any]
+    summary: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def leaderboard(self) -> pd.DataFrame:
+        """The candidates, best first, with the scores that selection saw. They are no guarantee."""
+        columns = ["name", "score", "chosen", "remark"]
+        return pd.DataFrame(self.summary.get("leaderboard", []), columns=columns)
+
+    def predict(self, new: Any, read_options: ReadOptions | None = None) -> Any:
+        """Predict new rows: a frame or a file, which is read as the training table was."""
+        return self.model.predict(self._read(new, read_options).X)
+
+    def predict_proba(self, new: Any, read_options: ReadOptions | None = None) -> Any:
+        """Return a column of probabilities for each of ``model.classes_``."""
+        self._check_probabilities()
+        return self.model.predict_proba(self._read(new, read_options).X)
+
+    def predict_frame(
+        self, new: Any, read_options: ReadOptions | None = None, *, probabilities: bool = False
+    ) -> pd.DataFrame:
+        """Return what ``riskbound predict`` writes: any ids, the prediction, and probabilities."""
+        if probabilities:
+            self._check_probabilities()
+        rows = self._read(new, read_options)
+        added = {"prediction": self.model.predict(deepcopy(rows.X) if probabilities else rows.X)}
+        if probabilities:
+            names = (f"probability_{label}" for label in self.model.classes_)
+            added |= dict(zip(names, self.model.predict_proba(rows.X).T, strict=True))
+        columns = {name: pd.Series(ids, dtype=ids.dtype) for name, ids in rows.ids.items()}
+        return pd.DataFrame(columns | added)
+
+    def save(
+        self, folder: str | PathLike[str], *, overwrite: bool = False, trusted: Trusted = ()
+    ) -> Self:
+        """Write the certificate, the model and the report, and return the run as it was saved.
+
+        Parameters
+        ----------
+        folder : path
+        overwrite : bool
+            Replace an earlier run there.
+        trusted : list of classes, functions or their dotted names
+            Your own types in the model. Loading one runs its code, so :func:`riskbound.load` must
+            be told of them too.
+        """
+        from riskbound.storage.model_file import dump_model, hash_model  # loads skops
+
+        check_destination(Path(folder), overwrite)
+        dump = dump_model(self.model, trusted)
+        certificate = self.certificate.amended(provenance={"model_sha256": hash_model(dump)})
+        save_certificate(
+            folder,
+            certificate,
+            overwrite=overwrite,
+            dump=dump,
+            schema=self.schema,
+            summary=self.summary,
+        )
+        return replace(self, certificate=certificate)
+
+    @property
+    def view(self) -> View:
+        """The certificate in words, beside a constant predictor."""
+        return View.of(self.certificate, self.summary.get("constant"))
+
+    @property
+    def table(self) -> list[list[str]]:
+        """The leaderboard as a header and rows of text; nothing if there was no choice."""
+        if len(entries := self.summary.get("leaderboard", ())) < 2:
+            return []
+        heading, style = (
+            self.summary["selection_metric"],
+            selection_style(self.certificate, self.summary),
+        )
+        rows = [["Candidate", heading[0].upper() + heading[1:], ""]]
+        for entry in entries:
+            score = "-" if entry["score"] is None else format_number(entry["score"], style)
+            rows.append(
+                [entry["name"], score, "chosen" if entry["chosen"] else entry["remark"] or ""]
+            )
+        return rows
+
+    def __str__(self) -> str:
+        choice = [*align(self.table, right={1}), NO_GUARANTEE, ""] if self.table else []
+        return "\n".join([*choice, as_text(self.view), *self._notes])
+
+    def __repr__(self) -> str:
+        return f"<Run: {self.view.headline}>"
+
+    def _repr_html_(self) -> str:
+        table = self.table and html_table(self.table[0], self.table[1:], caption=NO_GUARANTEE)
+        return as_html(self.view, notes=self._notes, after=table or "")
+
+    @property
+    def _notes(self) -> list[str]:
+        left_out = self.summary.get("left_out", {})
+        return [*self.summary.get("notes", ()), *describe_left_out(left_out)]
+
+    def _read(self, new: Any, options: ReadOptions | None) -> NewRows:
+        left_out = left_out_by(self.model) if self.schema.get("format") == 1 else {}
+        rows = read_new_rows(new, self.schema, options or ReadOptions(), left_out=left_out)
+        for remark in rows.notes:
+            LOG.info(remark)
+        for encoder in encoders_in(self.model)[:1] if self.schema.get("format") == 1 else ():
+            for name, values in encoder.unknown_categories(rows.X).items():
+                LOG.warning(
+                    f"Column {quoted(name)} has categories that were rare or absent in training: "
+                    f"{listing(values, 5)}. The model treats them all alike."
+                )
+        return rows
+
+    def _check_probabilities(self) -> None:
+        if not hasattr(self.model, "classes_"):
+            raise Refusal(
+                "This model predicts quantities, not classes, so it has no probabilities."
+            )
+        if not hasattr(self.model, "predict_proba"):
+            raise Refusal(
+                f"This run's model gives no probabilities: it is {self.certificate.subject}.",
+                "To choose among models that do, select again with {brier}.",
+                brier=Option("metrics", Brier.name),
+            )
 
 
-def run_file(schema: Mapping[str, Any] | None, summary: Mapping[str, Any] | None) -> bytes:
-    """Return the content of ``run.json``."""
-    document = {"format": FORMAT, "schema": schema, "summary": summary}
-    return (json.dumps(document, indent=2, allow_nan=False) + "\n").encode()
+def describe_left_out(left_out: Mapping[Any, str]) -> list[str]:
+    """Say why the model does not use each of these columns."""
+    return [f"Left out the column {column!r}: {reason}." for column, reason in left_out.items()]
 
 
-def load_certificate(path: Path | str) -> Certificate:
-    """Read a certificate from its file, or from a run folder."""
-    file = Path(path, CERTIFICATE) if Path(path).is_dir() else Path(path)
-    if not file.is_file():
-        raise Refusal(f"There is no {file}. Give a certificate, or a folder that --out made.")
-    return Certificate.from_json(file.read_bytes())
+def load(folder: str | PathLike[str], *, trusted: Trusted = ()) -> Run:
+    """Load a saved run, after checking that its model is the one that the certificate is about.
 
-
-def load_summary(folder: Path | str) -> dict[str, Any] | None:
-    """Return the leaderboard and notes of a run, if it has any."""
-    return _read_run_file(Path(folder)).get("summary") if Path(folder, RUN).is_file() else None
-
-
-def load_run(folder: Path | str) -> Run:
-    """Load a run's model, after checking that it is the one that the certificate is about."""
-    from riskbound.storage.model_file import load_model  # loads scikit-learn
+    Parameters
+    ----------
+    folder : path
+        What ``Run.save``, ``CertifiedSearch.save`` or ``--out`` wrote.
+    trusted : list of classes, functions or their dotted names
+        The types of your own that the model holds. No other code is imported.
+    """
+    from riskbound.storage.model_file import load_model  # loads skops
 
     folder = Path(folder)
     certificate = load_certificate(folder)
     if not (folder / MODEL).is_file() or not (folder / RUN).is_file():
-        raise Refusal(
-            f"{folder} has no {MODEL} with its {RUN}. Give a folder that select --out made."
-        )
+        raise Refusal(f"{folder} has no {MODEL} with its {RUN}. Give the folder of a selection.")
     certificate.verify()
-    _check_scikit_learn(certificate)
-    schema, dump = _read_run_file(folder).get("schema"), (folder / MODEL).read_bytes()
-    if not isinstance(schema, dict):
+    check_scikit_learn(certificate)
+    document, dump = read_run_file(folder), (folder / MODEL).read_bytes()
+    if not isinstance(schema := document.get("schema"), dict):
         raise Refusal(f"{folder / RUN} is damaged: it does not describe the columns.")
     if not is_certified_model(dump, certificate):
         raise Refusal(
             f"{folder / MODEL} is not the model that the certificate is about: its hash differs. "
             "Restore the run's own files, or run the selection again."
         )
-    return Run(load_model(dump), certificate, schema)
+    return Run(load_model(dump, trusted), certificate, schema, document.get("summary") or {})
 
 
-def is_certified_model(dump: bytes, certificate: Certificate) -> bool:
-    """Say whether a skops dump has the hash that the certificate records."""
-    from riskbound.storage.model_file import hash_model
-
-    return bool(hash_model(dump) == certificate.provenance.get("model_sha256"))
-
-
-def _check_scikit_learn(certificate: Certificate) -> None:
-    saved = str(certificate.provenance.get("versions", {}).get("scikit-learn"))
-    installed = version("scikit-learn")
-    if saved.split(".")[:2] != installed.split(".")[:2]:
-        raise Refusal(
-            f"This model was saved with scikit-learn {saved}, and may not load or predict the same "
-            f"with {installed}. Run: pip install 'scikit-learn=={saved}'"
-        )
-
-
-def _read_run_file(folder: Path) -> dict[str, Any]:
-    try:
-        document = json.loads((folder / RUN).read_bytes())
-        found = document["format"]
-    except (ValueError, LookupError, TypeError) as error:
-        raise Refusal(f"{folder / RUN} is damaged ({error}). Restore it.") from None
-    if found != FORMAT:
-        raise Refusal(
-            f"{folder / RUN} has format {found}, and this version of riskbound reads format "
-            f"{FORMAT}. Upgrade riskbound."
-        )
-    return dict(document)
+load_run = load  # its name in riskbound.storage

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskbound._base.labels import fold
-from riskbound._base.refusal import Either, Message, Refusal
+from riskbound._base.refusal import Either, Message, Option, Refusal
 from riskbound._base.words import listing, quoted
 from riskbound.tables.cells.column import Column
 from riskbound.tables.cells.numbers import parse_number
@@ -41,7 +41,6 @@ class Table:
     separator: str | None = None
     declared_text: frozenset[str] = frozenset()
     notes: list[str] = field(default_factory=list)
-    label_spellings: dict[str, str] = field(default_factory=dict)
     is_frame: bool = False
     has_fixed_kinds: bool = False  # training has settled which columns hold categories
 
@@ -130,8 +129,8 @@ class Table:
     def labels(self, name: str, *, as_written: bool = False) -> NDArray[Any]:
         """Return a column as class labels, None where missing.
 
-        ``1`` and ``1.0`` are the number 1. ``Yes`` and `` yes`` are one text, spelt alike in
-        every column of this table: as the first column asked for mostly spells it. With
+        ``1`` and ``1.0`` are the number 1. ``Yes`` and `` yes`` are one text, as the column
+        mostly spells it. With
         ``as_written``, letter case is kept, for a caller that matches spellings itself. The array
         is numeric if every label is a number, and holds objects otherwise.
         """
@@ -170,3 +169,21 @@ class Table:
             elif self.separator and cells.dtype.kind == "f":
                 marks.add(".")
         return marks
+
+
+def column_name(given: Any, option: str) -> Any:
+    """Refuse a column's values where its name is wanted."""
+    if not isinstance(given, str | int | None):
+        raise Refusal(
+            Option(option),
+            "takes the name of a column of the table, not a {kind}. Add the values to the table as "
+            "a column.",
+            kind=type(given).__name__,
+        )
+    return given
+
+
+def column_names(given: Any, option: str) -> list[str]:
+    """Return one name or several as a list."""
+    several = given if isinstance(given, list | tuple) else [] if given is None else [given]
+    return [column_name(each, option) for each in several]

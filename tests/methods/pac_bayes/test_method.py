@@ -17,7 +17,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC
 
 from riskbound import Budget, CertifiedSearch, PACBayes, bounds
-from riskbound.methods.pac_bayes.voters import Evidence, optimise_weights
+from riskbound.methods.pac_bayes.voters import VoterLosses, optimise_weights
 from riskbound.models import FiniteClass, GibbsLinearClassifier
 
 X, y = make_classification(500, 5, n_clusters_per_class=1, shuffle=False, random_state=1)
@@ -53,7 +53,7 @@ def test_optimised_weights_beat_a_random_search(theorem):
     generator = np.random.default_rng(0)
     losses = generator.random((4, 2000)) < np.array([[0.1], [0.12], [0.14], [0.4]])
     losses[1] |= losses[0] & (generator.random(2000) < 0.5)
-    evidence = Evidence.gather(theorem, losses, np.ones_like(losses), 0)
+    evidence = VoterLosses.gather(theorem, losses, np.ones_like(losses), 0)
     upper = bounds.registry.find_theorem(theorem).upper
 
     def bound(weights):
@@ -101,7 +101,7 @@ def test_the_linear_vote_is_deterministic_and_pays_double():
 
 def test_a_rule_that_learns_from_the_table_is_named():
     rules = FiniteClass([*RULES, lambda X: X[:, 4] > X[:, 4].mean()])
-    with pytest.raises(ValueError, match="Rule 10 predicts a row differently"):
+    with pytest.raises(ValueError, match="Rule 10, taken alone, .* predicts a row differently"):
         search(rules)
 
 

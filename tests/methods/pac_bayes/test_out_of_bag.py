@@ -128,7 +128,7 @@ def test_too_few_rows_give_a_vacuous_claim_that_says_why(bound):
     found = search(BaggingClassifier(SVC(), 12), X[:3], [0, 1, 1], bound=bound, weights="optimised")
     assert not found.out_of_bag_.any(axis=1).all()
     assert found.certificate_["error"].is_vacuous
-    assert "HoldOut would help" in found.certificate_["error"].note
+    assert "hold-out would help" in found.certificate_["error"].note
     assert set(found.predict(X)) <= {0, 1}
 
 

@@ -4,7 +4,8 @@ from contextlib import suppress
 from importlib import import_module
 
 from riskbound._base.refusal import Refusal
-from riskbound.auto.presets.recipe import Recipe, TableShape
+from riskbound.auto.presets.recipe import Recipe
+from riskbound.selection.kinds import TableShape
 
 __all__ = ["FAMILIES", "Recipe", "TableShape", "all_recipes", "family_recipes", "find_recipe"]
 

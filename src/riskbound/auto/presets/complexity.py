@@ -7,14 +7,14 @@ from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 from riskbound._base.refusal import Refusal
-from riskbound.auto.presets.recipe import Recipe, TableShape, table_pipeline
+from riskbound.auto.presets.recipe import Recipe
 from riskbound.methods.complexity import Complexity
 from riskbound.methods.complexity.measures import BOUNDS
 from riskbound.models.histogram import Histogram
 from riskbound.models.intervals import Intervals
 from riskbound.models.ramp import RampClassifier
 from riskbound.models.stump import Stump
-from riskbound.selection.kinds import logistic
+from riskbound.selection.kinds import TableShape, logistic, table_pipeline
 
 _MOST_SET_ASIDE = 2_000
 _ROWS_PER_LEAF = 60  # with fewer, a leaf adds more to the bound than it can take off the error

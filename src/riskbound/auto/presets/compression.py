@@ -10,9 +10,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
-from riskbound.auto.presets.recipe import Recipe, TableShape, table_pipeline
+from riskbound.auto.presets.recipe import Recipe
 from riskbound.methods.compression import Compression
-from riskbound.selection.kinds import ROW_LIMITS, logistic
+from riskbound.selection.kinds import KINDS, TableShape, logistic, table_pipeline
 
 # Every round refits, so a larger table gets fewer rounds, and boosting in place of the SVM.
 _ROWS_FOR_MANY_ROUNDS = 5_000
@@ -24,7 +24,7 @@ def recipes(shape: TableShape) -> list[Recipe]:
     rounds = 15 if shape.n_classes and shape.n_rows <= _ROWS_FOR_MANY_ROUNDS else 3
     picking = Compression(batch_size=1 + shape.n_rows // 400, max_rounds=rounds)
     found = [Recipe("pick-to-learn", picking, _candidates(shape))]
-    if shape.n_classes and shape.n_rows <= ROW_LIMITS["svm"]:
+    if shape.n_classes and shape.n_rows <= KINDS["svm"].most_rows:
         svm, nearest = _svm(shape), table_pipeline(KNeighborsClassifier(1))
         found += [
             Recipe("pick-to-learn-plain", Compression(head_start=False, set_aside=0.1), svm),

@@ -5,9 +5,10 @@ from typing import Any
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.pipeline import Pipeline
 
-from riskbound.auto.presets.recipe import Recipe, TableShape, table_pipeline
+from riskbound.auto.presets.recipe import Recipe
 from riskbound.methods.pac_bayes import PACBayes
 from riskbound.models.gibbs_linear import GibbsLinearClassifier
+from riskbound.selection.kinds import TableShape, table_pipeline
 
 _MOST_ROWS_PER_TREE = 20_000  # keeps the time and the saved model bounded
 _MOST_ROWS_FOR_FEATURES = 200_000  # the random features of all rows are held at once

@@ -1,9 +1,9 @@
 """The resampling methods, over the default candidates."""
 
-from riskbound.auto.presets.recipe import Recipe, TableShape
+from riskbound.auto.presets.recipe import Recipe
 from riskbound.methods.hold_out import HoldOut
 from riskbound.methods.resampling import Bootstrap, CrossValidation
-from riskbound.selection.kinds import default_candidates
+from riskbound.selection.kinds import TableShape, default_candidates
 from riskbound.selection.race import Race
 
 
@@ -13,7 +13,7 @@ def recipes(shape: TableShape) -> list[Recipe]:
     # Twenty selections and twenty models to keep: only the quick, small ones.
     light = default_candidates(shape, ["linear", "boosting"])
     return [
-        Recipe("hold-out", HoldOut(), candidates, cv=Race()),
-        Recipe("cross-validation", CrossValidation(), candidates, cv=Race()),
-        Recipe("bootstrap", Bootstrap(), light, cv=HoldOut()),
+        Recipe("hold-out", HoldOut(), candidates, cv=Race(), takes_any_model=True),
+        Recipe("cross-validation", CrossValidation(), candidates, cv=Race(), takes_any_model=True),
+        Recipe("bootstrap", Bootstrap(), light, cv=HoldOut(), takes_any_model=True),
     ]

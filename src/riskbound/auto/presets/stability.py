@@ -7,9 +7,9 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.svm import LinearSVC
 
 from riskbound._base.refusal import Refusal
-from riskbound.auto.presets.recipe import Recipe, TableShape, table_pipeline
+from riskbound.auto.presets.recipe import Recipe
 from riskbound.methods.stability import Stability
-from riskbound.selection.kinds import ROW_LIMITS, logistic
+from riskbound.selection.kinds import KINDS, TableShape, logistic, table_pipeline
 
 _ROWS_FOR_THREE_NEIGHBOURS = 20_000  # from here, two more add under 0.04 to the bound
 
@@ -17,7 +17,7 @@ _ROWS_FOR_THREE_NEIGHBOURS = 20_000  # from here, two more add under 0.04 to the
 def recipes(shape: TableShape) -> list[Recipe]:
     """Return nearest neighbours first, then the linear models that suit the target."""
     n, found = shape.n_rows, []
-    if n <= ROW_LIMITS["knn"]:
+    if n <= KINDS["knn"].most_rows:
         k = 1 if n < _ROWS_FOR_THREE_NEIGHBOURS else 3
         kind = KNeighborsClassifier if shape.n_classes else KNeighborsRegressor
         found.append(_recipe("neighbours", f"nearest neighbours, k={k}", kind(k)))
@@ -34,7 +34,7 @@ def recipes(shape: TableShape) -> list[Recipe]:
     if not found:
         raise Refusal(
             "With more than two classes, stability covers only nearest neighbours, which are too "
-            f"slow past {ROW_LIMITS['knn']:,} rows. Use hold-out."
+            f"slow past {KINDS['knn'].most_rows:,} rows. Use hold-out."
         )
     return found
 

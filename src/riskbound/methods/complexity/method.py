@@ -4,22 +4,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import HOLD_OUT, Either, Message, Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.checks import check_whole
 from riskbound.bounds.union import INEQUALITIES
 from riskbound.certificate import Claim
-from riskbound.methods.complexity.evidence import gather
+from riskbound.certificate.assumptions import KNOWN_CLASSES
 from riskbound.methods.complexity.finite import ListedRules
 from riskbound.methods.complexity.infinite import Ball
 from riskbound.methods.complexity.measures import BOUNDS, count_classes
 from riskbound.methods.complexity.recognising import find_class
+from riskbound.methods.complexity.rule_losses import gather
 from riskbound.methods.loop import Bounded, BoundingMethod, Sample
-from riskbound.methods.method import Problem, describe_model
+from riskbound.methods.method import NO_LOWER_SIDE, describe_model
+from riskbound.selection.problem import Problem
 
-_TOO_RICH = "The class is too rich for so few rows. Try a smaller one, more rows, or HoldOut."
+_TOO_RICH = "The class is too rich for so few rows. Try a smaller one, more rows, or hold-out."
 
 
 class Complexity(BoundingMethod):
@@ -78,14 +78,15 @@ class Complexity(BoundingMethod):
 
     def check(self, estimator: Any, problem: Problem) -> None:
         bounds, kind, name = self._bounds(), find_class(estimator), type(estimator).__name__
-        rows = np.arange(problem.n_rows)
-        loss = problem.loss_from(rows, self)
-        n_classes = count_classes(problem.labels_from(rows), problem.data.y)
+        loss = problem.loss(self.option)
+        n_classes = count_classes(problem.labels_from(), problem.data.y)
         self._check_settings(bounds, loss.is_zero_one)
         if loss.needs_score or not (loss.is_zero_one or kind is ListedRules):
             raise Refusal(
-                f"Complexity cannot certify the {loss.metric} of {name}. It takes error and "
-                "accuracy, and for FiniteClass any bounded loss of the predictions. Use HoldOut."
+                Message.of(self.option, f" cannot certify the {loss.metric} of {name}."),
+                "It takes error and accuracy{rules}. Use {hold_out}.",
+                rules=Either(", and for FiniteClass any bounded loss of the predictions"),
+                hold_out=HOLD_OUT,
             )
         if kind.two_classes_only and n_classes > 2:
             raise Refusal(
@@ -99,10 +100,10 @@ class Complexity(BoundingMethod):
                     f"The {bound} bound needs a measure that cannot be computed for {name} with "
                     f"this target and metric. Choose from: {', '.join(offered)}."
                 )
-            if problem.two_sided and (kind is Ball or bound.startswith("local")):
+            if problem.question.two_sided and (kind is Ball or bound.startswith("local")):
                 raise Refusal(
-                    f"The {'margin' if kind is Ball else bound} bound has no lower side. Leave "
-                    "two_sided=False, or use HoldOut."
+                    f"The {'margin' if kind is Ball else bound} bound has no lower side.",
+                    NO_LOWER_SIDE,
                 )
 
     def needs_set_aside(self, estimator: Any) -> bool:
@@ -137,7 +138,7 @@ class Complexity(BoundingMethod):
             train_error=low + (high - low) * float(rules.losses.mean()),
             complexity=complexity,
             subject=f"{described}, fitted on the {rules.n:,} certifying rows",
-            assumptions=() if is_fixed else (known,),
+            assumptions=() if is_fixed else (KNOWN_CLASSES.worded(known),),
             notes=notes,
         )
 

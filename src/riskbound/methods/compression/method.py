@@ -9,11 +9,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import HOLD_OUT, Either, Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.compression import INEQUALITIES
 from riskbound.certificate import Claim
-from riskbound.evaluation.losses import Loss, MeanLoss
+from riskbound.evaluation.mean_loss import MeanLoss
 from riskbound.fitting.data import is_pairwise
 from riskbound.fitting.rows import take_rows
 from riskbound.methods.compression.claims import CAMPI_GARATTI, best_round, compression_claim
@@ -27,7 +27,10 @@ from riskbound.methods.compression.subsets import (
     choose_subset,
 )
 from riskbound.methods.loop import Bounded, BoundingMethod, Sample
-from riskbound.methods.method import Outcome, Problem, describe_model
+from riskbound.methods.method import Outcome, describe_model
+from riskbound.metrics import default_metric
+from riskbound.metrics.given import Loss
+from riskbound.selection.problem import Problem
 
 PICK_TO_LEARN = "pick-to-learn"
 
@@ -135,7 +138,7 @@ class Compression(BoundingMethod):
                 f"Compression needs a deterministic model, but {describe_model(estimator)} may "
                 "predict at random. Use PACBayes or HoldOut."
             )
-        loss = problem.loss_from(np.arange(problem.n_rows), self)
+        loss = problem.loss(self.option)
         if loss.needs_score and not hasattr(estimator, "predict_proba"):
             raise Refusal(
                 f"{loss.metric} needs probabilities, which {describe_model(estimator)} does not "
@@ -248,7 +251,7 @@ class Compression(BoundingMethod):
             raise Refusal("head_start is for Pick-to-Learn. Leave it, or subset, at its default.")
 
     def _check_bound(self, problem: Problem) -> None:
-        loss = problem.loss_from(np.arange(problem.n_rows), self)
+        loss = problem.loss(self.option)
         bound = self._bound_for(loss)
         if bound in (CAMPI_GARATTI, "binomial") and not loss.is_zero_one and self.tolerance is None:
             raise Refusal(
@@ -260,16 +263,18 @@ class Compression(BoundingMethod):
                 "The campi-garatti bound needs a choice of rows that stays the same when other "
                 "rows are dropped, which only Pick-to-Learn ensures. Use bound='binomial'."
             )
-        if bound == CAMPI_GARATTI and problem.two_sided:
+        if bound == CAMPI_GARATTI and problem.question.two_sided:
             raise Refusal(
-                "The campi-garatti bound has no lower side for the error. Leave two_sided=False, "
-                "or use Compression(bound='binomial') or HoldOut."
+                "The campi-garatti bound has no lower side for the error.",
+                "Leave out {two_sided}, or use {binomial}{hold_out}.",
+                binomial=Either("Compression(bound='binomial') or "),
+                hold_out=HOLD_OUT,
             )
 
 
 _WHY_VACUOUS = (
     "The compression set is too large a share of the rows. Pick-to-Learn with head_start=True "
-    "keeps it smallest; on noisy labels HoldOut does better."
+    "keeps it smallest; on noisy labels hold-out does better."
 )
 
 
@@ -277,12 +282,16 @@ def _with_tolerance(problem: Problem, tolerance: float) -> Problem:
     """Put the miss rate in the place of the default regression metric."""
     if not isinstance(tolerance, Real) or not 0 <= tolerance < math.inf:
         raise Refusal(f"tolerance must be a finite number of at least 0, not {tolerance!r}.")
-    if problem.is_classification or problem.metrics != ["capped_mae"] or problem.cap is not None:
+    if (
+        problem.question.metrics != [default_metric(is_regression=True)]
+        or problem.question.cap is not None
+    ):
         raise Refusal(
             "tolerance makes a regressor's miss rate the certified metric, so it goes with no "
             "classifier, metrics or cap. Leave out either those or the tolerance."
         )
-    return replace(problem, metrics=[Loss(partial(_misses, tolerance), (0, 1), "miss_rate")])
+    misses = Loss(partial(_misses, tolerance), (0, 1), "miss_rate")
+    return replace(problem, question=replace(problem.question, metrics=[misses]))
 
 
 def _misses(tolerance: float, y_true: Any, y_pred: Any) -> Any:

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from riskbound.fitting.rows import Rows
+from riskbound._base.inputs import Rows
 
 
 def content_order(X: Any, y: NDArray[Any], seed: int) -> Rows:

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import is_classifier
 
-from riskbound._base.inputs import Floats
-from riskbound.fitting.rows import Rows, take_rows
+from riskbound._base.inputs import Floats, Rows
+from riskbound.fitting.rows import take_rows
 from riskbound.methods.compression.rebuilding import rebuild
 
 

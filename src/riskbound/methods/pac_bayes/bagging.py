@@ -31,8 +31,9 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import has_fit_parameter
 
+from riskbound._base.inputs import Rows
 from riskbound._base.refusal import Refusal
-from riskbound.fitting.rows import Rows, take_rows
+from riskbound.fitting.rows import take_rows
 from riskbound.models.column_subset import ColumnSubset
 from riskbound.selection.row_wise import check_steps_row_wise
 

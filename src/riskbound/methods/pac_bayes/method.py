@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import Message, Refusal
 from riskbound.bounds.budget import Budget
+from riskbound.certificate.assumptions import KNOWN_CLASSES
 from riskbound.methods.loop import Bounded, BoundingMethod, Sample
-from riskbound.methods.method import Problem, describe_model
+from riskbound.methods.method import describe_model
 from riskbound.methods.pac_bayes.bagging import ENSEMBLES, check_ensemble, grow
 from riskbound.methods.pac_bayes.theorems import (
     check_question,
@@ -23,7 +24,7 @@ from riskbound.methods.pac_bayes.theorems import (
     state_claim,
 )
 from riskbound.methods.pac_bayes.voters import (
-    Evidence,
+    VoterLosses,
     boltzmann_weights,
     divergence_from_uniform,
     optimise_weights,
@@ -34,9 +35,12 @@ from riskbound.models.finite_class import FiniteClass
 from riskbound.models.gibbs_linear import GibbsLinearClassifier
 from riskbound.models.majority_vote import MajorityVote
 from riskbound.models.random_pick import RandomPick
+from riskbound.selection.problem import Problem
 
 _MOST_PAIRED_VOTERS = 5_000
-_TWO_CLASSES = "the population has no class beyond the two that these rows show"
+_TWO_CLASSES = KNOWN_CLASSES.worded(
+    "the population has no class beyond the two that these rows show"
+)
 
 
 class PACBayes(BoundingMethod):
@@ -126,7 +130,7 @@ class PACBayes(BoundingMethod):
                 )
         theorem = self._theorem(estimator)
         self._check_weights(estimator, theorem)
-        check_question(theorem, problem.loss_from(np.arange(problem.n_rows), self), problem)
+        check_question(theorem, problem.loss(self.option), problem)
         if kind in ENSEMBLES:
             check_ensemble(estimator, problem.n_rows, out_of_bag=self._is_out_of_bag(estimator))
         if needs_pairs(theorem):
@@ -219,7 +223,7 @@ class PACBayes(BoundingMethod):
         losses, ballots = score_voters(members, sample)
         usual_gamma = 2 * math.sqrt(len(sample.y) * math.log(len(members)))
         gamma = usual_gamma if self.gamma is None else float(self.gamma)
-        evidence = Evidence.gather(theorem, losses, counted, gamma)
+        evidence = VoterLosses.gather(theorem, losses, counted, gamma)
 
         weights = np.full(len(members), 1 / len(members))
         if is_boltzmann(theorem):
@@ -258,5 +262,5 @@ def _each_rule(rules: FiniteClass, sample: Sample) -> list[FiniteClass]:
             alone = FiniteClass([rule], regression=rules.regression)
             members.append(alone.fit(sample.X, sample.y, sample.loss))
         except ValueError as error:
-            raise Refusal(str(error).replace("Rule 0", f"Rule {index}")) from None
+            raise Refusal(Message.of(f"Rule {index}, taken alone, is refused. ", error)) from None
     return members

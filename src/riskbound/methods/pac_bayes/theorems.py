@@ -5,14 +5,15 @@ from typing import Any
 
 from sklearn.base import is_classifier
 
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import HOLD_OUT, Option, Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.certificate import Claim
-from riskbound.evaluation.losses import MeanLoss
+from riskbound.evaluation.mean_loss import MeanLoss
 from riskbound.methods.loop import Sample
-from riskbound.methods.method import Problem
+from riskbound.methods.method import NO_LOWER_SIDE
 from riskbound.methods.pac_bayes.bagging import ENSEMBLES
 from riskbound.models.gibbs_linear import GibbsLinearClassifier
+from riskbound.selection.problem import Problem
 
 # What each theorem needs, besides the number of rows. The prior over the voters is uniform.
 INPUTS = {
@@ -80,18 +81,23 @@ def check_question(theorem: str, loss: MeanLoss, problem: Problem) -> None:
     """Refuse a metric or a side that the theorem says nothing about."""
     if loss.needs_score:
         raise Refusal(
-            f"PACBayes certifies predictions, not probabilities, so not {loss.metric}. Use HoldOut."
+            f"PAC-Bayes certifies predictions, not probabilities, so not {loss.metric}.",
+            "Use {hold_out}.",
+            hold_out=HOLD_OUT,
         )
-    if is_vote(theorem) and not (loss.is_zero_one and problem.is_classification):
+    if is_vote(theorem) and not (loss.is_zero_one and problem.space.is_classification):
         raise Refusal(
             f"A majority vote's bounds are about a classifier's error or accuracy, not "
-            f"{loss.metric}. Use HoldOut; or PACBayes(predictor='gibbs'), which certifies a random "
-            "pick among the voters."
+            f"{loss.metric}.",
+            "Use {hold_out}; or {gibbs}, which certifies a random pick among the voters.",
+            hold_out=HOLD_OUT,
+            gibbs=Option("method", "pac-bayes-gibbs", python="PACBayes(predictor='gibbs')"),
         )
-    if is_vote(theorem) and problem.two_sided:
+    if is_vote(theorem) and problem.question.two_sided:
         raise Refusal(
             "A majority vote's bounds have no lower side, since the vote may be right however "
-            "often its voters err. Leave two_sided=False, or use HoldOut."
+            "often its voters err.",
+            NO_LOWER_SIDE,
         )
 
 
@@ -102,11 +108,11 @@ def state_claim(
     claim = sample.loss.claim(theorem, inputs, n=n, budget=budget, two_sided=sample.two_sided)
     if not claim.is_vacuous:
         return claim
-    note = "There are too few rows for this posterior. More rows or HoldOut would help."
+    note = "There are too few rows for this posterior. More rows or hold-out would help."
     if is_vote(theorem):
         note = (
             "A vote's bound is two to four times one on its voters' errors, and these voters err "
-            "too often or have too few unseen rows. More rows, a lower max_samples or HoldOut "
+            "too often or have too few unseen rows. More rows, a lower max_samples or hold-out "
             "would help."
         )
     return replace(claim, note=note)

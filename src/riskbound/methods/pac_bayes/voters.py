@@ -22,7 +22,7 @@ _BLOCK = 16_384
 
 
 @dataclass(frozen=True)
-class Evidence:
+class VoterLosses:
     """What one theorem needs to know of the voters.
 
     Attributes
@@ -46,7 +46,7 @@ class Evidence:
     @classmethod
     def gather(
         cls, theorem: str, losses: NDArray[Any], counted: NDArray[np.bool_], gamma: float
-    ) -> "Evidence":
+    ) -> "VoterLosses":
         """Summarise the losses, a row per voter, where ``counted`` marks unseen rows."""
         names, losses, n_rows = INPUTS[theorem], losses * counted, counted.sum(axis=1)
         means = losses.sum(axis=1) / np.maximum(n_rows, 1)
@@ -123,7 +123,7 @@ def vote_error(
     return float(errors.mean()) if errors.size else 1.0
 
 
-def optimise_weights(evidence: Evidence, budget: Budget) -> Floats:
+def optimise_weights(evidence: VoterLosses, budget: Budget) -> Floats:
     """Search for the weights with the least bound; never worse than equal weights.
 
     The theorems hold for all weights at once, so the search costs nothing and need not be exact.
@@ -148,7 +148,9 @@ def optimise_weights(evidence: Evidence, budget: Budget) -> Floats:
     return np.asarray(special.softmax(min(starts + ends, key=value)))
 
 
-def _descend(evidence: Evidence, bound: Callable[[dict[str, Any]], float], start: Floats) -> Floats:
+def _descend(
+    evidence: VoterLosses, bound: Callable[[dict[str, Any]], float], start: Floats
+) -> Floats:
     def objective(logits: Floats) -> tuple[float, Floats]:
         weights = special.softmax(logits)
         inputs = evidence.inputs(weights)

@@ -8,18 +8,19 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier
 
-from riskbound._base.inputs import check_seed
+from riskbound._base.inputs import Rows, check_seed
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.moments import hoeffding_upper
 from riskbound.bounds.stability import empirical_stability_width
-from riskbound.evaluation.losses import mean_loss
+from riskbound.evaluation.mean_loss import mean_loss
 from riskbound.fitting import Fitter
 from riskbound.fitting.data import is_pairwise
-from riskbound.fitting.rows import Rows, take_rows
+from riskbound.fitting.rows import take_rows
 from riskbound.methods.compression.rebuilding import check_can_fit, is_fallback, rebuild
 from riskbound.methods.method import model_output
 from riskbound.methods.stability.leaving_out import leave_one_out_loss
+from riskbound.metrics import default_metric
 from riskbound.selection.candidates import make_candidate
 from riskbound.selection.checks import check_rows, check_target
 
@@ -127,7 +128,7 @@ def diagnose_stability(
     classifies = is_classifier(estimator)
     X, y = check_rows(X, check_target(y, classifies))
     labels = np.unique(y).tolist() if classifies else None
-    loss = mean_loss(metric or ("error" if classifies else "capped_mae"), cap=cap, labels=labels)
+    loss = mean_loss(metric or default_metric(is_regression=not classifies), cap=cap, labels=labels)
     if loss is None:
         raise Refusal(f"Stability needs a bounded mean loss such as 'error', not {metric!r}.")
     if is_pairwise(estimator):

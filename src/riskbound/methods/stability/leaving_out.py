@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from riskbound.evaluation.losses import MeanLoss
+from riskbound.evaluation.mean_loss import MeanLoss
 from riskbound.fitting.rows import take_rows
 from riskbound.methods.method import model_output
 

@@ -8,11 +8,11 @@ from typing import Any
 
 from sklearn.base import is_classifier
 
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import HOLD_OUT, Message, Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.fitting.data import is_pairwise
 from riskbound.methods.loop import Bounded, BoundingMethod, Sample
-from riskbound.methods.method import Problem, describe_model
+from riskbound.methods.method import describe_model
 from riskbound.methods.stability.neighbours import NEIGHBOURS, bound_neighbours, neighbours_obstacle
 from riskbound.methods.stability.own_constant import NOTIONS, bound_by_constant, check_constant
 from riskbound.methods.stability.regularised import (
@@ -22,6 +22,7 @@ from riskbound.methods.stability.regularised import (
     needs_radius,
     regularised_obstacle,
 )
+from riskbound.selection.problem import Problem
 
 
 class Stability(BoundingMethod):
@@ -100,7 +101,7 @@ class Stability(BoundingMethod):
             obstacle = "it may predict at random. Use PACBayes"
         elif self.constant is not None:
             obstacle = None
-            if problem.needs_cap:
+            if problem.question.needs_cap:
                 obstacle = (
                     "a constant is for a loss that is known beforehand. Give the search a cap"
                 )
@@ -121,8 +122,10 @@ class Stability(BoundingMethod):
             )
         if obstacle:
             raise Refusal(
-                f"Stability cannot certify {describe_model(estimator)}: {obstacle}. HoldOut takes "
-                "any estimator, and Compression nearly any."
+                Message.of(self.option, f" cannot certify {describe_model(estimator)}:"),
+                "{obstacle}. {hold_out} takes any estimator.",
+                obstacle=obstacle,
+                hold_out=HOLD_OUT,
             )
 
     def needs_set_aside(self, estimator: Any) -> bool:
@@ -168,7 +171,7 @@ class Stability(BoundingMethod):
             )
         if not bounded.claim.is_vacuous:
             return bounded
-        return replace(bounded, claim=replace(bounded.claim, note=f"{advice} HoldOut is tighter."))
+        return replace(bounded, claim=replace(bounded.claim, note=f"{advice} Hold-out is tighter."))
 
     def _check_settings(self) -> None:
         for name in ("radius", "target_bound", "margin"):

@@ -27,7 +27,7 @@ _FIXED_METRICS = [
 
 
 def neighbours_obstacle(estimator: Any) -> str | None:
-    """Say why this k-NN is not covered, and the mend; or None if it is."""
+    """Say why this k-NN is not covered, and the fix; or None if it is."""
     if not isinstance(estimator.n_neighbors, Integral) or estimator.n_neighbors < 1:
         return "n_neighbors must be a whole number of at least 1"
     if estimator.metric not in _FIXED_METRICS or estimator.metric_params:

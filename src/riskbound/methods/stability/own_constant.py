@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from riskbound._base.assumption import Assumption
 from riskbound._base.inputs import Floats
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
@@ -90,9 +91,11 @@ def bound_by_constant(
         complexity=constant,
         subject=describe_model(estimator),
         assumptions=[
-            "the learner is deterministic and ignores the order of its rows",
-            f"with {n:,} learning rows, {notion.change} by at most {constant!r} of the loss's "
-            "range (the caller's constant, which riskbound has not proved)",
+            Assumption("the learner is deterministic and ignores the order of its rows"),
+            Assumption(
+                f"with {n:,} learning rows, {notion.change} by at most {constant!r} of the loss's "
+                "range (the caller's constant, which riskbound has not proved)"
+            ),
         ],
     )
 

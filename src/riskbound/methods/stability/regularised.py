@@ -17,18 +17,22 @@ from sklearn.svm import LinearSVC
 from sklearn.utils import check_array
 from sklearn.utils.extmath import row_norms
 
+from riskbound._base.refusal import Message
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.stability import margin_stability_upper, ridge_influence
-from riskbound.evaluation.losses import CAPPED_POWERS
+from riskbound.certificate.assumptions import KNOWN_CLASSES
 from riskbound.methods.loop import Bounded, Sample
-from riskbound.methods.method import Problem, describe_model
+from riskbound.methods.method import describe_model
 from riskbound.methods.stability.solver_error import (
     hinge_distance,
     logistic_distance,
     ridge_distance,
 )
+from riskbound.metrics.capped import Capped
+from riskbound.metrics.zero_one import ZeroOne
 from riskbound.models.norm_limiter import NormLimiter
 from riskbound.models.shifted import ShiftedRegressor
+from riskbound.selection.problem import Problem
 
 REGULARISED = (LogisticRegression, LinearSVC, Ridge, KernelRidge)
 _UNIT_KERNELS = ("rbf", "laplacian", "cosine", "chi2")  # K(x, x) <= 1 everywhere
@@ -38,7 +42,7 @@ _STABILITY_TERMS = (0.05, 0.1, 0.2, 0.4)
 
 
 def regularised_obstacle(estimator: Any, problem: Problem) -> str | None:
-    """Say why this estimator is not covered, and the mend; or None if it is."""
+    """Say why this estimator is not covered, and the fix; or None if it is."""
     if getattr(estimator, "fit_intercept", False) and not isinstance(estimator, LinearSVC):
         return (
             "its intercept is not penalised, so one row can move it far. Set fit_intercept=False "
@@ -48,7 +52,7 @@ def regularised_obstacle(estimator: Any, problem: Problem) -> str | None:
         return "stability comes from the penalty. Give it one positive, finite alpha or C"
     if is_classifier(estimator):
         return _classifier_obstacle(estimator, problem)
-    if problem.metrics[0] not in tuple(CAPPED_POWERS):
+    if not isinstance(problem.question.metrics[0], Capped):
         return "the loss must change slowly with the prediction. Certify capped_mae or capped_mse"
     if getattr(estimator, "positive", False):
         return "its constraint is not covered. Set positive=False"
@@ -101,7 +105,9 @@ def bound_classifier(
         train_error=shared["n_errors"] / n,
         complexity=2 * influence / inputs["margin"],
         subject=describe_model(estimator),
-        assumptions=[] if is_named else [f"{first!r} and {second!r} are the only classes"],
+        assumptions=[]
+        if is_named
+        else [KNOWN_CLASSES.worded(f"{first!r} and {second!r} are the only classes")],
         notes=_describe_limiter(limiter),
     )
 
@@ -134,7 +140,8 @@ def bound_regressor(
         )
     n, alpha, predictions = len(targets), _penalty(estimator), model.predict(X)
     distance = ridge_distance(fitted, X, predictions - targets, alpha, kernel_bound)
-    power = CAPPED_POWERS[sample.loss.metric]
+    assert isinstance(sample.loss.metric, Capped)
+    power = sample.loss.metric.power
     slope = power / sample.loss.scale[1] ** (1 / power)  # of min(|error|**power, cap) / cap
     inputs = {
         "mean": float(sample.loss(sample.y, predictions).mean()),
@@ -166,13 +173,13 @@ def _classifier_obstacle(estimator: Any, problem: Problem) -> str | None:
         "ovr",
     ):
         return "the slope of its loss must be at most 1. Use LinearSVC(loss='hinge')"
-    named = () if problem.labels is None else problem.labels
+    named = () if problem.question.labels is None else problem.question.labels
     if (n_classes := len({*np.unique(problem.data.y), *named})) != 2:
         return f"its constant is for two classes, not {n_classes}. Use KNeighborsClassifier"
-    if problem.metrics[0] not in ("error", "accuracy"):
+    if not isinstance(problem.question.metrics[0], ZeroOne):
         return "its bound is on the error rate. Certify error or accuracy"
-    if problem.two_sided:
-        return "its bound on the error has no lower side. Leave two_sided=False"
+    if problem.question.two_sided:
+        return Message("its bound on the error has no lower side. Leave out {two_sided}")
     return None
 
 

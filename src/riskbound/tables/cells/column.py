@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskbound._base.inputs import Floats
-from riskbound._base.labels import fold, match_labels, number_label, plain_label
+from riskbound._base.labels import fold, number_label, plain_label, usual_spellings
 from riskbound._base.refusal import Message, Refusal
 from riskbound._base.words import counted, quoted
 from riskbound.tables.cells.numbers import EITHER_WAY, Written, parse_number, parse_stored_number
@@ -287,13 +287,10 @@ class Column:
         return labels
 
     def _usual_spellings(self, texts: list[str | None]) -> list[str | None]:
-        """Spell each label as the table first did, and otherwise as this column mostly does."""
-        known = self.table.label_spellings
-        rows = self.spellings.spread(texts)
-        rows = rows[rows.astype(bool)]
-        usual = dict(zip(rows, match_labels([rows], list(known.values()))[0], strict=True))
-        known |= {fold(text): spelt for text, spelt in usual.items()}
-        return [usual.get(text) for text in texts]
+        """Spell each label as the column mostly does."""
+        counts = zip(texts, self.spellings.counts.tolist(), strict=True)
+        usual = usual_spellings([(text, n) for text, n in counts if text])
+        return [text and usual[text] for text in texts]
 
     def _refuse_merged_codes(self, labels: list[Any]) -> None:
         """Refuse to take the codes 007 and 7 for one label."""

@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from riskbound._base.assumption import Assumption
 from riskbound._base.inputs import Floats
 from riskbound._base.refusal import Either, Message, Option, Refusal
 from riskbound._base.words import counted, quoted
-from riskbound.evaluation.losses import check_range
+from riskbound.certificate.assumptions import DECLARED_INDEPENDENT
+from riskbound.metrics.ranges import check_range
 from riskbound.tables.datasets.dependence import shared_id, unit_ids
 from riskbound.tables.files.grid import Cells
 from riskbound.tables.read_options import READING
@@ -84,7 +86,7 @@ def bounded(table: Table, name: str, limits: tuple[float, float] | None) -> Floa
 
 def independence(
     table: Table, ignoring: Collection[str | None], units: Cells | None, *, is_promised: bool
-) -> list[str]:
+) -> list[Assumption]:
     """Refuse an id that several units share; or, given the user's word, return it as assumed."""
     used = [table.find(name) for name in ignoring if name]
     try:
@@ -94,9 +96,8 @@ def independence(
             fix = "To certify one model of several, pass {where}."
             raise Refusal(refusal, fix, where=Option("where", "model=NAME")) from None
         raise
-    return (
-        [f"rows that share a value of {quoted(name)} are independent all the same"] if name else []
-    )
+    kind = "rows" if units is None else "groups"
+    return [DECLARED_INDEPENDENT(units=kind, column=quoted(name))] if name else []
 
 
 def refuse_scattered(name: str, levels: Cells) -> None:

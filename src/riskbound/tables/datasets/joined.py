@@ -1,6 +1,6 @@
 """One model's outputs, from one table or from several that are joined by item id."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,9 +22,13 @@ class JoinedTables:
 
     @classmethod
     def join(
-        cls, files: Sequence[ResultFile], item: str | None, where: Sequence[str], group: str | None
+        cls,
+        files: Sequence[ResultFile],
+        item: str | None,
+        where: Mapping[str, object],
+        group: str | None,
     ) -> "JoinedTables":
-        """Keep the rows that meet each ``COLUMN=VALUE`` in ``where``, and join them on ``item``."""
+        """Keep the rows that have each value in ``where``, and join them on ``item``."""
         if files[0].is_log:
             if len(files) > 1:
                 raise Refusal(
@@ -33,12 +37,9 @@ class JoinedTables:
                 )
             item = "item"
         tables = [file.table for file in files]
-        for table in tables:
-            table.label_spellings = tables[0].label_spellings
-        for condition in where:
-            column, value = split_condition(condition, Option("where"), "model=gpt-4")
+        for column, value in where.items():
             cls(tables).holding(column)
-            tables = [_keep(t, column, value) if t.find(column) else t for t in tables]
+            tables = [_keep(t, column, str(value)) if t.find(column) else t for t in tables]
         if item is None:
             if len(tables) > 1:
                 raise Refusal("Several files are joined by id.", "Name its column with {item}.")
@@ -65,25 +66,10 @@ class JoinedTables:
             self.tables[0].resolve(column)
         return found[-1 if last else 0]
 
-    def label(self, typed: str) -> str | int | float:
-        """Return the label that ``typed`` would be in a column that has been read."""
-        text = self.tables[0].label_spellings.get(fold(typed), typed.strip())
-        label = plain_label(text)
-        return text if label is None else label
-
     @property
     def notes(self) -> list[str]:
         """What was skipped or assumed in reading."""
         return list(dict.fromkeys(text for table in self.tables for text in table.notes))
-
-
-def split_condition(text: str, option: Option | str, example: str) -> tuple[str, str]:
-    """Split ``COLUMN=VALUE``."""
-    column, equals, value = text.partition("=")
-    if not (equals and column.strip()):
-        takes = f" takes a column and a value, as in {example}, not {quoted(text)}."
-        raise Refusal(Message.of(option, takes))
-    return column, value
 
 
 def _check_within_groups(table: Table, item: str, group: str) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from riskbound._base.assumption import Assumption
 from riskbound._base.inputs import Floats
 from riskbound._base.labels import fold
 from riskbound._base.refusal import Message, Option, Refusal
@@ -38,7 +39,7 @@ class PairedScores:
     groups: Cells | None
     score_range: tuple[float, float] | None
     notes: list[str]
-    assumptions: list[str]
+    assumptions: list[Assumption]
 
 
 def paired_scores(

@@ -1,6 +1,7 @@
 """Files of a model's outputs, whether tables or evaluation logs, as tables."""
 
 import json
+import os
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -11,6 +12,7 @@ from typing import Any
 from riskbound._base.refusal import Refusal
 from riskbound._base.words import listing
 from riskbound.tables.files.formats import grid_from_records, json_lines
+from riskbound.tables.files.frames import as_table
 from riskbound.tables.files.layout import table_from_grid
 from riskbound.tables.files.read import read_table, table_from_bytes
 from riskbound.tables.files.source import find_encoding, read_bytes, source_name, text_lines
@@ -38,12 +40,14 @@ class ResultFile:
 
 
 def read_results(
-    paths: Sequence[str], options: ReadOptions, choices: LogOptions
+    sources: Sequence[Any], options: ReadOptions, choices: LogOptions
 ) -> list[ResultFile]:
-    """Read each file. A model's logs of several tasks become one table, with a ``task``."""
-    names = _file_names(paths)
+    """Read files and frames. A model's logs of several tasks become one table, with a ``task``."""
+    if not (paths := _paths(sources)):
+        raise Refusal("Give a table: a frame, or the path of a file.")
     contents = {
-        name: _read(path, options, choices) for name, path in zip(names, paths, strict=True)
+        name: _read(path, options, choices) if _is_path(source) else as_table(source, options)
+        for name, path, source in zip(_file_names(paths), paths, sources, strict=True)
     }
     logs = {name: each for name, each in contents.items() if isinstance(each, Log)}
     tables = {name: each for name, each in contents.items() if isinstance(each, Table)}
@@ -60,6 +64,22 @@ def read_results(
         for table, path in zip(tables.values(), paths, strict=True):
             table.name = path
     return [ResultFile(name, table) for name, table in tables.items()]
+
+
+def name_sources(sources: Sequence[Any]) -> str:
+    """Name the files, without their folders."""
+    names = list(dict.fromkeys(map(source_name, _paths(sources))))
+    return " and ".join(names) if len(names) == len(sources) <= 2 else f"{len(sources):,} files"
+
+
+def _is_path(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def _paths(sources: Sequence[Any]) -> list[str]:
+    """Return each file's path, and a name for each frame."""
+    frames = ["a frame"] if len(sources) == 1 else [f"frame {at + 1}" for at in range(len(sources))]
+    return [os.fspath(s) if _is_path(s) else name for s, name in zip(sources, frames, strict=True)]
 
 
 def _file_names(paths: Sequence[str]) -> list[str]:

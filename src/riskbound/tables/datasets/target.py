@@ -7,22 +7,19 @@ import numpy as np
 from riskbound._base.inputs import Floats
 from riskbound._base.labels import fold
 from riskbound._base.refusal import Message, Option, Refusal
+from riskbound._base.task import MOST_NUMBERED_CLASSES, choose_task
 from riskbound._base.words import listing, quoted
 from riskbound.tables.cells.column import Column
 from riskbound.tables.cells.numbers import parse_number
 from riskbound.tables.files.grid import Cells, number_text
 from riskbound.tables.read_options import reading
 
-TASKS = ("classification", "regression")
-_CLASSIFICATION, _REGRESSION = (Option("task", task) for task in TASKS)
-_MOST_NUMBERED_CLASSES = 20
+_CLASSIFICATION, _REGRESSION = Option("task", "classification"), Option("task", "regression")
 _STAND_INS = (-99999, -9999, -999, -200, -99, 999, 9999, 99999, 999999)
 
 
 def read_target(column: Column, task: str | None) -> tuple[Cells, Cells, str]:
     """Return the targets of the rows that have one, a mask of those rows, and the task."""
-    if task not in (None, *TASKS):
-        raise Refusal("", "{task} takes classification or regression, not {given!r}.", given=task)
     is_guess = task is None
     if task == "regression" and not any(map(parse_number, filter(None, column.spellings.texts))):
         raise Refusal(
@@ -33,12 +30,12 @@ def read_target(column: Column, task: str | None) -> tuple[Cells, Cells, str]:
     if task == "regression" or column.is_numeric():
         values = column.numbers()
         present = ~np.isnan(values)
-        task = task or _guess_task(values[present])
+        task = choose_task(task, values[present])
         if task == "regression":
             _refuse_stand_in(column, values)
             y = values[present]
     if task != "regression":
-        task = "classification"
+        task = choose_task(task, column.spellings.texts[:1])
         labels = column.spellings.spread(column.labels())
         present = np.not_equal(labels, None)  # type: ignore[call-overload]
         y = _classes(labels[present], n_spellings=len(set(column.texts()) - {None}))
@@ -46,12 +43,6 @@ def read_target(column: Column, task: str | None) -> tuple[Cells, Cells, str]:
     if is_guess:
         column.table.note(_explain_guess(column.name, y, task))
     return y, present, task
-
-
-def _guess_task(values: Floats) -> str:
-    n_distinct = len(np.unique(values))
-    is_few = n_distinct <= min(_MOST_NUMBERED_CLASSES, len(values) / 5)
-    return TASKS[0] if n_distinct <= 2 or (is_few and np.all(values % 1 == 0)) else TASKS[1]
 
 
 def _classes(labels: Cells, n_spellings: int) -> Cells:
@@ -77,7 +68,7 @@ def _refuse_unlearnable(column: Column, y: Cells, task: str) -> None:
             "Add rows with another value (an empty cell is not a class), or choose another "
             "{target}.",
         )
-    if task == "classification" and len(counts) > max(_MOST_NUMBERED_CLASSES, len(y) / 2):
+    if task == "classification" and len(counts) > max(MOST_NUMBERED_CLASSES, len(y) / 2):
         other = Message.of(", or pass ", _REGRESSION, " if they are quantities")
         raise Refusal(
             f"{where} has {len(counts):,} different values in {len(y):,} rows, too many to be "

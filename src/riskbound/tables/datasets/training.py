@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from riskbound._base.assumption import Assumption
 from riskbound._base.labels import fold
 from riskbound._base.refusal import Message, Option, Refusal
 from riskbound._base.words import counted, listing, quoted
-from riskbound.certificate.provenance import hash_values
+from riskbound.certificate.assumptions import DECLARED_INDEPENDENT, HAVE_TARGET, SAME_PERIOD
+from riskbound.certificate.hashing import hash_values
 from riskbound.tables.cells.numbers import parse_number
 from riskbound.tables.datasets.complete import refuse_scattered
 from riskbound.tables.datasets.dependence import (
@@ -31,6 +33,8 @@ class TrainingData:
 
     Attributes
     ----------
+    name : str
+        What messages call the table.
     X : DataFrame
         Floats, dates (``datetime64[us]``) and text (objects, in lower case, None where missing).
     y : ndarray
@@ -49,13 +53,14 @@ class TrainingData:
         Plain JSON, from which :func:`rows_like` reads new rows.
     """
 
+    name: str
     X: pd.DataFrame
     y: Cells
     groups: Cells | None
     by: dict[str, Cells] | None
     task: str
     notes: list[str]
-    assumptions: list[str]
+    assumptions: list[Assumption]
     n_rows_without_target: int
     schema: dict[str, Any]
 
@@ -120,10 +125,9 @@ def training_data(
             f"Left out {counted(n_without, 'row')} with no {quoted(target)}, the first on "
             f"{table.place(int(np.argmin(has_target)))}: {listing(sorted(written))}."
         )
+        were = "was" if n_without == 1 else "were"
         assumptions.append(
-            f"{counted(n_without, 'row')} of {table.n_rows:,} had no target and "
-            f"{'was' if n_without == 1 else 'were'} left out, so the guarantee covers rows like "
-            "those that have one"
+            HAVE_TARGET(some=counted(n_without, "row"), total=table.n_rows, were=were)
         )
         table = table.take(has_target)
 
@@ -131,9 +135,7 @@ def training_data(
     groups = None if group is None else _groups(table, group)
     if name := shared_id(table, [target, group], groups, is_promised=independent):
         units = "rows" if group is None else "groups"
-        assumptions.append(
-            f"{units} that share a value of {quoted(name)} were declared to be independent"
-        )
+        assumptions.append(DECLARED_INDEPENDENT(units=units, column=quoted(name)))
     if group is None and (n_copies := count_copies(X, y)):
         copies = f"{counted(n_copies, 'row')} of {table.n_rows:,} repeat an earlier row exactly. "
         fix = Message(
@@ -142,12 +144,10 @@ def training_data(
         table.note(Message.of(copies, fix))
     if dated := date_order_column(table):
         table.note(f"The rows are in date order, by {quoted(dated)}.")
-        assumptions.append(
-            "the rows are in date order, so the guarantee covers rows from the same period and "
-            "not the future"
-        )
+        assumptions.append(SAME_PERIOD)
     ids = [name for name in dropped if _names_rows(table, name)]
     return TrainingData(
+        name=table.name,
         X=X,
         y=y,
         groups=groups,

@@ -1,0 +1,6 @@
+"""``python -m riskbound``."""
+
+from riskbound.cli.app import main
+
+if __name__ == "__main__":
+    main()

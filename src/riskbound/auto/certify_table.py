@@ -1,0 +1,238 @@
+"""Certify any model from a table, or an evaluation log, of its outputs."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from riskbound._base.labels import find_label, plain_label
+from riskbound._base.log import LOG
+from riskbound._base.refusal import Message, Option, Refusal
+from riskbound._base.words import listing, quoted, split_names
+from riskbound.certificate import Certificate
+from riskbound.evaluation.certify import certify, certify_losses
+from riskbound.metrics import Metric, check_metrics, default_metric, name_metrics
+from riskbound.metrics.given import LOSS, SCORE
+from riskbound.tables import ReadOptions
+from riskbound.tables.datasets import complete
+from riskbound.tables.datasets.joined import JoinedTables
+from riskbound.tables.datasets.result_files import name_sources, read_results
+from riskbound.tables.logs.log import LogOptions
+from riskbound.tables.table import column_names
+
+
+def certify_table(
+    *sources: Any,
+    truth: str | None = None,
+    prediction: str | None = None,
+    probability: str | Sequence[str] | None = None,
+    loss: str | None = None,
+    score: str | None = None,
+    item: str | None = None,
+    where: Mapping[str, Any] | None = None,
+    groups: str | None = None,
+    independent: bool = False,
+    by: str | Sequence[str] | None = None,
+    levels: Mapping[str, Sequence[Any]] | None = None,
+    answer_filter: str | None = None,
+    unscored: float | None = None,
+    read_options: ReadOptions | None = None,
+    **settings: Any,
+) -> Certificate:
+    """Do what ``riskbound certify`` does: :func:`certify`, with columns given by name.
+
+    Parameters
+    ----------
+    *sources : path, or pandas or Polars frame
+        Tables of one model's outputs on held-out rows, or its evaluation logs.
+    truth, prediction, probability, loss, score : str
+        Name ``truth`` with ``prediction`` or ``probability``; or ``loss``; or ``score``. For
+        several classes, ``probability`` lists a column for each of ``labels``.
+    item : str, optional
+        The column of the id on which several tables are joined.
+    where : dict of column name to value, optional
+        Keep only these rows, such as one model's.
+    groups, by : str, optional
+        The column of the independent unit, and those of subgroups.
+    independent : bool
+        Your word that the rows are independent, although they look related.
+    answer_filter, unscored : optional
+        The harness's answer filter, and the score of a failed Inspect sample.
+    read_options : riskbound.tables.ReadOptions, optional
+    levels, **settings
+        As in :func:`certify`; or as in :func:`certify_losses`, given ``loss`` or ``score``.
+        ``quantile`` is the share of errors that ``error_quantile`` covers.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> rows = pd.DataFrame({"label": ["ill", "well"] * 50, "said": ["ill", "well"] * 50})
+    >>> print(certify_table(rows, truth="label", prediction="said")["error"])
+    error: at most 3.0% (measured 0%, n = 100)
+    """
+    choices = LogOptions(score=score or loss, answer_filter=answer_filter, unscored=unscored)
+    files = read_results(sources, read_options or ReadOptions(), choices)
+    first, probabilities = files[0], column_names(probability, "probability")
+    has_outputs = bool(truth or prediction or probabilities)
+    if first.is_log:
+        if has_outputs:
+            raise Refusal("A log holds scores, not predictions.", "Choose one with {score}.")
+        loss, score = ("score", None) if loss else (None, "score")
+        settings["loss_range"] = settings.get("loss_range") or first.score_range
+    tables = JoinedTables.join(files, item, where or {}, groups)
+    n_ways = has_outputs + (loss is not None) + (score is not None)
+    if n_ways != 1 or (has_outputs and not (truth and (prediction or probabilities))):
+        names = dict.fromkeys(name for table in tables.tables for name in table.columns)
+        raise Refusal(
+            "Name the columns in one of three ways:",
+            "{truth} with {prediction} or {probability}; {loss}; or {score}. The columns are "
+            "{names}.",
+            names=listing(names, 30),
+        )
+    units = None if groups is None else complete.groups(tables.holding(groups), groups)
+    used, assumptions = [truth, prediction, loss, score, groups, *probabilities], []
+    for table in () if first.is_log else tables.tables:
+        assumptions += complete.independence(table, used, units, is_promised=independent)
+    settings |= {"groups": units, **_subgroups(tables, column_names(by, "by"), levels or {})}
+    if truth is not None:
+        certificate = _from_outputs(tables, truth, prediction, probabilities, **settings)
+    else:
+        certificate = _from_values(tables, str(loss or score), score is not None, **settings)
+    conditions = " and ".join(f"{name}={value}" for name, value in (where or {}).items())
+    source = name_sources(sources) + (f", where {conditions}" if conditions else "")
+    whose = f"{first.name}, as logged in" if first.is_log else "the model whose outputs are in"
+    return certificate.amended(
+        subject=f"{whose} {source}", notes=tables.notes, assumptions=assumptions
+    )
+
+
+def _from_values(
+    tables: JoinedTables,
+    column: str,
+    is_score: bool,
+    *,
+    metrics: Any = None,
+    quantile: float | None = None,
+    pos_label: Any = None,
+    labels: Any = None,
+    **settings: Any,
+) -> Certificate:
+    metric, limits = SCORE if is_score else LOSS, settings.get("loss_range")
+    if others := [name for name in split_names(metrics) if name != metric.name]:
+        raise Refusal(
+            f"Here the only metric is {metric.name!r}, the column's mean, not {others[0]!r}.",
+            "For other metrics give {truth} and {prediction}.",
+        )
+    if quantile is not None:
+        raise Refusal("", "{quantile} is for error_quantile, with {truth} and {prediction}.")
+    table = tables.holding(column, last=True)
+    if settings.get("cap") is None:
+        values = complete.bounded(table, column, limits)
+    elif is_score or limits is not None:
+        raise Refusal(
+            "", "{cap} is for a {loss} that has no upper limit. Otherwise give {loss_range}."
+        )
+    else:
+        values, fix = complete.numbers(table, column), Message("Give {loss_range}, not {cap}.")
+        complete.refuse_cells(table, column, values < 0, "is negative", fix)
+    return certify_losses(values, higher_is_better=is_score, **settings)
+
+
+def _from_outputs(
+    tables: JoinedTables,
+    truth: str,
+    prediction: str | None,
+    probabilities: list[str],
+    *,
+    metrics: Any = None,
+    quantile: float | None = None,
+    labels: Sequence[Any] | None = None,
+    loss_range: Any = None,
+    **settings: Any,
+) -> Certificate:
+    if loss_range is not None:
+        raise Refusal("", "{loss_range} is for {loss} and {score}. For regression, give {cap}.")
+    is_regression = settings.get("cap") is not None
+    default = default_metric(is_regression=is_regression, has_predictions=bool(prediction))
+    wanted = check_metrics(split_names(metrics) or default, quantile=quantile)
+
+    def read(column: str, *, last: bool) -> np.ndarray:
+        table = tables.holding(column, last=last)
+        if any(metric.task == "regression" for metric in wanted):
+            return complete.numbers(table, column)
+        return complete.labels(table, column, as_written=True)
+
+    y_true, y_pred = read(truth, last=False), None
+    if prediction is not None:
+        ours, theirs = tables.holding(truth), tables.holding(prediction, last=True)
+        if theirs is ours and ours.resolve(prediction) == ours.resolve(truth):
+            raise Refusal("", "{truth} and {prediction} name the same column. Name two.")
+        y_pred = read(prediction, last=True)
+    if len(probabilities) > 1 and len(probabilities) != len(labels or ()):
+        raise Refusal(
+            "",
+            "With several {probability} columns, give the class of each with {labels}, in the same "
+            "order.",
+        )
+    if probabilities and all(metric.needs == "predictions" for metric in wanted):
+        names, probabilities = name_metrics(lambda each: each.needs != "predictions"), []
+        text = "{probability} was not used. To certify it, add one of these to {metrics}: {names}."
+        LOG.warning(Message(text, names=names))
+    scores = [_probabilities(tables, column, wanted) for column in probabilities]
+    return certify(
+        y_true,
+        y_pred,
+        y_score=np.column_stack(scores) if scores else None,
+        metrics=wanted,
+        labels=_as_read(labels, y_true) if labels else None,
+        **settings,
+    )
+
+
+def _as_read(typed: Sequence[Any], column: np.ndarray) -> list[Any]:
+    """Spell declared labels as the column does, unless two of them would then be one."""
+    seen = [label for label, _ in Counter(column.tolist()).most_common()]
+    plain = [plain_label(each.strip()) if isinstance(each, str) else each for each in typed]
+    found = [find_label(each, seen) for each in typed]
+    spelt = [own if match is None else match for own, match in zip(plain, found, strict=True)]
+    return spelt if len(set(spelt)) == len(spelt) else plain
+
+
+def _probabilities(tables: JoinedTables, column: str, metrics: Sequence[Metric]) -> np.ndarray:
+    table = tables.holding(column, last=True)
+    values = complete.numbers(table, column)
+    for metric in metrics:
+        if metric.needs == "probabilities":
+            fix = (
+                f"The {metric.quantity()} needs probabilities, not percentages or decision values."
+            )
+            complete.refuse_cells(
+                table, column, (values < 0) | (values > 1), "is outside 0 to 1", fix
+            )
+    return values
+
+
+def _subgroups(
+    tables: JoinedTables, names: Sequence[str], declared: Mapping[str, Sequence[Any]]
+) -> dict[str, Any]:
+    """Return ``by`` and ``levels``. Rows with no value are a subgroup of their own."""
+    by = {}
+    for name in names:
+        table = tables.holding(name)
+        labels = table.labels(name)
+        if labels.dtype == object:
+            labels = np.array(["(missing)" if each is None else each for each in labels], object)
+        by[table.resolve(name)] = labels
+    levels = {}
+    for name, listed in declared.items():
+        if (name := tables.holding(name).resolve(name)) not in by:
+            raise Refusal(
+                Option("levels"),
+                "names {name}, so give that column to {by} as well.",
+                name=quoted(name),
+            )
+        levels[name] = _as_read(listed, by[name])
+    for name in by.keys() - levels.keys():
+        complete.refuse_scattered(name, by[name])
+    return {"by": by or None, "levels": levels or None}

@@ -1,0 +1,174 @@
+"""Pick the best model for a table, and certify it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+from riskbound._base.labels import find_label
+from riskbound._base.log import LOG
+from riskbound._base.refusal import Message, Option, Refusal
+from riskbound._base.words import listing, split_names
+from riskbound.auto.learning import count_jobs, make_run, quiet_candidates, read_training_data
+from riskbound.auto.presets import Recipe, find_recipe
+from riskbound.methods.hold_out import HoldOut
+from riskbound.metrics import Cap, Metric, check_metrics, default_metric
+from riskbound.selection.kinds import TableShape, default_candidates
+from riskbound.storage.run import Run
+from riskbound.tables import ReadOptions, TrainingData
+from riskbound.tables.table import column_name
+
+
+def select(
+    table: Any,
+    target: str,
+    *,
+    groups: str | None = None,
+    independent: bool = False,
+    by: str | Sequence[str] | None = None,
+    drop: str | Sequence[str] | None = (),
+    task: str | None = None,
+    metrics: Any = None,
+    pos_label: Any = None,
+    cap: Cap = None,
+    quantile: float | None = None,
+    models: str | Sequence[str] | None = None,
+    method: str = "hold-out",
+    test_size: float | None = None,
+    epsilon: float | None = None,
+    bound: str | None = None,
+    confidence_level: float = 0.95,
+    two_sided: bool = False,
+    random_state: int = 0,
+    n_jobs: int | None = None,
+    cache: str | PathLike[str] | None = None,
+    progress: Any = "auto",
+    read_options: ReadOptions | None = None,
+) -> Run:
+    """Try the usual models on a table, and return the best with a guarantee on its error.
+
+    Parameters
+    ----------
+    table : pandas or Polars frame, or path
+        Numbers, categories, dates, text and missing cells, as they come.
+    target : str
+        The column to predict.
+    groups : str, optional
+        The column of the independent unit, such as the patient.
+    independent : bool
+        Your word that the rows are independent, although they look related.
+    by : str or list of str, optional
+        Columns of subgroups to report on.
+    drop : str or list of str
+        Columns that are not features.
+    task : {"classification", "regression"}, optional
+        Guessed from the target unless given.
+    metrics, pos_label, cap, confidence_level, two_sided, random_state, cache, progress
+        As in :class:`CertifiedSearch`. The first metric also selects.
+    quantile : float, optional
+        The share of errors that ``error_quantile`` covers.
+    models : str or list of str, optional
+        Some of ``linear``, ``knn``, ``svm``, ``forest`` and ``boosting``.
+    method : str
+        A family of methods, or one of its variants.
+    test_size, epsilon, bound : optional
+        The settings of :class:`HoldOut` and :class:`Privacy`.
+    n_jobs : int, optional
+        Parallel workers; by default every core, from 3,000 rows.
+    read_options : riskbound.tables.ReadOptions, optional
+        Whatever a file leaves ambiguous.
+
+    Returns
+    -------
+    Run
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> wine = load_wine(as_frame=True).frame
+    >>> run = select(wine, target="target", models="linear")
+    >>> run.certificate["error"].upper < 0.15, run.predict(wine.head(2)).tolist()
+    (True, [0, 0])
+    """
+    data = read_training_data(
+        table,
+        read_options,
+        target=column_name(target, "target"),
+        groups=groups,
+        by=by,
+        drop=drop,
+        task=task,
+        independent=independent,
+        cap=cap,
+    )
+    default = default_metric(is_regression=data.task == "regression")
+    wanted = check_metrics(split_names(metrics) or default, data.task, quantile)
+    recipe = _recipe(data, method, split_names(models), wanted)
+    _configure(recipe, test_size=test_size, epsilon=epsilon, bound=bound)
+    search = recipe.search(
+        metrics=wanted,
+        pos_label=_positive_class(pos_label, data),
+        cap=cap,
+        confidence_level=confidence_level,
+        two_sided=two_sided,
+        random_state=random_state,
+        n_jobs=count_jobs(n_jobs, len(data.y)),
+        cache=cache,
+        progress=progress,
+    )
+    LOG.info(f"Method: {recipe.name}. Candidates: {len(recipe.candidates)}.")
+    with quiet_candidates():
+        search.fit(data.X, data.y, data.groups, data.by)
+    names = list(recipe.candidates)
+    named = [entry | {"name": names[entry["index"]]} for entry in search.summary_["leaderboard"]]
+    summary = search.summary_ | {"leaderboard": named}
+    return make_run(data, search.best_estimator_, search.certificate_, summary)
+
+
+def _recipe(data: TrainingData, method: str, models: list[str], metrics: list[Metric]) -> Recipe:
+    if not isinstance(method, str):
+        raise Refusal(
+            f"method takes a name, such as {HoldOut.name!r}, not {method!r}. To configure a method "
+            "and its candidates yourself, use CertifiedSearch."
+        )
+    shape = TableShape.of(data.X, data.y, is_classification=data.task == "classification")
+    recipe = find_recipe(method, shape)
+    if models and not recipe.takes_any_model:
+        raise Refusal(
+            Option("method", method),
+            "brings the models that its theorem covers. Leave out {models}, or use hold-out, "
+            "cross-validation, bootstrap or privacy.",
+        )
+    if models:
+        return replace(recipe, candidates=default_candidates(shape, models))
+    able = {
+        name: each for name, each in recipe.candidates.items() if hasattr(each, "predict_proba")
+    }
+    needs_probabilities = any(metric.needs == "probabilities" for metric in metrics)
+    return replace(recipe, candidates=able) if needs_probabilities and able else recipe
+
+
+def _configure(recipe: Recipe, **settings: Any) -> None:
+    for name, value in settings.items():
+        if value is None:
+            continue
+        if name not in recipe.method.get_params() or (
+            name == "bound" and not recipe.takes_any_model
+        ):
+            raise Refusal(Message.of(Option(name), f" does not apply to {recipe.name}."))
+        if (name, value) != ("bound", "gaffke"):  # the default, under each method's own name for it
+            is_count = isinstance(value, float) and value.is_integer()
+            recipe.method.set_params(**{name: int(value) if is_count else value})
+
+
+def _positive_class(wanted: Any, data: TrainingData) -> Any:
+    """Find the class that the user means, however they typed it."""
+    if wanted is None:
+        return None
+    if data.task != "classification":
+        raise Refusal("", "{pos_label} names a class, but this is regression. See {task}.")
+    classes = sorted(set(data.y.tolist()))
+    if (found := find_label(wanted, classes)) is None:
+        given = Option("pos_label", wanted)
+        raise Refusal(Message.of(given, f" is not a class of the target: {listing(classes, 20)}."))
+    return found

@@ -1,0 +1,48 @@
+"""The hash of the data. Stored certificates depend on it, so it may not change."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+
+def hash_values(*data: object) -> str:
+    """Hash the values of arrays, frames, sparse matrices and lists, whatever their container."""
+    digest = hashlib.sha256()
+    for item in data:
+        for chunk in _chunks(item):
+            digest.update(len(chunk).to_bytes(8, "little"))
+            digest.update(chunk)
+        digest.update(b"\xff" * 8)
+    return digest.hexdigest()
+
+
+def _chunks(item: Any) -> Iterator[bytes]:
+    if item is None:
+        return
+    if isinstance(item, Mapping):
+        for value in item.values():
+            yield from _chunks(value)
+    elif hasattr(item, "tocsr"):
+        matrix = item.tocsr(copy=True)
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+        yield from map(_column_bytes, (matrix.indptr, matrix.indices, matrix.data))
+    elif hasattr(item, "columns"):
+        for position, name in enumerate(item.columns):
+            column = item.iloc[:, position] if hasattr(item, "iloc") else item[name]
+            yield _column_bytes(np.asarray(column))
+    else:
+        array = np.asarray(item, dtype=object if isinstance(item, list | tuple) else None)
+        yield from map(_column_bytes, array.reshape(len(array), -1).T if array.size else ())
+
+
+def _column_bytes(column: np.ndarray) -> bytes:
+    if column.dtype.kind == "O" and set(map(type, column)) <= {bool, int, float}:
+        column = np.array(column.tolist())
+    if column.dtype.kind in "biuf":
+        numbers = column.astype("<f8") + 0.0  # one zero, and below, one NaN
+        return np.where(np.isnan(numbers), np.nan, numbers).tobytes()
+    return json.dumps(column.tolist(), default=str).encode()

@@ -1,0 +1,90 @@
+"""What a reader wants beside a certificate: the leaderboard, and a constant predictor's loss."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from riskbound._base.inputs import Rows, Vector
+from riskbound.certificate import Claim
+from riskbound.methods.method import Method, Outcome, describe_model
+from riskbound.metrics import Outputs, metric_named
+from riskbound.metrics.metric import PredictionLoss
+from riskbound.sampling import Design
+from riskbound.selection.problem import Problem
+
+
+def summarise(method: Method, problem: Problem, outcome: Outcome) -> dict[str, Any]:
+    """Return a run's ``summary``, as plain JSON."""
+    results, scoring = outcome.results, problem.scoring
+    metric = problem.question.metrics[0]
+    is_own = scoring.scoring is None or "bound" in results
+    key = scoring.refit if f"mean_test_{scoring.refit}" in results else "score"
+    scores = results[f"mean_test_{key}"] * (-1 if is_own and not metric.higher_is_better else 1)
+    folds = [results[n] for n in results if n.startswith("split") and n.endswith(f"_test_{key}")]
+
+    def remark(index: int) -> str | None:
+        n_run = sum(not math.isnan(fold[index]) for fold in folds)
+        if failure := results["failure"][index]:
+            return f"failed: {' '.join(failure.split())[:200]}"
+        if not method.hashes_data and index != outcome.best_index:
+            return "not revealed"
+        if "n_wins" in results:
+            wins = results["n_wins"]
+            return f"won {wins[index]} of {wins.sum()} splits" if wins[index] else None
+        return f"dropped after {n_run} of {len(folds)} folds" if n_run < len(folds) else None
+
+    rows = [
+        {
+            "name": _name(problem, index),
+            "index": index,
+            "score": float(scores[index]) + 0.0 if math.isfinite(scores[index]) else None,
+            "chosen": index == outcome.best_index,
+            "remark": remark(index),
+        }
+        for index in np.argsort(results[f"rank_test_{key}"], kind="stable").tolist()
+    ]
+    name = "capped " * metric.needs_cap + metric.quantity() if is_own else "score"
+    summary: dict[str, Any] = {
+        "metric": metric.name if is_own else None,
+        "selection_metric": f"bound on {name}" if "bound" in results else f"{name} in selection",
+        "leaderboard": rows,
+    }
+    if method.hashes_data:  # a private method publishes nothing else about the rows
+        test = outcome.attributes.get("test_indices_")
+        summary["constant"] = constant_predictor(
+            problem.data.y, outcome.claims, problem.design, test
+        )
+    return summary
+
+
+def _name(problem: Problem, index: int) -> str:
+    params = problem.space.params[index]
+    if not params:
+        return describe_model(problem.space.candidates[index])
+    return ", ".join(f"{name}={_short(value)}" for name, value in params.items())
+
+
+def _short(value: Any) -> str:
+    if isinstance(value, list | tuple):  # a pipeline's steps
+        return f"[{', '.join(map(_short, value))}]"
+    return describe_model(value) if hasattr(value, "get_params") else str(value)
+
+
+def constant_predictor(
+    y: Vector, claims: Sequence[Claim], design: Design, test: Rows | None = None
+) -> dict[str, Any] | None:
+    """Measure the best constant on the rows ``test``, having learned it from the others.
+
+    With no ``test`` it is learned and measured on all rows. Either way it is no guarantee.
+    """
+    for claim in claims:
+        if isinstance(metric := metric_named(claim.metric), PredictionLoss):
+            metric = metric.with_cap(claim.limits[1])
+            learned, rows = (y, np.arange(len(y))) if test is None else (np.delete(y, test), test)
+            prediction = metric.best_constant(learned)
+            outputs = Outputs(y[rows], np.full(len(rows), prediction))
+            value = metric.value(outputs, design.take(rows).means(metric.losses(outputs)).mean())
+            return {"metric": metric.name, "value": value, "prediction": prediction}
+    return None

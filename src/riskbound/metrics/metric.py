@@ -1,0 +1,161 @@
+"""What every metric must say about itself, so that no other code needs its name."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, ClassVar, Literal, Self, TypeAlias
+
+import numpy as np
+
+from riskbound._base.formatting import Style
+from riskbound._base.inputs import Floats, Subset, Vector
+from riskbound.bounds.budget import Budget
+from riskbound.metrics.outputs import Outputs
+from riskbound.sampling import Design, Evidence
+
+Cap: TypeAlias = float | Mapping[str, float] | None
+HIGHER_IS_BETTER = (1.0, 0.0)  # the scale of one minus a loss
+
+
+class Metric(ABC):
+    """A quantity that can be estimated for selection, bounded, and put in words.
+
+    Attributes
+    ----------
+    name : str
+        What users type, and what certificates store.
+    task : {"classification", "regression", None}
+    needs : {"predictions", "scores", "probabilities"}
+    classes : {None, "each", "all"}
+        Whether there is a claim for each class, or one about all the classes that it names.
+    pools_classes : bool
+        Whether it sets a class against all the others, and so depends on which those are.
+    draws_rows : bool
+        Whether it needs independent rows, and not just a mean for each unit.
+    is_anytime : bool
+        Whether it has a bound that may be watched as rows arrive.
+    """
+
+    name: str
+    task: ClassVar[str | None] = "classification"
+    needs: ClassVar[Literal["predictions", "scores", "probabilities"]] = "predictions"
+    classes: ClassVar[Literal["each", "all"] | None] = None
+    style: ClassVar[Style] = "plain"
+    draws_rows: ClassVar[bool] = False
+    is_anytime: ClassVar[bool] = True
+    needs_cap: ClassVar[bool] = False
+    if_undefined: ClassVar[float] = 0.0  # its value in selection, where there is nothing to count
+    higher_is_better: bool = False
+    pools_classes: bool = False
+    words: str = ""
+    meaning: str = ""
+
+    def __str__(self) -> str:
+        return self.name
+
+    @abstractmethod
+    def measure(self, outputs: Outputs, target: Any) -> float | None:
+        """Return its value on these rows for the class ``target``; None if that is undefined."""
+
+    @abstractmethod
+    def evidence(
+        self, outputs: Outputs, target: Any, design: Design, rows: Subset, budget: Budget
+    ) -> Evidence:
+        """Return what bounds it on the population of ``rows``. ``budget`` is that of one side."""
+
+    def estimate(self, outputs: Outputs) -> float:
+        """Return its value, averaged over the classes unless one is positive. It checks little."""
+        each = self.classes == "each" and outputs.positive is None
+        values = [
+            self.measure(outputs, t) for t in (outputs.labels if each else [outputs.positive])
+        ]
+        defined = [value for value in values if value is not None]
+        return sum(defined) / len(defined) if defined else self.if_undefined
+
+    def score(self, outputs: Outputs) -> float:
+        """Return the estimate, negated unless higher is better."""
+        return self.estimate(outputs) * (1 if self.higher_is_better else -1)
+
+    def gap_noise(self, values: Floats, n_rows: int) -> Floats | float:
+        """Guess the standard error of the gap between two models that have about these values."""
+        return math.inf
+
+    def with_cap(self, cap: Cap) -> Self:
+        """Return the metric under the caller's cap, if it takes one."""
+        return self
+
+    def error_rate(self, value: float) -> float | None:
+        """Return the chance of an error among the rows counted, if its bound counts errors."""
+        return None
+
+    def from_error_rate(self, rate: float) -> float:
+        """Undo :meth:`error_rate`."""
+        return 1 - rate if self.higher_is_better else rate
+
+    def quantity(self, of: str | None = None, inputs: Mapping[str, Any] | None = None) -> str:
+        """Name what a claim is about."""
+        words = self.words or self.name.replace("_", " ")
+        if of is None:
+            return words
+        return f"{words} (class {of})" if self.classes == "each" else f"{words} ({of})"
+
+    def sentence(self, inputs: Mapping[str, Any], scope: str, bound: str) -> str | None:
+        """State an upper bound, if "this model's X is at most" would read badly."""
+        return None
+
+    def counted(self, of: str | None, rows: str) -> str | None:
+        """Say which ``rows`` a claim's n counts, unless it is all of them."""
+        return None
+
+    def is_capped(self, of: str | None) -> bool:
+        """Whether a claim is about a loss that was cut off at a cap."""
+        return self.needs_cap
+
+
+class MeanMetric(Metric):
+    """The mean of a bounded loss over all rows: the kind that every method can certify."""
+
+    is_zero_one: ClassVar[bool] = False
+
+    @abstractmethod
+    def losses(self, outputs: Outputs) -> Vector:
+        """Return each row's loss in [0, 1]."""
+
+    def scale(self, outputs: Outputs) -> tuple[float, float]:
+        """Return the metric's values at a loss of 0 and of 1."""
+        return HIGHER_IS_BETTER if self.higher_is_better else (0.0, 1.0)
+
+    @property
+    def of(self) -> str | None:
+        """What its claims refer to, such as a cap."""
+        return None
+
+    def value(self, outputs: Outputs, mean_loss: float) -> float:
+        """Put a mean loss in the metric's units."""
+        at_zero, at_one = self.scale(outputs)
+        return at_zero + (at_one - at_zero) * float(mean_loss)
+
+    def measure(self, outputs: Outputs, target: Any) -> float:
+        losses = self.losses(outputs)
+        return self.value(outputs, np.sum(losses) / losses.size)
+
+    def evidence(
+        self, outputs: Outputs, target: Any, design: Design, rows: Subset, budget: Budget
+    ) -> Evidence:
+        if self.name not in outputs.losses:
+            outputs.losses[self.name] = self.losses(outputs)
+        mean = design.mean(outputs.losses[self.name], rows)
+        return replace(mean, scale=self.scale(outputs), of=self.of)
+
+
+class PredictionLoss(MeanMetric):
+    """A mean loss of the predictions whose form is known, as a refit and a ledger need."""
+
+    @abstractmethod
+    def best_constant(self, y: Vector) -> Any:
+        """Return the one prediction that does best on these targets."""
+
+    @abstractmethod
+    def distance(self, first: Vector, second: Vector) -> Floats:
+        """Return the most that two predictions' losses can differ by, whatever the truth."""

@@ -1,0 +1,60 @@
+"""What a metric is computed from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from riskbound._base.inputs import Codes, Floats, Vector, factorise
+from riskbound._base.refusal import Refusal
+
+
+@dataclass(eq=False)
+class Outputs:
+    """The truth, and a model's predictions or scores, with each class spelt one way.
+
+    ``scores`` are those of the ``positive`` class, or have a column for each of ``labels``.
+    """
+
+    truth: Any
+    prediction: Any = None
+    scores: Any = None
+    labels: Sequence[Any] = ()
+    positive: Any = None
+    losses: dict[str, Vector] = field(default_factory=dict)  # by metric, for every subgroup to use
+
+    @cached_property
+    def true_classes(self) -> tuple[list[Any], Codes]:
+        """The distinct true labels, and each row's position among them."""
+        return factorise(np.ravel(self.truth))
+
+    @cached_property
+    def predicted_classes(self) -> tuple[list[Any], Codes]:
+        """The same for the predictions."""
+        return factorise(np.ravel(self.prediction))
+
+    def is_true(self, label: Any) -> Vector:
+        """Return whether each row's class is ``label``."""
+        return _is(label, *self.true_classes)
+
+    def is_predicted(self, label: Any) -> Vector:
+        """Return whether each row's prediction is ``label``."""
+        return _is(label, *self.predicted_classes)
+
+    def score_of(self, label: Any) -> Floats:
+        """Return the score for one class."""
+        scores = np.asarray(self.scores)
+        return scores if scores.ndim == 1 else scores[:, list(self.labels).index(label)]
+
+    def paired(self) -> tuple[Vector, Vector]:
+        """Return the truth and the predictions as vectors of one length."""
+        truth, prediction = np.ravel(self.truth), np.ravel(self.prediction)
+        if truth.size != prediction.size:
+            raise Refusal(f"There are {truth.size} targets but {prediction.size} predictions.")
+        return truth, prediction
+
+
+def _is(label: Any, values: list[Any], codes: Codes) -> Vector:
+    return np.asarray(codes == (values.index(label) if label in values else -1))

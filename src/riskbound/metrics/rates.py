@@ -1,0 +1,93 @@
+"""Recall, specificity, precision and negative predictive value."""
+
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any
+
+from riskbound._base.inputs import Subset, Vector, restrict
+from riskbound.bounds.budget import Budget
+from riskbound.metrics.metric import HIGHER_IS_BETTER, Metric
+from riskbound.metrics.outputs import Outputs
+from riskbound.sampling import Design, Evidence
+
+
+@dataclass(frozen=True)
+class Rate(Metric):
+    """Among some rows, the share on which truth and prediction agree about a class.
+
+    The rows are those whose prediction (or else truth) is (or else is not) that class.
+    """
+
+    name: str
+    meaning: str
+    _: KW_ONLY
+    by_prediction: bool
+    is_member: bool
+    words: str = ""
+
+    classes = "each"
+    style = "percent"
+    higher_is_better = True
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "pools_classes", not self.is_member)
+
+    def losses(self, outputs: Outputs, target: Any) -> tuple[Vector, Vector]:
+        """Return whether each row is a mistake about ``target``, and whether it is counted."""
+        truth, prediction = outputs.is_true(target), outputs.is_predicted(target)
+        return truth != prediction, (prediction if self.by_prediction else truth) == self.is_member
+
+    def measure(self, outputs: Outputs, target: Any) -> float | None:
+        is_wrong, counted = self.losses(outputs, target)
+        return float((~is_wrong[counted]).mean()) if counted.any() else None
+
+    def evidence(
+        self, outputs: Outputs, target: Any, design: Design, rows: Subset, budget: Budget
+    ) -> Evidence:
+        is_wrong, counted = self.losses(outputs, target)
+        mean = design.mean(is_wrong, restrict(rows, counted))
+        subject = "No prediction is" if self.by_prediction else "No row's class is"
+        note = None if mean.n else f"{subject} {'' if self.is_member else 'other than '}{target!r}."
+        return replace(mean, scale=HIGHER_IS_BETTER, of=str(target), note=note)
+
+    def error_rate(self, value: float) -> float:
+        return 1 - value
+
+    def counted(self, of: str | None, rows: str) -> str:
+        if of is None:
+            return "predicted " * self.by_prediction + (
+                "positives" if self.is_member else "negatives"
+            )
+        verb = "predicted as" if self.by_prediction else "of class"
+        return f"{rows} {'' if self.is_member else 'not '}{verb} {of}"
+
+
+RECALL = Rate(
+    "recall",
+    "Recall is the share of a class's true cases that the model finds.",
+    by_prediction=False,
+    is_member=True,
+)
+SENSITIVITY = replace(
+    RECALL,
+    name="sensitivity",
+    meaning="Sensitivity is the share of true positive cases that the model finds.",
+)
+SPECIFICITY = Rate(
+    "specificity",
+    "Specificity is the share of true negative cases that the model clears.",
+    by_prediction=False,
+    is_member=False,
+)
+PRECISION = Rate(
+    "precision",
+    "Precision is the share of predictions of a class that are right.",
+    by_prediction=True,
+    is_member=True,
+)
+NPV = Rate(
+    "npv",
+    "Negative predictive value is the share of negative predictions that are right.",
+    by_prediction=True,
+    is_member=False,
+    words="negative predictive value",
+)

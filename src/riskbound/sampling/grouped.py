@@ -1,0 +1,75 @@
+"""Rows in independent groups, such as the visits of each patient."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from riskbound._base.assumption import Assumption
+from riskbound._base.inputs import Codes, Floats, Rows, Subset, Vector, as_column, factorise
+from riskbound.sampling.design import Design
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Grouped(Design):
+    """Each group is a unit, and counts once whatever its size."""
+
+    unit, option = "group", "groups"
+    assumption = Assumption.define(
+        "independent-groups",
+        "groups are independent draws from the population that the model will meet; n counts "
+        "groups, and a mean is the mean, over new groups, of each group's own mean",
+        void_if="New groups come from another place, time or kind of case, or the tested groups "
+        "depend on each other.",
+    )
+
+    groups: Vector
+
+    @classmethod
+    def of(cls, groups: Any, *, n_rows: int, **options: Any) -> Self:
+        """Check the caller's column of groups."""
+        return cls(groups=as_column(groups, "groups", n_rows), n_rows=n_rows, **options)
+
+    def take(self, rows: Rows) -> Self:
+        return replace(self, groups=self.groups[rows], n_rows=len(rows))
+
+    @property
+    def column(self) -> Vector:
+        return self.groups
+
+    @property
+    def units(self) -> Rows:
+        return self._factors[1]
+
+    def count(self, rows: Subset) -> int:
+        return int(np.count_nonzero(np.bincount(self.units[rows])))
+
+    def means(self, values: Vector, rows: Subset = slice(None)) -> Floats:
+        units = self.units[rows]
+        sizes = np.bincount(units)
+        return np.bincount(units, values[rows])[sizes > 0] / sizes[sizes > 0]
+
+    def draw(self, rows: Subset, *columns: Vector) -> Subset:
+        """Draw one row from each group, uniformly.
+
+        The values of ``columns`` that are drawn depend on the seed, the group's name and its own
+        rows alone: sorting the file or adding groups, as between two looks, changes no draw.
+        """
+        units = self.units[rows]
+        ordered = np.lexsort([*(column[rows] for column in columns), units])
+        sizes = np.bincount(units, minlength=len(self._lots))
+        places = np.cumsum(sizes) - sizes + self._lots % np.maximum(sizes, 1)
+        drawn: Rows = ordered[places[sizes > 0]]
+        return drawn if isinstance(rows, slice) else rows[drawn]
+
+    @cached_property
+    def _factors(self) -> tuple[list[Any], Codes]:
+        return factorise(self.groups)
+
+    @cached_property
+    def _lots(self) -> Codes:
+        texts = (f"{self.seed}:{name}".encode(errors="replace") for name in self._factors[0])
+        digests = b"".join(hashlib.blake2b(text, digest_size=8).digest() for text in texts)
+        return np.asarray(np.frombuffer(digests, "<u8") >> 1, dtype=np.intp)

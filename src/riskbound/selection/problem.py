@@ -1,0 +1,77 @@
+"""One search, checked: the data, the design, the question, the space and the strategy."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from riskbound._base.inputs import Rows
+from riskbound._base.refusal import HOLD_OUT, Either, Option, Refusal
+from riskbound.evaluation.mean_loss import MeanLoss, mean_loss
+from riskbound.evaluation.question import Question
+from riskbound.fitting import Data, Fitter
+from riskbound.metrics import Cap, MeanMetric, name_metrics
+from riskbound.metrics.capped import cap_spanning
+from riskbound.sampling import Design
+from riskbound.selection.candidates import Space
+
+if TYPE_CHECKING:
+    from riskbound.selection.strategy import Strategy
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """How candidates are scored: ``GridSearchCV``'s arguments, which never touch the guarantee."""
+
+    scoring: Any = None
+    refit: Any = True
+    return_train_score: bool = False
+    raise_errors: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Problem:
+    """What the search hands to a method."""
+
+    data: Data
+    design: Design
+    question: Question
+    space: Space
+    strategy: "Strategy"
+    scoring: Scoring
+    fitter: Fitter
+
+    @property
+    def n_rows(self) -> int:
+        return self.design.n_rows
+
+    def cap_from(self, rows: Rows) -> Cap:
+        """Return the caller's cap, or one learned from ``rows``."""
+        return cap_spanning(self.data.y[rows]) if self.question.needs_cap else self.question.cap
+
+    def labels_from(self, rows: Rows | slice = slice(None)) -> list[Any] | None:
+        """Return the caller's classes, or those of ``rows``; None for regression."""
+        if not self.space.is_classification:
+            return None
+        labels = self.question.labels
+        return list(np.unique(self.data.y[rows]).tolist() if labels is None else labels)
+
+    def loss(self, method: Option, rows: Rows | None = None) -> MeanLoss:
+        """Return the one bounded mean loss to certify, with any cap learned from ``rows``.
+
+        Without ``rows`` it serves only to check what kind of loss it is.
+        """
+        first, *others = self.question.metrics
+        cap = self.cap_from(np.arange(self.n_rows) if rows is None else rows)
+        if others or (loss := mean_loss(first, cap=cap, labels=self.labels_from())) is None:
+            raise Refusal(
+                "",
+                "{method} certifies one bounded mean loss ({means}{own}), not {asked}. {hold_out} "
+                "takes any metric.",
+                method=method,
+                means=name_metrics(lambda metric: isinstance(metric, MeanMetric)),
+                own=Either(" or a Loss"),
+                asked=", ".join(map(str, self.question.metrics)),
+                hold_out=HOLD_OUT,
+            )
+        return loss
