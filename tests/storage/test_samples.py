@@ -10,7 +10,7 @@ import riskbound as rb
 from riskbound.bounds.registry import THEOREMS
 
 SAMPLES = Path(__file__).parents[1] / "samples"
-CERTIFICATES = sorted((SAMPLES / "certificates-1").glob("*.json"))
+CERTIFICATES = sorted(SAMPLES.glob("certificates-*/*.json"))
 
 
 @pytest.mark.parametrize("file", CERTIFICATES, ids=lambda file: file.stem)
@@ -41,3 +41,15 @@ def test_a_stored_run_predicts_or_names_the_scikit_learn_that_it_needs(cli, save
     else:
         assert result.status == 2
         assert f"pip install 'scikit-learn=={saved_with}." in result.err
+
+
+def test_a_stored_search_reads_its_own_columns(cli, tmp_path):
+    run = SAMPLES / f"search-2-scikit-learn-{'.'.join(version('scikit-learn').split('.')[:2])}"
+    (tmp_path / "new.csv").write_text("home,income\nRENT,30\nOwn,30\nOwn,90\n")
+    assert cli("predict", run, tmp_path / "new.csv").out.split()[1:] == ["Yes", "No", "No"]
+
+
+def test_released_assumptions_get_the_codes_that_they_have_today():
+    stored = rb.Certificate.from_json((SAMPLES / "certificates-1/joint.json").read_bytes())
+    assert "stated" not in [assumption.code for assumption in stored.assumptions]
+    assert stored.unit == ("group" if stored.assumptions[0].startswith("groups") else "row")

@@ -14,7 +14,6 @@ from riskbound.certificate.assumptions import FIXED_BEFOREHAND
 from riskbound.evaluation.mean_loss import MeanLoss
 from riskbound.models.random_pick import class_probabilities
 from riskbound.sampling import Design, Independent
-from riskbound.selection.candidates import stated_assumptions
 from riskbound.selection.problem import Problem
 
 NO_LOWER_SIDE = Message("Leave out {two_sided}, or use {hold_out}.", hold_out=HOLD_OUT)
@@ -76,7 +75,6 @@ class Method(BaseEstimator):
         """Put what :meth:`run` found in a certificate."""
         design, question = problem.design, problem.question
         data = (problem.data.X, problem.data.y, design.column, question.by)
-        stated = stated_assumptions(problem.space.candidates)
         return make_certificate(
             outcome.claims,
             n_rows=problem.n_rows,
@@ -87,7 +85,12 @@ class Method(BaseEstimator):
             method=self.name,
             subject=outcome.subject,
             scope=design.scope,
-            assumptions=[design.assumption, FIXED_BEFOREHAND, *stated, *outcome.assumptions],
+            assumptions=[
+                design.assumption,
+                FIXED_BEFOREHAND,
+                *problem.space.assumptions,
+                *outcome.assumptions,
+            ],
             notes=outcome.notes,
         )
 

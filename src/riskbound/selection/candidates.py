@@ -23,6 +23,7 @@ class Space:
     candidates: list[Any]
     params: list[dict[str, Any]]
     is_classification: bool
+    assumptions: list[Assumption]
 
 
 def make_space(estimator: Any, param_grid: Any, seed: int) -> Space:
@@ -32,7 +33,8 @@ def make_space(estimator: Any, param_grid: Any, seed: int) -> Space:
     kinds = set(map(estimator_type, candidates))
     if kinds not in ({"classifier"}, {"regressor"}):
         raise Refusal("The candidates must be all classifiers or all regressors.")
-    return Space(candidates, params, kinds == {"classifier"})
+    assumptions = _stated_assumptions(estimator, params)
+    return Space(candidates, params, kinds == {"classifier"}, assumptions)
 
 
 def make_candidate(estimator: Any, params: Mapping[str, Any], seed: int) -> Any:
@@ -77,9 +79,9 @@ def split_pipeline(estimator: Any) -> tuple[list[tuple[str, Any]], tuple[str, An
     return transformers, (name, estimator)
 
 
-def stated_assumptions(candidates: list[Any]) -> list[Assumption]:
+def _stated_assumptions(*settings: Any) -> list[Assumption]:
     """Collect the ``certificate_assumptions`` of estimators that hold knowledge from elsewhere."""
-    parts = (part for candidate in candidates for part in _parts(candidate))
+    parts = _parts(settings)
     stated = (text for part in parts for text in getattr(type(part), _STATED, ()))
     return list(dict.fromkeys(stated))
 

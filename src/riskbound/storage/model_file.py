@@ -18,7 +18,7 @@ import riskbound.models
 from riskbound._base.refusal import Option, Refusal
 from riskbound.selection.kinds import KINDS
 
-# Plain data that usual pipelines hold, besides what skops and the kinds of model vouch for.
+# What usual pipelines hold, besides what skops and the kinds of model vouch for.
 _ALLOWED = {
     "numpy.dtype",
     "scipy.sparse._csr.csr_array",
@@ -26,6 +26,12 @@ _ALLOWED = {
     "sklearn.calibration._CalibratedClassifier",
     "sklearn.calibration._SigmoidCalibration",
     "sklearn.compose._column_transformer.make_column_selector",
+    "sklearn.feature_selection._univariate_selection.chi2",
+    "sklearn.feature_selection._univariate_selection.f_classif",
+    "sklearn.feature_selection._univariate_selection.f_regression",
+    "sklearn.metrics._dist_metrics.ManhattanDistance64",
+    "sklearn.metrics._scorer._PassthroughScorer",
+    "sklearn.neighbors._ball_tree.BallTree",
     "sklearn.model_selection._split.KFold",
     "sklearn.model_selection._split.StratifiedKFold",
     "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
