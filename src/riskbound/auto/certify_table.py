@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from riskbound._base.labels import find_label, plain_label
-from riskbound._base.log import LOG
 from riskbound._base.refusal import Message, Option, Refusal
+from riskbound._base.remarks import LOG
 from riskbound._base.words import listing, quoted, split_names
 from riskbound.certificate import Certificate
 from riskbound.evaluation.certify import certify, certify_losses

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from riskbound._base.log import LOG
 from riskbound._base.refusal import Option, Refusal
+from riskbound._base.remarks import LOG
 from riskbound._base.words import counted
 from riskbound.certificate import Certificate
 from riskbound.models.columns import left_out_by

@@ -6,8 +6,8 @@ from os import PathLike
 from typing import Any
 
 from riskbound._base.labels import find_label
-from riskbound._base.log import LOG
 from riskbound._base.refusal import Message, Option, Refusal
+from riskbound._base.remarks import LOG
 from riskbound._base.words import listing, split_names
 from riskbound.auto.learning import count_jobs, make_run, quiet_candidates, read_training_data
 from riskbound.auto.presets import Recipe, find_recipe

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from riskbound._base.formatting import format_level
-from riskbound._base.log import LOG
 from riskbound._base.refusal import Refusal
+from riskbound._base.remarks import LOG
 from riskbound._base.task import choose_task
 from riskbound.auto.learning import count_jobs, make_run, quiet_candidates, read_training_data
 from riskbound.auto.presets import FAMILIES, family_recipes

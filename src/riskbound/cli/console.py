@@ -16,8 +16,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from riskbound._base.log import LOG
 from riskbound._base.refusal import Message, Option
+from riskbound._base.remarks import LOG
 from riskbound._base.words import plain
 
 # The options whose flag is not their name in Python.

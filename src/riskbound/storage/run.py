@@ -10,8 +10,8 @@ from typing import Any, Self, TypeAlias
 import pandas as pd
 
 from riskbound._base.formatting import format_number
-from riskbound._base.log import LOG
 from riskbound._base.refusal import Option, Refusal
+from riskbound._base.remarks import LOG
 from riskbound._base.words import listing, quoted
 from riskbound.certificate import Certificate
 from riskbound.certificate.notebook import as_html, html_table

@@ -7,8 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from riskbound._base.log import LOG
 from riskbound._base.refusal import Refusal
+from riskbound._base.remarks import LOG
 from riskbound.certificate import Certificate
 from riskbound.storage.folder import CERTIFICATE, MODEL, REPORT, RUN, write_folder
 
