@@ -41,7 +41,8 @@ def test_one_run_of_every_cell(population, every_metric, at_least):
 
 class Careless(rb.HoldOut):
     def run(self, problem):
-        return super().run(replace(problem, confidence_level=0.75))
+        question = replace(problem.question, confidence_level=0.75)
+        return super().run(replace(problem, question=question))
 
 
 def test_just_past_a_threshold_hold_out_holds_and_a_careless_method_is_caught():
