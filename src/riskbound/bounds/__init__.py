@@ -1,281 +1,144 @@
 """Theorems as plain functions: numbers in, numbers out.
 
+Throughout, ``n_samples`` counts the rows scored, and ``delta``, a float or a :class:`Budget`, is
+the probability that the bound fails.
+
 Importing a module registers its theorems, so every module is imported here.
 """
 
 from riskbound.bounds import refit as refit
-from riskbound.bounds.anytime import anytime_lower, anytime_upper
-from riskbound.bounds.binomial import (
-    binomial_lower,
-    binomial_upper,
-    randomised_binomial_lower,
-    randomised_binomial_upper,
-)
-from riskbound.bounds.boltzmann import (
-    boltzmann_divergence_upper,
-    boltzmann_lower,
-    boltzmann_other_loss_upper,
-    boltzmann_upper,
-    lever_divergence_upper,
-    lever_lower,
-    lever_upper,
-)
-from riskbound.bounds.budget import Budget
-from riskbound.bounds.classification import auc_lower, auc_upper, empirical_auc, f1_lower, f1_upper
-from riskbound.bounds.compression import campi_garatti_upper, compression_lower, compression_upper
-from riskbound.bounds.concentration import (
-    bennett,
-    bennett_inverse,
-    bennett_negative_inverse,
-    bousquet_deviation,
-    chebyshev_tail,
-    klein_rio_deviation,
-    markov_tail,
-    mcdiarmid_deviation,
-    mcdiarmid_tail,
-    reverse_markov_tail,
-    self_bounding_lower_tail,
-    self_bounding_mean_upper,
-    self_bounding_upper_tail,
-)
-from riskbound.bounds.credible import credible_interval
-from riskbound.bounds.gaffke import gaffke_lower, gaffke_upper
-from riskbound.bounds.growth import (
-    half_space_log_growth,
-    intervals_log_growth,
-    stump_log_growth,
-    tree_log_growth,
-)
-from riskbound.bounds.kl import kl, kl_inverse_lower, kl_inverse_upper, kl_lower, kl_upper
-from riskbound.bounds.local import (
-    fixed_point_upper,
-    local_rademacher_upper,
-    local_suprema,
-    local_vc_upper,
-)
-from riskbound.bounds.majority_vote import (
-    vote_boltzmann_upper,
-    vote_c1_upper,
-    vote_c2_upper,
-    vote_cantelli_upper,
-    vote_first_order_upper,
-    vote_split_kl_upper,
-    vote_tandem_upper,
-)
-from riskbound.bounds.moments import (
-    bernstein_lower,
-    bernstein_upper,
-    chernoff_lower,
-    chernoff_upper,
-    hoeffding_lower,
-    hoeffding_upper,
-    variance_kl_lower,
-    variance_kl_upper,
-    variance_upper,
-)
-from riskbound.bounds.pac_bayes import (
-    gaussian_divergence,
-    maurer_constant,
-    mcallester_lower,
-    mcallester_upper,
-    pac_bayes_bernstein_lower,
-    pac_bayes_bernstein_upper,
-    pac_bayes_kl_lower,
-    pac_bayes_kl_upper,
-    pac_bayes_radius,
-    pac_bayes_sampled_lower,
-    pac_bayes_sampled_upper,
-)
-from riskbound.bounds.privacy import (
-    dwork_bernstein_upper,
-    dwork_binomial_upper,
-    dwork_budget,
-    dwork_chernoff_upper,
-    dwork_hoeffding_upper,
-    max_information_budget,
-    odds_binomial_lower,
-    odds_binomial_upper,
-    odds_kl_lower,
-    odds_kl_upper,
-    odds_transfer_lower,
-    odds_transfer_upper,
-)
-from riskbound.bounds.quantile import quantile_lower, quantile_upper
+from riskbound.bounds.anytime import anytime_lower as anytime_lower
+from riskbound.bounds.anytime import anytime_upper as anytime_upper
+from riskbound.bounds.binomial import binomial_lower as binomial_lower
+from riskbound.bounds.binomial import binomial_upper as binomial_upper
+from riskbound.bounds.binomial import credible_interval as credible_interval
+from riskbound.bounds.binomial import randomised_binomial_lower as randomised_binomial_lower
+from riskbound.bounds.binomial import randomised_binomial_upper as randomised_binomial_upper
+from riskbound.bounds.boltzmann import boltzmann_divergence_upper as boltzmann_divergence_upper
+from riskbound.bounds.boltzmann import boltzmann_lower as boltzmann_lower
+from riskbound.bounds.boltzmann import boltzmann_other_loss_upper as boltzmann_other_loss_upper
+from riskbound.bounds.boltzmann import boltzmann_upper as boltzmann_upper
+from riskbound.bounds.boltzmann import lever_divergence_upper as lever_divergence_upper
+from riskbound.bounds.boltzmann import lever_lower as lever_lower
+from riskbound.bounds.boltzmann import lever_upper as lever_upper
+from riskbound.bounds.budget import Budget as Budget
+from riskbound.bounds.classification import auc_lower as auc_lower
+from riskbound.bounds.classification import auc_upper as auc_upper
+from riskbound.bounds.classification import empirical_auc as empirical_auc
+from riskbound.bounds.classification import f1_lower as f1_lower
+from riskbound.bounds.classification import f1_upper as f1_upper
+from riskbound.bounds.compression import campi_garatti_upper as campi_garatti_upper
+from riskbound.bounds.compression import compression_lower as compression_lower
+from riskbound.bounds.compression import compression_upper as compression_upper
+from riskbound.bounds.concentration import bennett as bennett
+from riskbound.bounds.concentration import bennett_inverse as bennett_inverse
+from riskbound.bounds.concentration import bennett_negative_inverse as bennett_negative_inverse
+from riskbound.bounds.concentration import bousquet_deviation as bousquet_deviation
+from riskbound.bounds.concentration import chebyshev_tail as chebyshev_tail
+from riskbound.bounds.concentration import klein_rio_deviation as klein_rio_deviation
+from riskbound.bounds.concentration import markov_tail as markov_tail
+from riskbound.bounds.concentration import mcdiarmid_deviation as mcdiarmid_deviation
+from riskbound.bounds.concentration import mcdiarmid_tail as mcdiarmid_tail
+from riskbound.bounds.concentration import reverse_markov_tail as reverse_markov_tail
+from riskbound.bounds.concentration import self_bounding_lower_tail as self_bounding_lower_tail
+from riskbound.bounds.concentration import self_bounding_mean_upper as self_bounding_mean_upper
+from riskbound.bounds.concentration import self_bounding_upper_tail as self_bounding_upper_tail
+from riskbound.bounds.gaffke import gaffke_lower as gaffke_lower
+from riskbound.bounds.gaffke import gaffke_upper as gaffke_upper
+from riskbound.bounds.growth import half_space_log_growth as half_space_log_growth
+from riskbound.bounds.growth import intervals_log_growth as intervals_log_growth
+from riskbound.bounds.growth import stump_log_growth as stump_log_growth
+from riskbound.bounds.growth import tree_log_growth as tree_log_growth
+from riskbound.bounds.kl import kl as kl
+from riskbound.bounds.kl import kl_inverse_lower as kl_inverse_lower
+from riskbound.bounds.kl import kl_inverse_upper as kl_inverse_upper
+from riskbound.bounds.kl import kl_lower as kl_lower
+from riskbound.bounds.kl import kl_upper as kl_upper
+from riskbound.bounds.local import fixed_point_upper as fixed_point_upper
+from riskbound.bounds.local import local_rademacher_upper as local_rademacher_upper
+from riskbound.bounds.local import local_suprema as local_suprema
+from riskbound.bounds.local import local_vc_upper as local_vc_upper
+from riskbound.bounds.majority_vote import vote_boltzmann_upper as vote_boltzmann_upper
+from riskbound.bounds.majority_vote import vote_c1_upper as vote_c1_upper
+from riskbound.bounds.majority_vote import vote_c2_upper as vote_c2_upper
+from riskbound.bounds.majority_vote import vote_cantelli_upper as vote_cantelli_upper
+from riskbound.bounds.majority_vote import vote_first_order_upper as vote_first_order_upper
+from riskbound.bounds.majority_vote import vote_split_kl_upper as vote_split_kl_upper
+from riskbound.bounds.majority_vote import vote_tandem_upper as vote_tandem_upper
+from riskbound.bounds.moments import bernstein_lower as bernstein_lower
+from riskbound.bounds.moments import bernstein_upper as bernstein_upper
+from riskbound.bounds.moments import chernoff_lower as chernoff_lower
+from riskbound.bounds.moments import chernoff_upper as chernoff_upper
+from riskbound.bounds.moments import hoeffding_lower as hoeffding_lower
+from riskbound.bounds.moments import hoeffding_upper as hoeffding_upper
+from riskbound.bounds.moments import variance_kl_lower as variance_kl_lower
+from riskbound.bounds.moments import variance_kl_upper as variance_kl_upper
+from riskbound.bounds.moments import variance_upper as variance_upper
+from riskbound.bounds.pac_bayes import gaussian_divergence as gaussian_divergence
+from riskbound.bounds.pac_bayes import maurer_constant as maurer_constant
+from riskbound.bounds.pac_bayes import mcallester_lower as mcallester_lower
+from riskbound.bounds.pac_bayes import mcallester_upper as mcallester_upper
+from riskbound.bounds.pac_bayes import pac_bayes_bernstein_lower as pac_bayes_bernstein_lower
+from riskbound.bounds.pac_bayes import pac_bayes_bernstein_upper as pac_bayes_bernstein_upper
+from riskbound.bounds.pac_bayes import pac_bayes_kl_lower as pac_bayes_kl_lower
+from riskbound.bounds.pac_bayes import pac_bayes_kl_upper as pac_bayes_kl_upper
+from riskbound.bounds.pac_bayes import pac_bayes_radius as pac_bayes_radius
+from riskbound.bounds.pac_bayes import pac_bayes_sampled_lower as pac_bayes_sampled_lower
+from riskbound.bounds.pac_bayes import pac_bayes_sampled_upper as pac_bayes_sampled_upper
+from riskbound.bounds.privacy import dwork_bernstein_upper as dwork_bernstein_upper
+from riskbound.bounds.privacy import dwork_binomial_upper as dwork_binomial_upper
+from riskbound.bounds.privacy import dwork_budget as dwork_budget
+from riskbound.bounds.privacy import dwork_chernoff_upper as dwork_chernoff_upper
+from riskbound.bounds.privacy import dwork_hoeffding_upper as dwork_hoeffding_upper
+from riskbound.bounds.privacy import max_information_budget as max_information_budget
+from riskbound.bounds.privacy import odds_binomial_lower as odds_binomial_lower
+from riskbound.bounds.privacy import odds_binomial_upper as odds_binomial_upper
+from riskbound.bounds.privacy import odds_kl_lower as odds_kl_lower
+from riskbound.bounds.privacy import odds_kl_upper as odds_kl_upper
+from riskbound.bounds.privacy import odds_transfer_lower as odds_transfer_lower
+from riskbound.bounds.privacy import odds_transfer_upper as odds_transfer_upper
+from riskbound.bounds.quantile import quantile_lower as quantile_lower
+from riskbound.bounds.quantile import quantile_upper as quantile_upper
+from riskbound.bounds.rademacher import discrepancy_upper as discrepancy_upper
+from riskbound.bounds.rademacher import histogram_complexity as histogram_complexity
+from riskbound.bounds.rademacher import kernel_complexity as kernel_complexity
+from riskbound.bounds.rademacher import margin_upper as margin_upper
+from riskbound.bounds.rademacher import massart_complexity as massart_complexity
+from riskbound.bounds.rademacher import rademacher_bousquet_upper as rademacher_bousquet_upper
 from riskbound.bounds.rademacher import (
-    discrepancy_upper,
-    histogram_complexity,
-    kernel_complexity,
-    margin_upper,
-    massart_complexity,
-    rademacher_bousquet_upper,
-    rademacher_self_bounding_upper,
-    rademacher_upper,
+    rademacher_self_bounding_upper as rademacher_self_bounding_upper,
 )
-from riskbound.bounds.resampling import resampled_hoeffding_upper, resampled_kl_upper
-from riskbound.bounds.reuse import (
-    ladder_upper,
-    split_width,
-    thresholdout_epsilon,
-    thresholdout_upper,
-    thresholdout_width,
-    union_width,
-)
-from riskbound.bounds.shattering import growth_function, restriction, shatters, vc_dimension
-from riskbound.bounds.stability import (
-    empirical_stability_width,
-    hypothesis_stability_upper,
-    margin_stability_upper,
-    neighbours_stability_upper,
-    removal_stability_upper,
-    ridge_influence,
-    uniform_stability_upper,
-)
-from riskbound.bounds.union import shell_lower, shell_upper, union_lower, union_upper
-from riskbound.bounds.vc import (
-    annealed_entropy_upper,
-    log_sauer,
-    vc_entropy_lower,
-    vc_entropy_upper,
-    vc_hypergeometric_lower,
-    vc_hypergeometric_upper,
-    vc_lower,
-    vc_relative_lower,
-    vc_relative_upper,
-    vc_upper,
-)
-
-__all__ = [
-    "Budget",
-    "annealed_entropy_upper",
-    "anytime_lower",
-    "anytime_upper",
-    "auc_lower",
-    "auc_upper",
-    "bennett",
-    "bennett_inverse",
-    "bennett_negative_inverse",
-    "bernstein_lower",
-    "bernstein_upper",
-    "binomial_lower",
-    "binomial_upper",
-    "boltzmann_divergence_upper",
-    "boltzmann_lower",
-    "boltzmann_other_loss_upper",
-    "boltzmann_upper",
-    "bousquet_deviation",
-    "campi_garatti_upper",
-    "chebyshev_tail",
-    "chernoff_lower",
-    "chernoff_upper",
-    "compression_lower",
-    "compression_upper",
-    "credible_interval",
-    "discrepancy_upper",
-    "dwork_bernstein_upper",
-    "dwork_binomial_upper",
-    "dwork_budget",
-    "dwork_chernoff_upper",
-    "dwork_hoeffding_upper",
-    "empirical_auc",
-    "empirical_stability_width",
-    "f1_lower",
-    "f1_upper",
-    "fixed_point_upper",
-    "gaffke_lower",
-    "gaffke_upper",
-    "gaussian_divergence",
-    "growth_function",
-    "half_space_log_growth",
-    "histogram_complexity",
-    "hoeffding_lower",
-    "hoeffding_upper",
-    "hypothesis_stability_upper",
-    "intervals_log_growth",
-    "kernel_complexity",
-    "kl",
-    "kl_inverse_lower",
-    "kl_inverse_upper",
-    "kl_lower",
-    "kl_upper",
-    "klein_rio_deviation",
-    "ladder_upper",
-    "lever_divergence_upper",
-    "lever_lower",
-    "lever_upper",
-    "local_rademacher_upper",
-    "local_suprema",
-    "local_vc_upper",
-    "log_sauer",
-    "margin_stability_upper",
-    "margin_upper",
-    "markov_tail",
-    "massart_complexity",
-    "maurer_constant",
-    "max_information_budget",
-    "mcallester_lower",
-    "mcallester_upper",
-    "mcdiarmid_deviation",
-    "mcdiarmid_tail",
-    "neighbours_stability_upper",
-    "odds_binomial_lower",
-    "odds_binomial_upper",
-    "odds_kl_lower",
-    "odds_kl_upper",
-    "odds_transfer_lower",
-    "odds_transfer_upper",
-    "pac_bayes_bernstein_lower",
-    "pac_bayes_bernstein_upper",
-    "pac_bayes_kl_lower",
-    "pac_bayes_kl_upper",
-    "pac_bayes_radius",
-    "pac_bayes_sampled_lower",
-    "pac_bayes_sampled_upper",
-    "quantile_lower",
-    "quantile_upper",
-    "rademacher_bousquet_upper",
-    "rademacher_self_bounding_upper",
-    "rademacher_upper",
-    "randomised_binomial_lower",
-    "randomised_binomial_upper",
-    "removal_stability_upper",
-    "resampled_hoeffding_upper",
-    "resampled_kl_upper",
-    "restriction",
-    "reverse_markov_tail",
-    "ridge_influence",
-    "self_bounding_lower_tail",
-    "self_bounding_mean_upper",
-    "self_bounding_upper_tail",
-    "shatters",
-    "shell_lower",
-    "shell_upper",
-    "split_width",
-    "stump_log_growth",
-    "thresholdout_epsilon",
-    "thresholdout_upper",
-    "thresholdout_width",
-    "tree_log_growth",
-    "uniform_stability_upper",
-    "union_lower",
-    "union_upper",
-    "union_width",
-    "variance_kl_lower",
-    "variance_kl_upper",
-    "variance_upper",
-    "vc_dimension",
-    "vc_entropy_lower",
-    "vc_entropy_upper",
-    "vc_hypergeometric_lower",
-    "vc_hypergeometric_upper",
-    "vc_lower",
-    "vc_relative_lower",
-    "vc_relative_upper",
-    "vc_upper",
-    "vote_boltzmann_upper",
-    "vote_c1_upper",
-    "vote_c2_upper",
-    "vote_cantelli_upper",
-    "vote_first_order_upper",
-    "vote_split_kl_upper",
-    "vote_tandem_upper",
-]
+from riskbound.bounds.rademacher import rademacher_upper as rademacher_upper
+from riskbound.bounds.resampling import resampled_hoeffding_upper as resampled_hoeffding_upper
+from riskbound.bounds.resampling import resampled_kl_upper as resampled_kl_upper
+from riskbound.bounds.reuse import ladder_upper as ladder_upper
+from riskbound.bounds.reuse import split_width as split_width
+from riskbound.bounds.reuse import thresholdout_epsilon as thresholdout_epsilon
+from riskbound.bounds.reuse import thresholdout_upper as thresholdout_upper
+from riskbound.bounds.reuse import thresholdout_width as thresholdout_width
+from riskbound.bounds.reuse import union_width as union_width
+from riskbound.bounds.shattering import growth_function as growth_function
+from riskbound.bounds.shattering import restriction as restriction
+from riskbound.bounds.shattering import shatters as shatters
+from riskbound.bounds.shattering import vc_dimension as vc_dimension
+from riskbound.bounds.stability import empirical_stability_width as empirical_stability_width
+from riskbound.bounds.stability import hypothesis_stability_upper as hypothesis_stability_upper
+from riskbound.bounds.stability import margin_stability_upper as margin_stability_upper
+from riskbound.bounds.stability import neighbours_stability_upper as neighbours_stability_upper
+from riskbound.bounds.stability import removal_stability_upper as removal_stability_upper
+from riskbound.bounds.stability import ridge_influence as ridge_influence
+from riskbound.bounds.stability import uniform_stability_upper as uniform_stability_upper
+from riskbound.bounds.union import shell_lower as shell_lower
+from riskbound.bounds.union import shell_upper as shell_upper
+from riskbound.bounds.union import union_lower as union_lower
+from riskbound.bounds.union import union_upper as union_upper
+from riskbound.bounds.vc import annealed_entropy_upper as annealed_entropy_upper
+from riskbound.bounds.vc import log_sauer as log_sauer
+from riskbound.bounds.vc import vc_entropy_lower as vc_entropy_lower
+from riskbound.bounds.vc import vc_entropy_upper as vc_entropy_upper
+from riskbound.bounds.vc import vc_hypergeometric_lower as vc_hypergeometric_lower
+from riskbound.bounds.vc import vc_hypergeometric_upper as vc_hypergeometric_upper
+from riskbound.bounds.vc import vc_lower as vc_lower
+from riskbound.bounds.vc import vc_relative_lower as vc_relative_lower
+from riskbound.bounds.vc import vc_relative_upper as vc_relative_upper
+from riskbound.bounds.vc import vc_upper as vc_upper

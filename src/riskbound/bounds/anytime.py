@@ -1,17 +1,16 @@
 """A bound on a mean that may be watched as rows arrive: a mixture of constant bets."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Delta, nats
-from riskbound.bounds.checks import check_count, check_losses
-from riskbound.bounds.gaffke import tallied_mean, tally
+from riskbound.bounds.gaffke import check_tally, tallied_lower, tallied_mean, tally
 from riskbound.bounds.registry import register
-from riskbound.bounds.rounding import one_minus, round_up
+from riskbound.bounds.rounding import round_up
 
 # The best stake is near 1 for few rows or steady losses, and falls as 1 / sqrt(n). Stored
 # certificates are verified against these stakes and weights, so they must never change.
@@ -54,9 +53,7 @@ def anytime_lower(losses: ArrayLike, *, delta: Delta) -> float:
 def _tallied_upper(
     values: ArrayLike, counts: ArrayLike, floors: Any = None, *, n_samples: int, delta: Delta
 ) -> float:
-    values, counts = check_losses(values), check_count("counts", counts, 1)
-    if values.shape != counts.shape or counts.sum() != n_samples:
-        raise Refusal(f"There must be one count per value, and they must sum to {n_samples}.")
+    values, counts = check_tally(values, counts, n_samples)
     gains = np.outer(_STAKES, 1 - values)
     mean_gain = float(counts @ (1 - values)) / n_samples
     if mean_gain < 1e-200:
@@ -82,11 +79,5 @@ def _tallied_upper(
     return float(round_up(-math.expm1(-safe)))
 
 
-def _tallied_lower(
-    values: ArrayLike, counts: ArrayLike, floors: Any = None, *, n_samples: int, delta: Delta
-) -> float:
-    mirrored = 1 - check_losses(values if floors is None else floors)
-    return float(one_minus(_tallied_upper(mirrored, counts, n_samples=n_samples, delta=delta)))
-
-
+_tallied_lower = partial(tallied_lower, _tallied_upper)
 register("anytime", upper=_tallied_upper, lower=_tallied_lower, estimate=tallied_mean)

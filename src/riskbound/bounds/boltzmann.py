@@ -56,9 +56,6 @@ def boltzmann_upper(mean: float, gamma: float, n_samples: int, *, delta: Delta) 
         The posterior mean of the hypotheses' mean losses, which lie in [0, 1].
     gamma : float
         The inverse temperature, fixed beforehand.
-    n_samples : int
-    delta : float or Budget
-        Probability that the bound fails.
 
     References
     ----------

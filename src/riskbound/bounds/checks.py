@@ -20,6 +20,11 @@ def check_between(name: str, value: ArrayLike, low: float, high: float = math.in
     return values
 
 
+def check_number(name: str, value: float, low: float = 0.0, high: float = 1e300) -> float:
+    """Return ``value`` as a float, or raise unless it lies in ``[low, high]``."""
+    return float(check_between(name, value, low, high))
+
+
 def check_count(name: str, value: ArrayLike, least: int = 0) -> Floats:
     """Return ``value`` as floats, or raise unless all of it is whole and at least ``least``."""
     values = check_between(name, value, least)

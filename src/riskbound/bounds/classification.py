@@ -33,7 +33,6 @@ def f1_lower(n_errors: int, n_samples: int, *, delta: Delta, anytime: bool = Fal
         False positives plus false negatives.
     n_samples : int
         Those, plus the true positives.
-    delta : float or Budget
     anytime : bool
         Whether the bound must hold at every sample size at once.
 

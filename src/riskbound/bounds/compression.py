@@ -5,34 +5,17 @@ Equation numbers are those of Oneto (2020).
 
 import math
 from functools import partial
-from typing import Any
 
 from scipy import special
 
 from riskbound._base.refusal import Refusal
-from riskbound.bounds.binomial import binomial_lower, binomial_upper
 from riskbound.bounds.budget import Budget, Delta, nats
 from riskbound.bounds.checks import check_count
-from riskbound.bounds.kl import kl_lower, kl_upper
-from riskbound.bounds.moments import (
-    bernstein_lower,
-    bernstein_upper,
-    chernoff_lower,
-    chernoff_upper,
-    hoeffding_lower,
-    hoeffding_upper,
-)
-from riskbound.bounds.registry import register
+from riskbound.bounds.registry import find_theorem, register
 from riskbound.bounds.rounding import bisect, round_up
 
-# The lower and upper bound for a fixed model, of which each form of the compression bound is made.
-INEQUALITIES: dict[str, tuple[Any, Any]] = {
-    "binomial": (binomial_lower, binomial_upper),
-    "kl": (kl_lower, kl_upper),
-    "bernstein": (bernstein_lower, bernstein_upper),
-    "chernoff": (chernoff_lower, chernoff_upper),
-    "hoeffding": (hoeffding_lower, hoeffding_upper),
-}
+# The theorems for a fixed model, of which each form of the compression bound is made.
+INEQUALITIES = ("binomial", "kl", "bernstein", "chernoff", "hoeffding")
 
 
 def compression_upper(
@@ -48,8 +31,6 @@ def compression_upper(
     n_compressed, n_samples : int
         Rows in the subset, and rows in all.
     inequality : {"binomial", "kl", "bernstein", "chernoff", "hoeffding"}
-    delta : float or Budget
-        Probability that the bound fails.
     **measured
         The losses outside the subset, as the inequality takes them: ``n_errors`` for "binomial",
         otherwise their ``mean``, and for "bernstein" their ``variance`` too.
@@ -69,14 +50,14 @@ def compression_upper(
     >>> round(compression_upper(50, 1000, inequality="binomial", n_errors=0, delta=0.05), 4)
     0.1946
     """
-    return _bound_outside(1, n_compressed, n_samples, inequality, delta, measured)
+    return _bound_outside("upper", n_compressed, n_samples, inequality, delta, measured)
 
 
 def compression_lower(
     n_compressed: int, n_samples: int, *, inequality: str, delta: Delta, **measured: float
 ) -> float:
     """Bound the expected loss from below; the mirror of :func:`compression_upper`."""
-    return _bound_outside(0, n_compressed, n_samples, inequality, delta, measured)
+    return _bound_outside("lower", n_compressed, n_samples, inequality, delta, measured)
 
 
 def campi_garatti_upper(n_compressed: int, n_samples: int, *, delta: Delta) -> float:
@@ -89,8 +70,6 @@ def campi_garatti_upper(n_compressed: int, n_samples: int, *, delta: Delta) -> f
     ----------
     n_compressed, n_samples : int
         Rows in the compression set, and rows in all.
-    delta : float or Budget
-        Probability that the bound fails.
 
     Notes
     -----
@@ -119,14 +98,14 @@ def campi_garatti_upper(n_compressed: int, n_samples: int, *, delta: Delta) -> f
 
 
 def _bound_outside(
-    side: int, k: int, n: int, inequality: str, delta: Delta, measured: dict[str, float]
+    side: str, k: int, n: int, inequality: str, delta: Delta, measured: dict[str, float]
 ) -> float:
     k, n = _check_sizes(k, n)
     if inequality not in INEQUALITIES:
         raise Refusal(f"inequality must be one of {list(INEQUALITIES)}, not {inequality!r}.")
     budget = Budget.of(delta).split(n + 1).pay(_log_subsets(k, n))
-    bound = INEQUALITIES[inequality][side]
-    return float(side if k == n else bound(**measured, n_samples=n - k, delta=budget))
+    bound = getattr(find_theorem(inequality), side)
+    return float(side == "upper" if k == n else bound(**measured, n_samples=n - k, delta=budget))
 
 
 def _check_sizes(n_compressed: int, n_samples: int) -> tuple[int, int]:

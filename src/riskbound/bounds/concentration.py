@@ -6,13 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from riskbound.bounds.budget import Delta, nats
-from riskbound.bounds.checks import check_between
+from riskbound.bounds.checks import check_between, check_number
 from riskbound.bounds.rounding import bisect, round_down, round_up
-
-
-def check_number(name: str, value: float, low: float = 0.0, high: float = 1e300) -> float:
-    """Return ``value`` as a float, or raise unless it lies in ``[low, high]``."""
-    return float(check_between(name, value, low, high))
 
 
 def markov_tail(mean: float, level: float) -> float:

@@ -1,11 +1,13 @@
 """Gaffke's bound on the mean of losses in [0, 1]: the default for one fixed model."""
 
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from riskbound._base.inputs import Floats
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.binomial import binomial_upper
 from riskbound.bounds.budget import Budget, Delta
@@ -28,8 +30,6 @@ def gaffke_upper(losses: ArrayLike, *, delta: Delta) -> float:
     ----------
     losses : array of shape (n_samples,)
         Losses of a model that was fixed before these rows were seen.
-    delta : float or Budget
-        Probability that the bound fails.
 
     Notes
     -----
@@ -79,17 +79,26 @@ def tallied_mean(
     return float(np.average(middles, weights=np.asarray(counts)))
 
 
-def _tallied_upper(
-    values: ArrayLike,
-    counts: ArrayLike,
-    floors: ArrayLike | None = None,
-    *,
-    n_samples: int,
-    delta: Delta,
-) -> float:
+def check_tally(values: ArrayLike, counts: ArrayLike, n_samples: int) -> tuple[Floats, Floats]:
+    """Check that a tally stands for ``n_samples`` losses in [0, 1]."""
     values, counts = check_losses(values), check_count("counts", counts, 1)
     if values.shape != counts.shape or counts.sum() != n_samples:
         raise Refusal(f"There must be one count per value, and they must sum to {n_samples}.")
+    return values, counts
+
+
+def tallied_lower(
+    upper: Callable[..., float], values: ArrayLike, floors: Any = None, **inputs: Any
+) -> float:
+    """Bound a tally's mean from below, by applying ``upper`` to ``1 - loss``."""
+    mirrored = 1 - check_losses(values if floors is None else floors)
+    return float(one_minus(upper(mirrored, **inputs)))
+
+
+def _tallied_upper(
+    values: ArrayLike, counts: ArrayLike, floors: Any = None, *, n_samples: int, delta: Delta
+) -> float:
+    values, counts = check_tally(values, counts, n_samples)
     if floors is not None and np.any(check_losses(floors) > values):
         raise Refusal("No bin's floor may exceed its value.")
     levels, level_of = np.unique(np.append(values, 1.0), return_inverse=True)
@@ -108,16 +117,5 @@ def _quantile(level_bytes: bytes, weight_bytes: bytes, budget: Budget) -> float:
     return float(round_up(dirichlet_quantile(levels, weights, budget.log_delta)))
 
 
-def _tallied_lower(
-    values: ArrayLike,
-    counts: ArrayLike,
-    floors: ArrayLike | None = None,
-    *,
-    n_samples: int,
-    delta: Delta,
-) -> float:
-    mirrored = 1 - check_losses(values if floors is None else floors)
-    return float(one_minus(_tallied_upper(mirrored, counts, n_samples=n_samples, delta=delta)))
-
-
+_tallied_lower = partial(tallied_lower, _tallied_upper)
 register("gaffke", upper=_tallied_upper, lower=_tallied_lower, estimate=tallied_mean)

@@ -92,9 +92,6 @@ def kl_upper(mean: ArrayLike, n_samples: ArrayLike, *, delta: Delta) -> Any:
     ----------
     mean : float or array
         The mean of ``n_samples`` independent losses in [0, 1].
-    n_samples : float or array
-    delta : float or Budget
-        Probability that the bound fails.
 
     References
     ----------

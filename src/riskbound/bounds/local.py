@@ -13,12 +13,8 @@ from numpy.typing import ArrayLike
 from riskbound._base.inputs import Floats
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget, Delta
-from riskbound.bounds.checks import check_between, check_count
-from riskbound.bounds.concentration import (
-    bennett_negative_inverse,
-    bousquet_deviation,
-    check_number,
-)
+from riskbound.bounds.checks import check_between, check_count, check_number
+from riskbound.bounds.concentration import bennett_negative_inverse, bousquet_deviation
 from riskbound.bounds.registry import register
 from riskbound.bounds.rounding import bisect, round_up
 from riskbound.bounds.union import count_rules_between
@@ -46,8 +42,6 @@ def local_vc_upper(
         and none has any other.
     log_growth : float
         As in :func:`vc_upper`.
-    n_samples : int
-    delta : float or Budget
     n_levels : int
         Fixed beforehand.
 
@@ -113,8 +107,6 @@ def local_rademacher_upper(
     radii, complexities : sequences
         Increasing radii that end at 1, and at each the mean over signs of :func:`local_suprema`.
         Between radii the complexity is bounded from above, so a coarse grid is safe.
-    n_samples : int
-    delta : float or Budget
     n_draws : int, optional
         The number of draws of signs, the same at every radius; None if the means are exact.
     tradeoffs : sequence of float

@@ -77,8 +77,6 @@ def vote_cantelli_upper(
         As in the module's description.
     n_shared, n_samples : int
         The fewest rows that score a pair of voters, and one voter.
-    delta : float or Budget
-        Probability that the bound fails.
 
     References
     ----------

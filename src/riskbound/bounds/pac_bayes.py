@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget, Delta, nats
-from riskbound.bounds.checks import check_between, check_count
+from riskbound.bounds.checks import check_between, check_count, check_number
 from riskbound.bounds.kl import kl_inverse_lower, kl_inverse_upper, kl_lower, kl_upper
 from riskbound.bounds.registry import register
 from riskbound.bounds.rounding import one_minus, round_up
@@ -57,8 +57,6 @@ def pac_bayes_kl_upper(mean: float, divergence: float, n_samples: int, *, delta:
         KL(posterior, prior), in nats. Infinity gives 1.
     n_samples : int
         Rows scored. The prior must not depend on them; the posterior may.
-    delta : float or Budget
-        Probability that the bound fails.
 
     References
     ----------
@@ -70,13 +68,13 @@ def pac_bayes_kl_upper(mean: float, divergence: float, n_samples: int, *, delta:
     0.152
     """
     radius = pac_bayes_radius(divergence, n_samples, delta=delta)
-    return float(kl_inverse_upper(_check_mean(mean), radius))
+    return float(kl_inverse_upper(check_number("mean", mean, 0, 1), radius))
 
 
 def pac_bayes_kl_lower(mean: float, divergence: float, n_samples: int, *, delta: Delta) -> float:
     """Bound the risk from below, on the same event as :func:`pac_bayes_kl_upper`."""
     radius = pac_bayes_radius(divergence, n_samples, delta=delta)
-    return float(kl_inverse_lower(_check_mean(mean), radius))
+    return float(kl_inverse_lower(check_number("mean", mean, 0, 1), radius))
 
 
 def mcallester_upper(mean: float, divergence: float, n_samples: int, *, delta: Delta) -> float:
@@ -87,14 +85,16 @@ def mcallester_upper(mean: float, divergence: float, n_samples: int, *, delta: D
     >>> round(mcallester_upper(0.1, 5, 1000, delta=0.05), 4)
     0.1864
     """
-    mean, n = _check_mean(mean), float(check_count("n_samples", n_samples, 1))
+    mean, n = check_number("mean", mean, 0, 1), float(check_count("n_samples", n_samples, 1))
     cost = _check_divergence(divergence) + math.log(n) + nats(delta)
     return 1.0 if n == 1 else float(round_up(mean + math.sqrt(cost / (2 * (n - 1)))))
 
 
 def mcallester_lower(mean: float, divergence: float, n_samples: int, *, delta: Delta) -> float:
     """Mirror :func:`mcallester_upper`."""
-    mirrored = mcallester_upper(1 - _check_mean(mean), divergence, n_samples, delta=delta)
+    mirrored = mcallester_upper(
+        1 - check_number("mean", mean, 0, 1), divergence, n_samples, delta=delta
+    )
     return float(one_minus(mirrored))
 
 
@@ -116,7 +116,7 @@ def pac_bayes_bernstein_upper(
     >>> round(pac_bayes_bernstein_upper(0.3, 0.01, 10, 10_000, delta=0.05), 4)
     0.3106
     """
-    mean, n = _check_mean(mean), float(check_count("n_samples", n_samples, 1))
+    mean, n = check_number("mean", mean, 0, 1), float(check_count("n_samples", n_samples, 1))
     variance = float(check_between("variance", variance, 0, 1))
     divergence, half = _check_divergence(divergence), Budget.of(delta).split(2).nats
     if n == 1 or divergence == math.inf:
@@ -137,7 +137,7 @@ def pac_bayes_bernstein_lower(
     mean: float, variance: float, divergence: float, n_samples: int, *, delta: Delta
 ) -> float:
     """Mirror :func:`pac_bayes_bernstein_upper`."""
-    gain = 1 - _check_mean(mean)
+    gain = 1 - check_number("mean", mean, 0, 1)
     mirrored = pac_bayes_bernstein_upper(gain, variance, divergence, n_samples, delta=delta)
     return float(one_minus(mirrored))
 
@@ -203,12 +203,8 @@ def _split_for_draws(delta: Delta) -> tuple[Budget, Budget]:
     return Budget.of(delta).share(0.2), Budget.of(delta).share(0.8)
 
 
-def _check_mean(mean: float) -> float:
-    return float(check_between("mean", mean, 0, 1))
-
-
 def _check_divergence(divergence: float) -> float:
-    return float(check_between("divergence", divergence, 0))
+    return check_number("divergence", divergence, 0, math.inf)
 
 
 register("pac-bayes-kl", upper=pac_bayes_kl_upper, lower=pac_bayes_kl_lower)

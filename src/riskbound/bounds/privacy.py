@@ -62,8 +62,6 @@ def odds_binomial_upper(n_errors: int, n_samples: int, *, epsilon: float, delta:
     n_errors, n_samples : int
         Mistakes made on, and the number of, the rows that ``epsilon`` protects.
     epsilon : float
-    delta : float or Budget
-        Probability that the bound fails.
 
     Examples
     --------

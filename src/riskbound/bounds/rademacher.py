@@ -22,12 +22,8 @@ from scipy import special
 
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget, Delta, nats
-from riskbound.bounds.checks import check_count, check_errors
-from riskbound.bounds.concentration import (
-    bousquet_deviation,
-    check_number,
-    self_bounding_mean_upper,
-)
+from riskbound.bounds.checks import check_count, check_errors, check_number
+from riskbound.bounds.concentration import bousquet_deviation, self_bounding_mean_upper
 from riskbound.bounds.registry import error_rate, register
 from riskbound.bounds.rounding import bisect, one_minus, round_up
 
@@ -179,9 +175,8 @@ def _expected_complexity(
     constant, share = check_number("constant", constant, 1), budget.split(3 if n_draws else 2)
     if n_draws:
         complexity = max(0.0, complexity + math.sqrt(2 * share.nats / (n * n_draws)))
-    return min(
-        1.0, constant / n * self_bounding_mean_upper(n * complexity / constant, delta=share)
-    ), share
+    expected = constant / n * self_bounding_mean_upper(n * complexity / constant, delta=share)
+    return min(1.0, expected), share
 
 
 def _mirrored(upper: Callable[..., float]) -> Callable[..., float]:

@@ -25,7 +25,6 @@ def ladder_upper(
     Parameters
     ----------
     level, n_levels : int
-    n_samples : int
     query : int
         This query's number, from 1. Every query counts, improving or not.
     n_improvements : int
@@ -123,7 +122,6 @@ def thresholdout_upper(
     ----------
     answer : float
         The noisy test loss if ``is_overfit``, and otherwise the analyst's own training loss.
-    n_samples : int
     is_overfit : bool
         Whether the two losses were found to differ by more than the noisy threshold.
     threshold, noise : float

@@ -29,8 +29,6 @@ def hypothesis_stability_upper(
         With the leave-one-out loss, a bound on the mean absolute change of the loss on a new row
         when one learning row is *removed*; replacing it, as 7.11 prints, is not enough. With the
         training loss, the same for the loss on a learning row when that row is replaced.
-    n_samples : int
-    delta : float or Budget
 
     Examples
     --------
@@ -73,8 +71,6 @@ def uniform_stability_upper(
         The training loss.
     stability : float
         The most that *replacing* a learning row can change the loss on any row, for any sample.
-    n_samples : int
-    delta : float or Budget
     solver_error : float
         The most that the fitted model's loss on any row differs from that of the exact, stable
         learner. It is added twice: for the training loss, and for the expected loss.
@@ -124,18 +120,11 @@ def margin_stability_upper(
         The most that removing a learning row can move ``f`` anywhere.
     solver_error : float
         The most that ``f`` differs anywhere from the exact learner's.
-    n_samples : int
-    delta : float or Budget
     """
     check_errors(n_errors, n_samples)
     check_between("margin", margin, 1e-300, 1e300)
-    return uniform_stability_upper(
-        ramp_mean,
-        2 * influence / margin,
-        n_samples,
-        delta=delta,
-        solver_error=solver_error / margin,
-    )
+    stability, error = 2 * influence / margin, solver_error / margin
+    return uniform_stability_upper(ramp_mean, stability, n_samples, delta=delta, solver_error=error)
 
 
 def ridge_influence(
@@ -173,7 +162,6 @@ def empirical_stability_width(
     n_blocks : int
     n_samples : int
         All rows, for 7.36; a block's learning rows, for 7.34.
-    delta : float or Budget
 
     Examples
     --------

@@ -18,8 +18,7 @@ from riskbound._base.inputs import Floats
 from riskbound._base.refusal import Refusal
 from riskbound.bounds import gaffke
 from riskbound.bounds.budget import Budget, Delta
-from riskbound.bounds.checks import check_between, check_count, check_losses
-from riskbound.bounds.concentration import check_number
+from riskbound.bounds.checks import check_between, check_count, check_losses, check_number
 from riskbound.bounds.registry import Theorem, find_theorem, register
 from riskbound.bounds.rounding import one_minus, round_up
 
@@ -54,8 +53,6 @@ def union_upper(
     Parameters
     ----------
     log_size : float
-    n_samples : int
-    delta : float or Budget
     inequality : str
         The bound for one fixed rule, from ``INEQUALITIES``.
     **statistics
@@ -96,7 +93,7 @@ def shell_upper(
     errors, n_rules : sequences
         ``n_rules[i]`` rules have the mean loss ``errors[i]`` on the rows. Together they are the
         whole class.
-    n_samples, delta, inequality, **statistics
+    inequality, **statistics
         As in :func:`union_upper`.
 
     Notes

@@ -12,8 +12,8 @@ import numpy as np
 from scipy import special
 
 from riskbound.bounds.budget import Budget, Delta
-from riskbound.bounds.checks import check_count, check_errors
-from riskbound.bounds.concentration import check_number, self_bounding_mean_upper
+from riskbound.bounds.checks import check_count, check_errors, check_number
+from riskbound.bounds.concentration import self_bounding_mean_upper
 from riskbound.bounds.registry import error_rate, register
 from riskbound.bounds.rounding import one_minus, round_up
 
@@ -53,8 +53,6 @@ def vc_upper(mean: float, log_growth: float, n_samples: int, *, delta: Delta) ->
     log_growth : float
         At least the log of the number of labelings of ``2 * n_samples`` points. For a class of VC
         dimension ``d``, pass ``log_sauer(2 * n_samples, d)``.
-    n_samples : int
-    delta : float or Budget
 
     Notes
     -----
@@ -105,7 +103,6 @@ def vc_hypergeometric_upper(
     n_ghosts : int
         The size of the proof's imaginary second sample, fixed beforehand. About
         ``7 * n_samples`` serves well.
-    delta : float or Budget
 
     Notes
     -----

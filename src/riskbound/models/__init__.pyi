@@ -1,32 +1,16 @@
-from .columns import TableEncoder
-from .finite_class import FiniteClass, rule_predictions
-from .gibbs_linear import GibbsLinearClassifier
-from .histogram import Histogram
-from .intervals import Intervals
-from .majority_vote import MajorityVote
-from .neighbours import OrderedNeighboursClassifier, OrderedNeighboursRegressor
-from .norm_limiter import NormLimiter
-from .private_learners import PrivateFiniteClass, PrivateStump
-from .ramp import RampClassifier
-from .random_pick import RandomPick
-from .shifted import ShiftedRegressor
-from .stump import Stump
-
-__all__ = [
-    "FiniteClass",
-    "GibbsLinearClassifier",
-    "Histogram",
-    "Intervals",
-    "MajorityVote",
-    "NormLimiter",
-    "OrderedNeighboursClassifier",
-    "OrderedNeighboursRegressor",
-    "PrivateFiniteClass",
-    "PrivateStump",
-    "RampClassifier",
-    "RandomPick",
-    "ShiftedRegressor",
-    "Stump",
-    "TableEncoder",
-    "rule_predictions",
-]
+from .columns import TableEncoder as TableEncoder
+from .finite_class import FiniteClass as FiniteClass
+from .finite_class import rule_predictions as rule_predictions
+from .gibbs_linear import GibbsLinearClassifier as GibbsLinearClassifier
+from .histogram import Histogram as Histogram
+from .intervals import Intervals as Intervals
+from .majority_vote import MajorityVote as MajorityVote
+from .neighbours import OrderedNeighboursClassifier as OrderedNeighboursClassifier
+from .neighbours import OrderedNeighboursRegressor as OrderedNeighboursRegressor
+from .norm_limiter import NormLimiter as NormLimiter
+from .private_learners import PrivateFiniteClass as PrivateFiniteClass
+from .private_learners import PrivateStump as PrivateStump
+from .ramp import RampClassifier as RampClassifier
+from .random_pick import RandomPick as RandomPick
+from .shifted import ShiftedRegressor as ShiftedRegressor
+from .stump import Stump as Stump
