@@ -8,8 +8,8 @@ import pytest
 
 from riskbound.evaluation.mean_loss import mean_loss
 from riskbound.methods.complexity import measures
-from riskbound.methods.complexity.recognising import find_class
-from riskbound.methods.complexity.rule_losses import gather
+from riskbound.methods.complexity.classes import find_class
+from riskbound.methods.complexity.theorem_inputs import gather
 from riskbound.methods.loop import Sample
 from riskbound.models import FiniteClass, Histogram, Intervals, Stump
 from tests.models.every_rule import cell_labelings, interval_labelings, stump_labelings

@@ -20,7 +20,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from riskbound import CertifiedSearch, Compression
 from riskbound.bounds import campi_garatti_upper, compression_upper
-from riskbound.methods.compression.ordering import content_order
+from riskbound.methods.compression.rebuilding import content_order
 from riskbound.models.gibbs_linear import GibbsLinearClassifier
 from tests.coverage import assert_covers
 from tests.methods.leaks import LEAKS, SupervisedProjection, assert_no_leak, coin_flips

@@ -19,7 +19,7 @@ from riskbound.bounds import (
     removal_stability_upper,
     uniform_stability_upper,
 )
-from riskbound.methods.stability.solver_error import ridge_distance
+from riskbound.methods.stability.regularised import ridge_distance
 from riskbound.selection.kinds import logistic
 from tests.coverage import assert_covers
 from tests.methods.leaks import LEAKS, assert_no_leak, coin_flips

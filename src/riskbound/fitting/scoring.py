@@ -14,12 +14,10 @@ from sklearn.base import BaseEstimator, is_classifier
 from sklearn.linear_model import Ridge
 from sklearn.metrics import check_scoring, get_scorer
 
-from riskbound._base.inputs import Rows
+from riskbound._base.inputs import Rows, Vector
 from riskbound.fitting.data import Data, are_labels
 from riskbound.fitting.rows import take_rows
 from riskbound.fitting.sklearn_private import accepts_weights, response_methods
-
-Vector = NDArray[Any]
 
 
 @dataclass(frozen=True)

@@ -63,8 +63,8 @@ class FiniteClass(BaseEstimator):
     ----------
     rules : list
         Functions from ``X`` to one prediction per row, or fitted models. They are never refitted,
-        and see ``X`` as you pass it. For a guarantee they must owe nothing to the rows given to
-        ``fit``.
+        and see ``X`` as you pass it. For a guarantee they must be independent of the rows given
+        to ``fit``.
     regression : bool, default False
         Whether the rules predict numbers. The loss is then the squared error, not the 0/1 error.
 

@@ -11,12 +11,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from riskbound._base.inputs import Floats
+from riskbound._base.inputs import Codes, Floats
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.checks import check_whole
-from riskbound.models.cuts import check_signs
-
-Codes = NDArray[np.intp]
+from riskbound.models.two_classes import check_signs
 
 
 class Histogram(ClassifierMixin, BaseEstimator):
@@ -99,11 +97,10 @@ class Histogram(ClassifierMixin, BaseEstimator):
     def _given_edges(self) -> dict[int, Floats]:
         positions = range(self.n_features_in_)
         names = list(getattr(self, "feature_names_in_", ()))
-        given = self.edges
+        is_by_column = isinstance(self.edges, Mapping)
+        given = self.edges if is_by_column else dict.fromkeys(positions, self.edges)
         edges = {}
-        for key, cuts in (
-            given if isinstance(given, Mapping) else dict.fromkeys(positions, given)
-        ).items():
+        for key, cuts in given.items():
             if key not in names and key not in positions:
                 raise Refusal(
                     f"edges names the column {key!r}, but X has {names or list(positions)}."

@@ -10,8 +10,7 @@ from sklearn.utils import check_array
 
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.checks import check_whole
-from riskbound.models.cuts import check_signs, sums_below_cuts
-from riskbound.models.two_classes import TwoClassModel
+from riskbound.models.two_classes import TwoClassModel, check_signs, sums_below_cuts
 
 
 class Intervals(TwoClassModel):

@@ -18,11 +18,10 @@ from sklearn.utils.extmath import row_norms
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from riskbound._base.inputs import Floats
+from riskbound._base.inputs import Floats, Rows
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.checks import check_count
 
-Positions = NDArray[np.intp]
 _CELLS_PER_BATCH = 2_000_000
 _ROOM_FOR_TIES = 40
 _SHORTLIST_FROM = 500  # rows; below this the exact search is as quick
@@ -83,7 +82,7 @@ class _OrderedNeighbours(BaseEstimator):
                 )
         return self.targets_[nearest], weights
 
-    def _search(self, X: Any, own: Positions) -> tuple[Positions, Floats]:
+    def _search(self, X: Any, own: Rows) -> tuple[Rows, Floats]:
         """Find neighbours exactly, from distances that each depend on their own pair alone."""
         options = {"p": self.p} if self.metric == "minkowski" else {}
         if sparse.issparse(X) or sparse.issparse(self.rows_):
@@ -98,7 +97,7 @@ class _OrderedNeighbours(BaseEstimator):
         inside |= tied & (tied.cumsum(axis=1, dtype=np.int32) <= k - inside.sum(1, keepdims=True))
         return np.nonzero(inside)[1].reshape(-1, k), distances[inside].reshape(-1, k)
 
-    def _shortlist(self, X: Any, own: Positions) -> tuple[Positions, Positions]:
+    def _shortlist(self, X: Any, own: Rows) -> tuple[Rows, Rows]:
         """Return neighbours from scikit-learn's fast search, and the rows where it may be wrong."""
         k, length = self.n_neighbors, self.n_neighbors + _ROOM_FOR_TIES
         is_plain = self.metric == "euclidean" and self.weights == "uniform"

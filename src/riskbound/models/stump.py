@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 from sklearn.utils import check_array
 
 from riskbound._base.inputs import Floats
-from riskbound.models.cuts import check_signs, sums_below_cuts
-from riskbound.models.two_classes import Signs, TwoClassModel
+from riskbound.models.two_classes import Signs, TwoClassModel, check_signs, sums_below_cuts
 
 _WIDE = 300  # columns times draws, from which a step of Python per row pays for itself
 

@@ -39,10 +39,8 @@ def least(is_enough: Callable[[Any], Any], too_few: ArrayLike, enough: ArrayLike
     while np.any(is_open := high - low > 1):
         middle = (low + high) // 2
         passes = is_enough(middle)
-        low, high = (
-            np.where(is_open & ~passes, middle, low),
-            np.where(is_open & passes, middle, high),
-        )
+        low = np.where(is_open & ~passes, middle, low)
+        high = np.where(is_open & passes, middle, high)
     return high
 
 
@@ -64,7 +62,7 @@ class BinomialTest:
 
         The chance jumps where one more error is allowed, and sinks until the next jump, so only
         the troughs matter. They rise, but unevenly, because sizes are whole: after finding a
-        crossing, the search goes on until several teeth's worth of troughs are all high enough.
+        crossing, the search goes on until several troughs in a row are all high enough.
         ``is_rough`` looks at fewer of them, which is quicker for sizes in the millions.
         """
         most = math.ceil(MAX_ROWS * self.target)

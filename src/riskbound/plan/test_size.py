@@ -107,10 +107,8 @@ def margin(
     >>> round(margin(1000, 0.05), 3)
     0.019
     """
-    n, rate = (
-        check_whole("n_rows", n_rows, most=MAX_ROWS),
-        _error_rate("expected", expected, metric),
-    )
+    n = check_whole("n_rows", n_rows, most=MAX_ROWS)
+    rate = _error_rate("expected", expected, metric)
     check_share("power", power)
     n_errors = least(lambda k: binomial_cdf(k, n, rate) >= power, -1, n)
     bound = float(binomial_upper(n_errors, n, delta=_budget(confidence_level, n_claims)))

@@ -24,8 +24,7 @@ from riskbound.evaluation.noise import Uniforms
 from riskbound.metrics import default_metric, metric_named, name_metrics
 from riskbound.metrics.metric import PredictionLoss
 from riskbound.reusable.answers import Answer, Status, name_query
-from riskbound.reusable.class_rules import ClassRules
-from riskbound.reusable.hidden_rows import HiddenRows, Scored, number_units, pack_rows
+from riskbound.reusable.hidden_rows import ClassRules, HiddenRows, Scored, number_units, pack_rows
 from riskbound.reusable.ledger import Ledger, Record, create_ledger, open_ledger
 from riskbound.reusable.mechanisms import (
     MECHANISMS,
@@ -272,9 +271,8 @@ class ReusableHoldout:
     def describe(self) -> str:
         """Say what this holdout reveals, and on what terms."""
         mechanism, n_groups = self._mechanism, self.settings["n_groups"]
-        size = f"{self.settings['n_rows']:,} rows" + (
-            f" in {n_groups:,} groups" if n_groups else ""
-        )
+        grouping = f" in {n_groups:,} groups" if n_groups else ""
+        size = f"{self.settings['n_rows']:,} rows{grouping}"
         opening = f"A holdout of {size}. Its mechanism, {mechanism.name}, {mechanism.summary}."
         terms = [f"confidence {format_level(self.settings['confidence_level'])}"]
         for setting, value in mechanism.settings().items():

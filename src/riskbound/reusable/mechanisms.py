@@ -102,7 +102,7 @@ class Mechanism:
         return []
 
     def plain_claim(self, total: float, n: int, budget: Budget) -> Claim:
-        """Bound a model that owes nothing to the ``n`` units that gave this total loss."""
+        """Bound a model that is independent of the ``n`` units that gave this total loss."""
         if self.loss.is_zero_one:
             return self.loss.claim("binomial", {"n_errors": round(total)}, n=n, budget=budget)
         return self.loss.claim("kl", {"mean": min(total / n, 1.0)}, n=n, budget=budget)

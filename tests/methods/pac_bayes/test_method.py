@@ -101,7 +101,7 @@ def test_the_linear_vote_is_deterministic_and_pays_double():
 
 def test_a_rule_that_learns_from_the_table_is_named():
     rules = FiniteClass([*RULES, lambda X: X[:, 4] > X[:, 4].mean()])
-    with pytest.raises(ValueError, match="Rule 10, taken alone, .* predicts a row differently"):
+    with pytest.raises(ValueError, match=r"Rule 10, taken alone, .* predicts a row differently"):
         search(rules)
 
 

@@ -34,10 +34,7 @@ def find_path(estimator: Any) -> type[SharedPath] | None:
         return None
     try:
         # A later release of scikit-learn may bring a parameter that changes the answer.
-        unknown = path.fixed and _parameters(kind) - {
-            *path.varied,
-            *path.fixed,
-        }
+        unknown = path.fixed and _parameters(kind) - {*path.varied, *path.fixed}
         return path if not unknown and path.accepts(estimator) else None
     except (AttributeError, TypeError, ValueError):  # An invalid parameter: the plain fit names it.
         return None

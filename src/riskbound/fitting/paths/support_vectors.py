@@ -16,6 +16,7 @@ from sklearn.base import clone
 from sklearn.svm import SVC, SVR
 from sklearn.utils.validation import validate_data
 
+from riskbound._base.inputs import Floats
 from riskbound.fitting.data import encode_labels
 from riskbound.fitting.paths.shared_path import (
     MEMORY_LIMIT,
@@ -30,8 +31,6 @@ from riskbound.fitting.rows import take_rows
 LIBSVM_COST = 5
 ENTRIES_PER_BLOCK = 2**16
 EXP_ERROR = 1e-14  # Far more than NumPy's exponential and the C library's differ by.
-
-Matrix = NDArray[np.float64]
 
 
 class SupportVectorPath(SharedPath):
@@ -128,9 +127,9 @@ class _Kernel:
     """The kernel of ``model``, but for its ``gamma``, against the training rows ``X``."""
 
     model: Any
-    X: Matrix
+    X: Floats
 
-    def training_pairs(self) -> Matrix:
+    def training_pairs(self) -> Floats:
         """Return the lower triangle of squared distances for RBF, or else of dot products."""
         X = self.X
         pairs, squares = np.empty((len(X), len(X))), np.vecdot(X, X)
@@ -141,7 +140,7 @@ class _Kernel:
             pairs[block, known] = values
         return pairs
 
-    def test_pairs(self, X: Matrix) -> Matrix:
+    def test_pairs(self, X: Floats) -> Floats:
         """Return the same for new rows, for which libsvm subtracts before it multiplies."""
         if self.model.kernel != "rbf":
             return np.asarray(np.vecdot(X[:, None], self.X))
@@ -151,18 +150,18 @@ class _Kernel:
             pairs[block] = np.vecdot(gaps, gaps)
         return pairs
 
-    def fill_training(self, pairs: Matrix, gamma: float, *, out: Matrix) -> None:
+    def fill_training(self, pairs: Floats, gamma: float, *, out: Floats) -> None:
         """Write the whole training matrix, given its lower triangle of pairs."""
         for block, known in _lower_triangle(len(pairs)):
             self._fill(pairs[block, known], gamma, out[block, known], _exp_in_single)
             out[: block.start, block] = out[block, : block.start].T
 
-    def fill_test(self, pairs: Matrix, gamma: float, *, out: Matrix) -> None:
+    def fill_test(self, pairs: Floats, gamma: float, *, out: Floats) -> None:
         """Write the matrix of new rows against the training rows."""
         self._fill(pairs, gamma, out, _exp)
 
     @np.errstate(all="ignore")  # What overflows is left to libsvm, which does not warn of it.
-    def _fill(self, pairs: Matrix, gamma: float, out: Matrix, exp: Any) -> None:
+    def _fill(self, pairs: Floats, gamma: float, out: Floats, exp: Any) -> None:
         for block in _blocks(len(pairs), ENTRIES_PER_BLOCK // pairs.shape[1]):
             if self.model.kernel == "rbf":
                 values = exp(-gamma * pairs[block])
@@ -184,12 +183,12 @@ def _lower_triangle(count: int) -> list[tuple[slice, slice]]:
     return [(block, slice(block.stop)) for block in _blocks(count, 64)]
 
 
-def _exp(values: Matrix) -> Any:
+def _exp(values: Floats) -> Any:
     """Return the C library's exponential; NumPy's own can differ in the last digit."""
     return special.inv_boxcox(values, 0.0)
 
 
-def _exp_in_single(values: Matrix) -> Any:
+def _exp_in_single(values: Floats) -> Any:
     """Return :func:`_exp` in single precision, to which libsvm rounds it for training.
 
     NumPy's is several times faster, and serves unless it falls next to a rounding boundary.
@@ -201,7 +200,7 @@ def _exp_in_single(values: Matrix) -> Any:
     return low
 
 
-def _power(base: Matrix, degree: int) -> Matrix:
+def _power(base: Floats, degree: int) -> Floats:
     """Raise to a power by repeated squaring, in libsvm's order."""
     result = np.ones_like(base)
     while degree > 0:

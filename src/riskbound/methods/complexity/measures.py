@@ -129,7 +129,7 @@ def count_classes(labels: list[Any] | None, y: Any) -> int:
     return 0 if labels is None else len({*labels, *np.unique(y).tolist()})
 
 
-def tally(means: Floats) -> Tally:
+def tally_means(means: Floats) -> Tally:
     """Count equal mean losses."""
     values, counts = np.unique(means, return_counts=True)
     return values.tolist(), counts.tolist()

@@ -1,7 +1,7 @@
 """The method that users pass to the search."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 from riskbound._base.refusal import HOLD_OUT, Either, Message, Refusal
@@ -10,11 +10,9 @@ from riskbound.bounds.checks import check_whole
 from riskbound.bounds.union import INEQUALITIES
 from riskbound.certificate import Claim
 from riskbound.certificate.assumptions import KNOWN_CLASSES
-from riskbound.methods.complexity.finite import ListedRules
-from riskbound.methods.complexity.infinite import Ball
+from riskbound.methods.complexity.classes import Ball, ListedRules, find_class
 from riskbound.methods.complexity.measures import BOUNDS, count_classes
-from riskbound.methods.complexity.recognising import find_class
-from riskbound.methods.complexity.rule_losses import gather
+from riskbound.methods.complexity.theorem_inputs import gather
 from riskbound.methods.loop import Bounded, BoundingMethod, Sample
 from riskbound.methods.method import NO_LOWER_SIDE, describe_model
 from riskbound.selection.problem import Problem
@@ -22,6 +20,7 @@ from riskbound.selection.problem import Problem
 _TOO_RICH = "The class is too rich for so few rows. Try a smaller one, more rows, or hold-out."
 
 
+@dataclass(eq=False, repr=False)
 class Complexity(BoundingMethod):
     """Certify a model on its own training rows, by a bound that holds for its whole class.
 
@@ -61,20 +60,12 @@ class Complexity(BoundingMethod):
 
     name = "complexity"
 
-    def __init__(
-        self,
-        bound: str | Sequence[str] = "auto",
-        *,
-        inequality: str | None = None,
-        n_draws: int = 200,
-        prior: Sequence[float] | None = None,
-        set_aside: float = 0.2,
-    ) -> None:
-        self.bound = bound
-        self.inequality = inequality
-        self.n_draws = n_draws
-        self.prior = prior
-        self.set_aside = set_aside
+    bound: str | Sequence[str] = "auto"
+    _: KW_ONLY
+    inequality: str | None = None
+    n_draws: int = 200
+    prior: Sequence[float] | None = None
+    set_aside: float = 0.2
 
     def check(self, estimator: Any, problem: Problem) -> None:
         bounds, kind, name = self._bounds(), find_class(estimator), type(estimator).__name__

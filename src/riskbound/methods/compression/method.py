@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from numbers import Integral, Real
 from typing import Any, Literal
@@ -10,16 +10,26 @@ from typing import Any, Literal
 import numpy as np
 
 from riskbound._base.refusal import HOLD_OUT, Either, Refusal
+from riskbound._base.words import counted
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.compression import INEQUALITIES
 from riskbound.certificate import Claim
 from riskbound.evaluation.mean_loss import MeanLoss
 from riskbound.fitting.data import is_pairwise
 from riskbound.fitting.rows import take_rows
-from riskbound.methods.compression.claims import CAMPI_GARATTI, best_round, compression_claim
-from riskbound.methods.compression.ordering import content_order
-from riskbound.methods.compression.picking import Compressed, pick_to_learn
-from riskbound.methods.compression.rebuilding import check_can_fit, is_fallback, rebuild
+from riskbound.methods.compression.picking import (
+    CAMPI_GARATTI,
+    Compressed,
+    best_round,
+    compression_claim,
+    pick_to_learn,
+)
+from riskbound.methods.compression.rebuilding import (
+    check_can_fit,
+    content_order,
+    is_fallback,
+    rebuild,
+)
 from riskbound.methods.compression.subsets import (
     RULES,
     SubsetRule,
@@ -35,6 +45,7 @@ from riskbound.selection.problem import Problem
 PICK_TO_LEARN = "pick-to-learn"
 
 
+@dataclass(eq=False, repr=False)
 class Compression(BoundingMethod):
     """Certify a model by how few rows suffice to rebuild it.
 
@@ -89,28 +100,16 @@ class Compression(BoundingMethod):
 
     name = "compression"
 
-    def __init__(
-        self,
-        subset: str | SubsetRule = PICK_TO_LEARN,
-        *,
-        bound: str = "auto",
-        tolerance: float | None = None,
-        batch_size: int | None = None,
-        max_rounds: int = 100,
-        best_round: bool | Literal["auto"] = "auto",
-        head_start: bool | Literal["auto"] = "auto",
-        prior: Sequence[float] | None = None,
-        set_aside: float = 0.3,
-    ) -> None:
-        self.subset = subset
-        self.bound = bound
-        self.tolerance = tolerance
-        self.batch_size = batch_size
-        self.max_rounds = max_rounds
-        self.best_round = best_round
-        self.head_start = head_start
-        self.prior = prior
-        self.set_aside = set_aside
+    subset: str | SubsetRule = PICK_TO_LEARN
+    _: KW_ONLY
+    bound: str = "auto"
+    tolerance: float | None = None
+    batch_size: int | None = None
+    max_rounds: int = 100
+    best_round: bool | Literal["auto"] = "auto"
+    head_start: bool | Literal["auto"] = "auto"
+    prior: Sequence[float] | None = None
+    set_aside: float = 0.3
 
     def run(self, problem: Problem) -> Outcome:
         self._check_settings()
@@ -166,13 +165,13 @@ class Compression(BoundingMethod):
             best = Compressed(model, picked, sample.losses(model))
             claim = compression_claim(bound, best, sample, budget)
 
-        counted = best.selected if bound == CAMPI_GARATTI else best.picked
-        attributes["compression_indices_"] = np.sort(order[counted])
+        in_set = best.selected if bound == CAMPI_GARATTI else best.picked
+        attributes["compression_indices_"] = np.sort(order[in_set])
         attributes["fitted_indices_"] = order[best.picked]
-        notes = [f"The compression set has {counted.sum():,} of the {counted.size:,} rows."]
+        notes = [f"The compression set has {in_set.sum():,} of the {in_set.size:,} rows."]
         if bound == CAMPI_GARATTI:
             notes[0] += " Its share, of rows picked or still wrong, is the measured value."
-        if bound == CAMPI_GARATTI and not self._chooses_round(sample) and counted.mean() > 0.25:
+        if bound == CAMPI_GARATTI and not self._chooses_round(sample) and in_set.mean() > 0.25:
             notes.append("With so many rows picked, head_start=True is likely to be much tighter.")
         if is_fallback(best.model, estimator):
             check_can_fit(estimator, sample.X, sample.y)
@@ -184,7 +183,7 @@ class Compression(BoundingMethod):
             model=best.model,
             claim=replace(claim, note=_WHY_VACUOUS) if claim.is_vacuous else claim,
             train_error=float(best.losses.mean()),
-            complexity=int(counted.sum()),
+            complexity=int(in_set.sum()),
             subject=f"{describe_model(best.model)}, {self._describe_rows(best, sample)}",
             notes=notes,
             attributes=attributes,
@@ -201,8 +200,7 @@ class Compression(BoundingMethod):
         return has_start or self._bound_for(sample.loss) != CAMPI_GARATTI
 
     def _describe_rows(self, compressed: Compressed, sample: Sample) -> str:
-        count = int(compressed.picked.sum())
-        chosen = f"{count:,} chosen row{'s' * (count != 1)}"
+        chosen = counted(int(compressed.picked.sum()), "chosen row")
         if not self._uses_head_start or sample.y_aside is None:
             return f"rebuilt from {chosen}"
         return f"fitted on the {len(sample.y_aside):,} set-aside rows and {chosen}"

@@ -1,4 +1,4 @@
-"""Grow a forest or a bagged ensemble so that no member owes anything to its out-of-bag rows.
+"""Grow a forest or a bagged ensemble so that each member is independent of its out-of-bag rows.
 
 scikit-learn fits each member on all rows, with zero weight for those left out. They can still
 reach it, through ``gamma="scale"`` or class weights. Here a member is handed its own rows only.

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 from typing import Any
 
@@ -43,6 +44,7 @@ _TWO_CLASSES = KNOWN_CLASSES.worded(
 )
 
 
+@dataclass(eq=False, repr=False)
 class PACBayes(BoundingMethod):
     """Certify a hard majority vote, or a Gibbs predictor, on the rows that it learned from.
 
@@ -95,22 +97,13 @@ class PACBayes(BoundingMethod):
 
     name = "pac-bayes"
 
-    def __init__(
-        self,
-        bound: str = "auto",
-        *,
-        predictor: str = "auto",
-        weights: str = "auto",
-        gamma: float | None = None,
-        set_aside: float = 0.3,
-        prior: Sequence[float] | None = None,
-    ) -> None:
-        self.bound = bound
-        self.predictor = predictor
-        self.weights = weights
-        self.gamma = gamma
-        self.set_aside = set_aside
-        self.prior = prior
+    bound: str = "auto"
+    _: KW_ONLY
+    predictor: str = "auto"
+    weights: str = "auto"
+    gamma: float | None = None
+    set_aside: float = 0.3
+    prior: Sequence[float] | None = None
 
     def check(self, estimator: Any, problem: Problem) -> None:
         kind = type(estimator)

@@ -19,7 +19,7 @@ from riskbound.fitting.data import is_pairwise
 from riskbound.fitting.rows import take_rows
 from riskbound.methods.compression.rebuilding import check_can_fit, is_fallback, rebuild
 from riskbound.methods.method import model_output
-from riskbound.methods.stability.leaving_out import leave_one_out_loss
+from riskbound.methods.stability.own_constant import leave_one_out_loss
 from riskbound.metrics import default_metric
 from riskbound.selection.candidates import make_candidate
 from riskbound.selection.checks import check_rows, check_target

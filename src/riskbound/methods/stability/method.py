@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -25,6 +25,7 @@ from riskbound.methods.stability.regularised import (
 from riskbound.selection.problem import Problem
 
 
+@dataclass(eq=False, repr=False)
 class Stability(BoundingMethod):
     """Certify a model by how little any one row can change it.
 
@@ -71,26 +72,15 @@ class Stability(BoundingMethod):
 
     name = "stability"
 
-    def __init__(
-        self,
-        constant: float | Callable[[Any, int], float] | None = None,
-        *,
-        notion: str | None = None,
-        radius: float | None = None,
-        target_bound: float | None = None,
-        centre_targets: bool = False,
-        margin: float | None = None,
-        prior: Sequence[float] | None = None,
-        set_aside: float = 0.1,
-    ) -> None:
-        self.constant = constant
-        self.notion = notion
-        self.radius = radius
-        self.target_bound = target_bound
-        self.centre_targets = centre_targets
-        self.margin = margin
-        self.prior = prior
-        self.set_aside = set_aside
+    constant: float | Callable[[Any, int], float] | None = None
+    _: KW_ONLY
+    notion: str | None = None
+    radius: float | None = None
+    target_bound: float | None = None
+    centre_targets: bool = False
+    margin: float | None = None
+    prior: Sequence[float] | None = None
+    set_aside: float = 0.1
 
     def check(self, estimator: Any, problem: Problem) -> None:
         self._check_settings()

@@ -1,6 +1,7 @@
 """The hypothesis stability of k nearest neighbours: at most k / n."""
 
 import math
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -9,7 +10,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from riskbound.bounds.budget import Budget
 from riskbound.methods.loop import Bounded, Sample
-from riskbound.methods.method import describe_model, model_output
+from riskbound.methods.method import describe_model
 from riskbound.models.neighbours import OrderedNeighboursClassifier, OrderedNeighboursRegressor
 
 NEIGHBOURS = (KNeighborsClassifier, KNeighborsRegressor)
@@ -56,9 +57,7 @@ def bound_neighbours(estimator: Any, sample: Sample, budget: Budget) -> Bounded:
         p=estimator.p,
         random_state=sample.seed,
     ).fit(sample.X, sample.y)
-    mean = float(
-        sample.loss(sample.y, model_output(model, None, sample.loss, sample.labels)).mean()
-    )
+    mean = float(replace(sample, X=None).losses(model).mean())  # None leaves each row out
     return Bounded(
         model=model,
         claim=sample.loss.claim(

@@ -2,23 +2,24 @@
 
 import copy
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from numbers import Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import clone
 
 from riskbound._base.assumption import Assumption
 from riskbound._base.inputs import Floats
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
+from riskbound.evaluation.mean_loss import MeanLoss
 from riskbound.fitting.rows import take_rows
 from riskbound.methods.loop import Bounded, Sample
-from riskbound.methods.method import describe_model
-from riskbound.methods.stability.leaving_out import leave_one_out_loss
+from riskbound.methods.method import describe_model, model_output
 
 _N_PROBES = 5
 
@@ -123,3 +124,19 @@ def _largest_change(
         changed = sample.losses(fit(take_rows(sample.X, rows), sample.y[rows]))
         largest = max(largest, float(np.abs(changed - losses).max()))
     return largest
+
+
+def leave_one_out_loss(
+    fit: Callable[[Any, NDArray[Any]], Any],
+    X: Any,
+    y: NDArray[Any],
+    loss: MeanLoss,
+    labels: Sequence[Any] | None,
+) -> float:
+    """Return the mean loss on each row of ``fit(X, y)`` without that row."""
+    losses = []
+    for row in range(len(y)):
+        others = np.delete(np.arange(len(y)), row)
+        model = fit(take_rows(X, others), y[others])
+        losses.append(loss(y[[row]], model_output(model, take_rows(X, [row]), loss, labels)))
+    return float(np.mean(losses))

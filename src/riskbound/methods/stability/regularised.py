@@ -2,6 +2,8 @@
 
 The theorem is about the exact minimiser, on a bounded domain. So the model itself limits the rows'
 length, targets are limited for the fit, and the solver's distance from that minimiser is paid for.
+Each objective is ``||w||**2 / 2 + cost * sum(loss)``, and so 1-strongly convex: that distance is at
+most the gradient's norm, and at most the root of twice any duality gap.
 """
 
 import math
@@ -9,6 +11,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from scipy import optimize, sparse, special
 from sklearn.base import is_classifier
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -17,17 +20,13 @@ from sklearn.svm import LinearSVC
 from sklearn.utils import check_array
 from sklearn.utils.extmath import row_norms
 
+from riskbound._base.inputs import Floats
 from riskbound._base.refusal import Message
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.stability import margin_stability_upper, ridge_influence
 from riskbound.certificate.assumptions import KNOWN_CLASSES
 from riskbound.methods.loop import Bounded, Sample
 from riskbound.methods.method import describe_model
-from riskbound.methods.stability.solver_error import (
-    hinge_distance,
-    logistic_distance,
-    ridge_distance,
-)
 from riskbound.metrics.capped import Capped
 from riskbound.metrics.zero_one import ZeroOne
 from riskbound.models.norm_limiter import NormLimiter
@@ -98,16 +97,14 @@ def bound_classifier(
     # For two classes that are named beforehand, the theorem covers a population with others: the
     # learner would ignore their rows, at a loss of 1.
     first, second = estimator.classes_.tolist()
-    is_named = sample.named_classes == {first, second}
+    only_two = KNOWN_CLASSES.worded(f"{first!r} and {second!r} are the only classes")
     return Bounded(
         model=_behind(limiter, model),
         claim=sample.loss.claim("stability-margin", inputs, n=n, budget=budget),
         train_error=shared["n_errors"] / n,
         complexity=2 * influence / inputs["margin"],
         subject=describe_model(estimator),
-        assumptions=[]
-        if is_named
-        else [KNOWN_CLASSES.worded(f"{first!r} and {second!r} are the only classes")],
+        assumptions=[] if sample.named_classes == {first, second} else [only_two],
         notes=_describe_limiter(limiter),
     )
 
@@ -163,15 +160,11 @@ def bound_regressor(
 def _classifier_obstacle(estimator: Any, problem: Problem) -> str | None:
     if estimator.class_weight is not None:
         return "class weights change what one row can do. Set class_weight=None"
-    if getattr(estimator, "l1_ratio", 0) or getattr(estimator, "penalty", "l2") not in (
-        "l2",
-        "deprecated",
-    ):
+    is_l2 = getattr(estimator, "penalty", "l2") in ("l2", "deprecated")
+    if getattr(estimator, "l1_ratio", 0) or not is_l2:
         return "only a pure L2 penalty is stable. Leave penalty and l1_ratio at their defaults"
-    if isinstance(estimator, LinearSVC) and (estimator.loss, estimator.multi_class) != (
-        "hinge",
-        "ovr",
-    ):
+    is_svm = isinstance(estimator, LinearSVC)
+    if is_svm and (estimator.loss, estimator.multi_class) != ("hinge", "ovr"):
         return "the slope of its loss must be at most 1. Use LinearSVC(loss='hinge')"
     named = () if problem.question.labels is None else problem.question.labels
     if (n_classes := len({*np.unique(problem.data.y), *named})) != 2:
@@ -219,3 +212,40 @@ def _describe_limiter(limiter: NormLimiter | None) -> list[str]:
     if limiter is None:
         return []
     return [f"The model first shrinks any row longer than {limiter.radius:.4g}."]
+
+
+def ridge_distance(
+    estimator: Any, X: Any, residuals: Floats, alpha: float, kernel_bound: float
+) -> float:
+    """Bound the distance from the minimiser, in the kernel's own norm, by the gradient's norm."""
+    pull = residuals / alpha
+    if isinstance(estimator, Ridge):
+        return float(np.linalg.norm(estimator.coef_ + X.T @ pull))
+    return math.sqrt(kernel_bound) * float(np.abs(estimator.dual_coef_ + pull).sum())
+
+
+def logistic_distance(estimator: Any, X: Any, signs: Floats, margins: Floats, cost: float) -> float:
+    """Bound the weights' distance from the minimiser, by the gradient's norm."""
+    pull = cost * (X.T @ (signs * special.expit(-margins)))
+    return float(np.linalg.norm(estimator.coef_[0] - pull))
+
+
+def hinge_distance(estimator: Any, X: Any, signs: Floats, margins: Floats, cost: float) -> float:
+    """Bound the weights' distance from the minimiser, by the gap to any feasible dual point."""
+    weights = estimator.coef_[0]
+    if estimator.fit_intercept:
+        stack = sparse.hstack if sparse.issparse(X) else np.hstack
+        X = stack([X, np.full((len(signs), 1), estimator.intercept_scaling)])
+        weights = np.append(weights, estimator.intercept_ / estimator.intercept_scaling)
+
+    def gap_per_cost(duals: Floats) -> tuple[float, Floats]:
+        implied = cost * (X.T @ (signs * duals))
+        slack = np.maximum(1 - margins, 0) - duals * (1 - margins)
+        gap = np.sum((weights - implied) ** 2) / (2 * cost) + slack.sum()
+        return gap, signs * (X @ implied) - 1
+
+    start = (margins < 1).astype(float)
+    found = optimize.minimize(
+        gap_per_cost, start, jac=True, bounds=optimize.Bounds(0, 1), options={"maxiter": 200}
+    )
+    return math.sqrt(2 * cost * gap_per_cost(np.clip(found.x, 0, 1))[0])

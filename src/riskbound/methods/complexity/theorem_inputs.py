@@ -9,7 +9,7 @@ from riskbound._base.refusal import Refusal
 from riskbound.bounds.local import local_suprema
 from riskbound.bounds.rademacher import kernel_complexity
 from riskbound.bounds.union import inequality_inputs
-from riskbound.methods.complexity.infinite import Ball
+from riskbound.methods.complexity.classes import Ball
 from riskbound.methods.complexity.measures import LOCAL_RADEMACHER, RADEMACHER, RuleClass
 
 _GHOSTS_PER_ROW = 7
@@ -18,7 +18,7 @@ _TRADEOFFS = (1.5, 2.0, 3.0, 5.0, 10.0)
 
 
 @dataclass(frozen=True)
-class RuleLosses:
+class TheoremInputs:
     """A theorem with its inputs, on ``n`` rows. ``complexity`` is the measure that it rests on."""
 
     theorem: str
@@ -27,7 +27,7 @@ class RuleLosses:
     complexity: float
 
 
-def gather(bound: str, rules: RuleClass, *, inequality: str | None, n_draws: int) -> RuleLosses:
+def gather(bound: str, rules: RuleClass, *, inequality: str | None, n_draws: int) -> TheoremInputs:
     """Measure what ``bound`` needs of the class and of the fitted rule."""
     if isinstance(rules, Ball):
         return _margin(bound, rules)
@@ -40,37 +40,37 @@ def gather(bound: str, rules: RuleClass, *, inequality: str | None, n_draws: int
     return _discrepancy(rules, n_draws) if bound == "discrepancy" else _vc(bound, rules)
 
 
-def _union(bound: str, rules: RuleClass, inequality: str | None) -> RuleLosses:
+def _union(bound: str, rules: RuleClass, inequality: str | None) -> TheoremInputs:
     inequality = inequality or ("binomial" if rules.sample.loss.is_zero_one else "gaffke")
     inputs = {"inequality": inequality, **inequality_inputs(inequality, rules.losses)}
     if bound == "union":
         inputs["log_size"] = rules.log_size()
     else:
         inputs["errors"], inputs["n_rules"] = rules.rule_tally()
-    return RuleLosses(bound, inputs, rules.n, rules.log_size())
+    return TheoremInputs(bound, inputs, rules.n, rules.log_size())
 
 
-def _vc(bound: str, rules: RuleClass) -> RuleLosses:
+def _vc(bound: str, rules: RuleClass) -> TheoremInputs:
     n, inputs = rules.n, dict[str, Any](mean=rules.losses.mean())
     if bound.startswith("vc-entropy"):
         inputs |= {"entropy": rules.entropy(), "relative": bound.endswith("relative")}
-        return RuleLosses("vc-entropy", inputs, n, inputs["entropy"])
+        return TheoremInputs("vc-entropy", inputs, n, inputs["entropy"])
     if bound == "vc-hypergeometric":
         inputs = {"n_errors": int(rules.losses.sum()), "n_ghosts": _GHOSTS_PER_ROW * n}
     if bound == "local-vc":
         inputs["errors"], inputs["n_labelings"] = rules.labeling_tally()
     inputs["log_growth"] = rules.log_growth(n + inputs.get("n_ghosts", n))
-    return RuleLosses(bound, inputs, n, inputs["log_growth"])
+    return TheoremInputs(bound, inputs, n, inputs["log_growth"])
 
 
-def _rademacher(bound: str, rules: RuleClass, n_draws: int) -> RuleLosses:
+def _rademacher(bound: str, rules: RuleClass, n_draws: int) -> TheoremInputs:
     inputs = {"mean": rules.losses.mean(), **rules.rademacher(n_draws)}
     if bound == "rademacher-bousquet":
         inputs["largest_error"] = rules.largest_error()
-    return RuleLosses(bound, inputs, rules.n, inputs["complexity"])
+    return TheoremInputs(bound, inputs, rules.n, inputs["complexity"])
 
 
-def _discrepancy(rules: RuleClass, n_draws: int) -> RuleLosses:
+def _discrepancy(rules: RuleClass, n_draws: int) -> TheoremInputs:
     generator, n = rules.generator(), rules.n // 2 * 2
     if not n:
         raise Refusal("The discrepancy needs at least 2 certifying rows, to halve them.")
@@ -82,10 +82,10 @@ def _discrepancy(rules: RuleClass, n_draws: int) -> RuleLosses:
         total += rules.suprema(signs).sum()
     discrepancy = float(np.clip(total / (n * n_draws), -1, 1))
     inputs = {"mean": rules.losses[kept].mean(), "discrepancy": discrepancy}
-    return RuleLosses("discrepancy", inputs, n, discrepancy)
+    return TheoremInputs("discrepancy", inputs, n, discrepancy)
 
 
-def _local_rademacher(bound: str, rules: RuleClass, n_draws: int) -> RuleLosses:
+def _local_rademacher(bound: str, rules: RuleClass, n_draws: int) -> TheoremInputs:
     totals = np.zeros(len(_RADII))
     for signs in rules.fair_signs(n_draws):
         suprema = np.zeros((len(_RADII), signs.shape[1]))
@@ -100,10 +100,10 @@ def _local_rademacher(bound: str, rules: RuleClass, n_draws: int) -> RuleLosses:
         "tradeoffs": _TRADEOFFS,
         "bousquet": bound.endswith("bousquet"),
     }
-    return RuleLosses("local-rademacher", inputs, rules.n, totals[-1] / n_draws)
+    return TheoremInputs("local-rademacher", inputs, rules.n, totals[-1] / n_draws)
 
 
-def _margin(form: str, rules: Ball) -> RuleLosses:
+def _margin(form: str, rules: Ball) -> TheoremInputs:
     model, X = rules.model, rules.sample.X
     norm, trace = float(model.norm), model.gram_trace(X)
     inputs = {
@@ -113,4 +113,4 @@ def _margin(form: str, rules: Ball) -> RuleLosses:
         "trace": trace,
         "form": form,
     }
-    return RuleLosses("margin", inputs, rules.n, kernel_complexity(norm, trace, rules.n))
+    return TheoremInputs("margin", inputs, rules.n, kernel_complexity(norm, trace, rules.n))
