@@ -1,5 +1,4 @@
-from .datasets.features import rows_like
-from .datasets.new_rows import NewRows, read_new_rows
+from .datasets.new_rows import NewRows, read_new_rows, rows_like
 from .datasets.own_rows import describe_rows
 from .datasets.training import TrainingData, training_data
 from .files.frames import as_table

@@ -143,7 +143,8 @@ class Table:
 
     def ids(self, name: str) -> NDArray[Any]:
         """Return a column's text exactly, but for stray spaces, with None where missing."""
-        return self.column(name).ids()
+        column = self.column(name)
+        return column.spellings.spread(column.texts())
 
     def take(self, rows: NDArray[Any]) -> "Table":
         """Return some of the rows, as a table that shares this one's notes."""

@@ -89,10 +89,6 @@ class Column:
         missing = self.missing_spellings(usual)
         return [None if fold(text) in missing else text for text in self.spellings.texts]
 
-    def ids(self) -> Cells:
-        """Return the text of each row, or None."""
-        return self.spellings.spread(self.texts())
-
     def numbers(self, usual_decimal: str | None = None) -> Floats:
         """Return floats, NaN where missing. ``usual_decimal`` settles what the file does not."""
         values = self._plain_numbers
@@ -278,13 +274,17 @@ class Column:
         labels: list[str | int | float | None]
         is_bare = all(number and not number.unit for number in self._written.values())
         if is_bare and any(fold(self.spellings.texts[c]) not in _WORDS for c in self._written):
-            values = np.empty(len(texts))
-            values[self.spellings.codes] = self.numbers()
-            labels = [number_label(*pair) for pair in zip(values.tolist(), texts, strict=True)]
+            labels = [*self.number_labels()]
         else:
             labels = [plain_label(text) for text in spell(texts)]
         self._refuse_merged_codes(labels)
         return labels
+
+    def number_labels(self) -> list[int | float | None]:
+        """Return the number that each distinct text stands for, whole where it can be."""
+        values = np.empty(len(self.spellings.texts))
+        values[self.spellings.codes] = self.numbers()
+        return [*map(number_label, values.tolist(), self.spellings.texts)]
 
     def _usual_spellings(self, texts: list[str | None]) -> list[str | None]:
         """Spell each label as the column mostly does."""

@@ -1,5 +1,6 @@
 """Dates and times of day, however they are written."""
 
+import datetime
 import re
 from typing import Any
 
@@ -14,7 +15,8 @@ from riskbound.tables.read_options import DATE_ORDERS, reading
 
 Dates = NDArray[np.datetime64]
 _FIX = "Fix the cell{or_text}."
-_SPREADSHEET_EPOCH = np.datetime64("1899-12-30")
+_EXCEL_EPOCH = datetime.date(1899, 12, 30)
+_DATE_NAME = re.compile(r"(.*[ _.])?date|date[ _.](of|de)[ _.].*")
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = (
     r"jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
@@ -43,27 +45,20 @@ def holds_dates(column: Column) -> bool:
     return column.is_mostly([code for code, match in _date_matches(column).items() if match])
 
 
-def holds_only_dates(column: Column) -> bool:
-    """Tell whether every cell that is filled in is a date."""
-    matches = _date_matches(column)
+def holds_numbered_dates(column: Column) -> bool:
+    """Tell whether a column of numbers is named as dates, and every one of them is a date."""
+    matches = _date_matches(column) if _DATE_NAME.fullmatch(fold(column.name)) else {}
     return bool(matches) and all(matches.values())
-
-
-def is_date_name(name: str) -> bool:
-    """Tell whether a column's name ends or begins with the word "date"."""
-    return bool(re.fullmatch(r"(.*[ _.])?date|date[ _.](of|de)[ _.].*", fold(name)))
 
 
 def _date_matches(column: Column) -> dict[int, re.Match[str] | None]:
     """Match dates. Under a name that says so, 20240131 is one, as is a spreadsheet's 45322."""
     matches = _matches(column, _DATE)
-    if is_date_name(column.name):
+    if _DATE_NAME.fullmatch(fold(column.name)):
         for code in [code for code, match in matches.items() if match is None]:
             text = column.spellings.texts[code]
             if re.fullmatch(r"[1-6]\d{4}", text):
-                matches[code] = _DATE.fullmatch(
-                    str(_SPREADSHEET_EPOCH + np.timedelta64(int(text), "D"))
-                )
+                matches[code] = _DATE.fullmatch(str(_EXCEL_EPOCH + datetime.timedelta(int(text))))
             elif re.fullmatch(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d", text):
                 matches[code] = _DATE.fullmatch(f"{text[:4]}-{text[4:6]}-{text[6:]}")
     return matches

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from riskbound._base.labels import number_label
 from riskbound._base.refusal import Refusal
 from riskbound._base.words import listing, quoted
 from riskbound.tables.cells.column import Column
@@ -51,12 +50,10 @@ def describe_rows(X: Any) -> dict[str, Any] | None:
     if form is None:
         return None
     X = X if form == "sparse" else np.asarray(X, None if hasattr(X, "dtype") else object)
-    # One entry stands for every column of a numeric matrix, however wide.
-    sample = X.T if X.dtype.kind in "OU" else [np.empty(0, X.dtype)]
-    columns = [
-        _describe(pd.Series(column, dtype=object if X.dtype.kind in "OU" else None))
-        for column in sample
-    ]
+    if X.dtype.kind in "OU":
+        columns = [_describe(pd.Series(column, dtype=object)) for column in X.T]
+    else:  # one entry stands for every column of a numeric matrix, however wide
+        columns = [_describe(pd.Series(np.empty(0, X.dtype)))]
     return schema | {"width": int(X.shape[1]), "columns": columns}
 
 
@@ -77,12 +74,9 @@ def _describe(column: pd.Series) -> dict[str, Any]:
     if isinstance(column.dtype, pd.CategoricalDtype):
         levels = pd.Series(column.cat.categories)
         entry = _describe(levels) | {"ordered": bool(column.cat.ordered)}
-        if (
-            entry["kind"] in ("text", "integer", "number", "boolean")
-            and not levels.isin([np.inf, -np.inf]).any()
-        ):
-            return entry | {"categories": levels.tolist()}
-        return entry | {"kind": None}
+        is_plain = entry["kind"] in ("text", "integer", "number", "boolean")
+        is_json = is_plain and not levels.isin([np.inf, -np.inf]).any()
+        return entry | ({"categories": levels.tolist()} if is_json else {"kind": None})
     held = column.dtype.kind if column.dtype.kind != "O" else pd.api.types.infer_dtype(column)
     entry = {"kind": _KINDS.get(held), "dtype": str(column.dtype)}
     if column.dtype == object:  # encoders take None and NaN for two categories
@@ -112,9 +106,8 @@ def own_rows(columns: Sequence[Column], schema: Mapping[str, Any]) -> Any:
 
 
 def _convert(column: Column, entry: Entry) -> pd.Series:
-    if column.cells.dtype.kind == "T" and not (
-        column.table.options.trim or entry.get("is_untrimmed")
-    ):
+    is_settled = column.table.options.trim or entry.get("is_untrimmed")
+    if column.cells.dtype.kind == "T" and not is_settled:
         column.cells = np.array(trimmed(column.cells.tolist()), TEXT)
     values = _parse(column, entry)
     if "categories" in entry:  # an unseen one comes last, and the pipeline decides what it means
@@ -164,13 +157,10 @@ def _parse(column: Column, entry: Entry) -> pd.Series:
         is_bad = pd.isna(values) & pd.notna(column.texts())
         column.refuse(is_bad, "is not a duration. Fix the cell.")
     else:
-        numbers = np.empty(len(spellings.texts))
-        numbers[spellings.codes] = column.numbers()
-        values = [*map(number_label, numbers.tolist(), spellings.texts)]
+        values = column.number_labels()
     if kind == "boolean":
-        column.refuse(
-            [v not in (0, 1, None) for v in values], "is not true or false. Fix the cell."
-        )
+        is_bad = [value not in (0, 1, None) for value in values]
+        column.refuse(is_bad, "is not true or false. Fix the cell.")
         values = [None if value is None else bool(value) for value in values]
     return pd.Series(spellings.spread(values), dtype=object)
 
@@ -181,24 +171,20 @@ def _dates(column: Column, entry: Entry) -> pd.Series:
     is_bad = [bool(text and bool(_ZONE.search(text)) != bool(zone)) for text in column.texts()]
     has = "has no" if zone else "has a"
     column.refuse(is_bad, f"{has} time zone, unlike the training rows. Write it as they were.")
-    return (
-        dates.dt.date if entry["kind"] == "date" else dates.dt.tz_localize("UTC" if zone else None)
-    )
+    if entry["kind"] == "date":
+        return dates.dt.date
+    return dates.dt.tz_localize("UTC" if zone else None)
 
 
 def _to_polars(name: str, values: pd.Series, entry: Entry) -> Any:
     import polars
 
-    if values.dtype.kind in "mM":
-        zone = getattr(values.dtype, "tz", None)
-        stored = (values.dt.tz_convert(None) if zone else values).to_numpy()
-        column = polars.Series(
-            name, stored.astype("M8[D]") if entry["polars"] == "Date" else stored
-        )
-        return (
-            column.dt.replace_time_zone("UTC").dt.convert_time_zone(str(zone)) if zone else column
-        )
     dtype = getattr(polars, entry["polars"])
+    if zone := getattr(values.dtype, "tz", None):
+        column = polars.Series(name, values.dt.tz_convert(None).to_numpy())
+        return column.dt.replace_time_zone("UTC").dt.convert_time_zone(str(zone))
+    if values.dtype.kind in "mM":
+        return polars.Series(name, values.to_numpy("M8[D]" if dtype == polars.Date else None))
     if entry["polars"] == "Enum":
         dtype = dtype(values.cat.categories.tolist())
     elif entry["kind"] != "text" and (values.dtype == float or entry["polars"] == "Decimal"):

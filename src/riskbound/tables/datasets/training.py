@@ -50,7 +50,7 @@ class TrainingData:
         For the certificate.
     n_rows_without_target : int
     schema : dict
-        Plain JSON, from which :func:`rows_like` reads new rows.
+        Plain JSON, from which :func:`read_new_rows` reads new rows.
     """
 
     name: str
