@@ -13,9 +13,9 @@ from riskbound._base.inputs import Floats
 from riskbound._base.labels import fold, number_label, plain_label, usual_spellings
 from riskbound._base.refusal import Message, Refusal
 from riskbound._base.words import counted, quoted
-from riskbound.tables.cells.numbers import EITHER_WAY, Written, parse_number, parse_stored_number
+from riskbound.tables.cells.numbers import EITHER_WAY, Written, number_text, parse_number
 from riskbound.tables.cells.spellings import DASHES, MISSING, MISSING_AMONG_NUMBERS, Spellings
-from riskbound.tables.files.grid import TEXT, Cells, number_text
+from riskbound.tables.files.grid import TEXT, Cells
 from riskbound.tables.read_options import reading
 
 if TYPE_CHECKING:
@@ -145,7 +145,7 @@ class Column:
     def _written(self) -> dict[int, Written | None]:
         """Each distinct text that is not missing, by its code, read as a number."""
         missing = self.missing_spellings()
-        parse = parse_number if self.table.separator else parse_stored_number
+        parse = parse_number if self.table.separator else _parse_stored_number
         return {
             code: _WORDS.get(key) or parse(text)
             for code, text in enumerate(self.spellings.texts)
@@ -302,6 +302,14 @@ class Column:
                     f"and {quoted(first[label])} are the same number but may be different codes.",
                     "Write them alike, or pass {text} to keep them apart.",
                 )
+
+
+def _parse_stored_number(text: str) -> Written | None:
+    """Read a number from a format whose own numbers have a decimal point wherever it is used."""
+    number = parse_number(text)
+    if number and number.mark == "." and "," not in text:
+        return number._replace(comma=number.point)
+    return number
 
 
 def _floats(cells: Cells, present: NDArray[np.bool_]) -> Floats | None:

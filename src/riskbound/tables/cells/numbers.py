@@ -80,9 +80,8 @@ def parse_number(text: str) -> Written | None:
     return None if written.point is None and written.comma is None else written
 
 
-def parse_stored_number(text: str) -> Written | None:
-    """Read a number from a format whose own numbers have a decimal point wherever it is used."""
-    number = parse_number(text)
-    if number and number.mark == "." and "," not in text:
-        return number._replace(comma=number.point)
-    return number
+def number_text(number: float) -> str:
+    """Write a number as a person would: 3, not 3.0; nothing for NaN."""
+    if number != number:
+        return ""
+    return repr(float(number)).removesuffix(".0")

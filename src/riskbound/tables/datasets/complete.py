@@ -12,9 +12,8 @@ from riskbound._base.assumption import Assumption
 from riskbound._base.inputs import Floats
 from riskbound._base.refusal import Either, Message, Option, Refusal
 from riskbound._base.words import counted, quoted
-from riskbound.certificate.assumptions import DECLARED_INDEPENDENT
 from riskbound.metrics.ranges import check_range
-from riskbound.tables.datasets.dependence import shared_id, unit_ids
+from riskbound.tables.datasets.dependence import check_ids, unit_ids
 from riskbound.tables.files.grid import Cells
 from riskbound.tables.read_options import READING
 from riskbound.tables.table import Table
@@ -87,17 +86,15 @@ def bounded(table: Table, name: str, limits: tuple[float, float] | None) -> Floa
 def independence(
     table: Table, ignoring: Collection[str | None], units: Cells | None, *, is_promised: bool
 ) -> list[Assumption]:
-    """Refuse an id that several units share; or, given the user's word, return it as assumed."""
+    """Do as :func:`check_ids` does, for a table that may hold several models."""
     used = [table.find(name) for name in ignoring if name]
     try:
-        name = shared_id(table, used, units, is_promised=is_promised)
+        return check_ids(table, used, units, is_promised=is_promised)
     except Refusal as refusal:
         if (model := table.find("model")) and len(table.column(model).spellings.texts) > 1:
             fix = "To certify one model of several, pass {where}."
             raise Refusal(refusal, fix, where=Option("where", "model=NAME")) from None
         raise
-    kind = "rows" if units is None else "groups"
-    return [DECLARED_INDEPENDENT(units=kind, column=quoted(name))] if name else []
 
 
 def refuse_scattered(name: str, levels: Cells) -> None:

@@ -6,10 +6,12 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from riskbound._base.assumption import Assumption
 from riskbound._base.inputs import Floats
 from riskbound._base.labels import category_key, fold
 from riskbound._base.refusal import Option, Refusal
 from riskbound._base.words import quoted
+from riskbound.certificate.assumptions import DECLARED_INDEPENDENT
 from riskbound.models.identifiers import holds_ids, may_hold_ids
 from riskbound.tables.cells.column import Column
 from riskbound.tables.cells.dates import date_readings, holds_dates
@@ -26,10 +28,10 @@ def unit_ids(column: Column) -> Cells:
     return column.spellings.spread(texts)
 
 
-def shared_id(
+def check_ids(
     table: Table, ignoring: Collection[str | None], groups: Cells | None, *, is_promised: bool
-) -> str | None:
-    """Refuse an id that several rows share; or, given the user's word, return its column.
+) -> list[Assumption]:
+    """Refuse an id that several rows share; or, given the user's word, return that as assumed.
 
     Given each row's group, look only for an id that gathers several whole groups, as a patient
     gathers visits.
@@ -48,7 +50,7 @@ def shared_id(
         repeats = ids[ids.duplicated()]
         if len(repeats) and holds_ids(name, ids.unique()):
             if is_promised:
-                return name
+                return [DECLARED_INDEPENDENT(units=units, column=quoted(name))]
             first, second = ids.index[ids == repeats.iloc[0]][:2]
             raise Refusal(
                 f"In {table.name}, {quoted(name)} looks like an id, and it repeats: {len(ids):,} "
@@ -61,7 +63,7 @@ def shared_id(
                 groups=Option("groups", name),
                 independent=Option("independent", True),
             )
-    return None
+    return []
 
 
 def _look_like_ids(cells: Cells) -> bool:

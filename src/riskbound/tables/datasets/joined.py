@@ -77,18 +77,15 @@ def _check_within_groups(table: Table, item: str, group: str) -> None:
     pairs = list(zip(complete.item_ids(table, item), complete.groups(table, group), strict=True))
     home = dict(reversed(pairs))
     strays = np.array([home[item_id] != unit for item_id, unit in pairs])
-    fix = Message.of(
-        "Those groups are not independent. Fix the ids, or pass ", Option("groups", item), "."
-    )
+    regroup = Option("groups", item)
+    fix = Message("Those groups are not independent. Fix the ids, or pass {it}.", it=regroup)
     complete.refuse_cells(table, item, strays, f"comes again under another {quoted(group)}", fix)
 
 
 def _keep(table: Table, column: str, value: str) -> Table:
     spellings = table.column(column).spellings
     wanted = plain_label(fold(value))
-    is_kept = spellings.spread(
-        (plain_label(fold(text)) == wanted for text in spellings.texts), bool
-    )
+    is_kept = spellings.spread([plain_label(fold(t)) == wanted for t in spellings.texts], bool)
     if not is_kept.any():
         raise Refusal(
             f"No row of {table.name} has {quoted(value)} in {quoted(column)}. It holds "

@@ -17,6 +17,7 @@ from riskbound.tables.datasets.features import SCHEMA_FORMAT, features_like
 from riskbound.tables.datasets.own_rows import OWN_FORMAT, form_of, own_rows
 from riskbound.tables.files.frames import as_table, heading
 from riskbound.tables.files.grid import Cells
+from riskbound.tables.files.layout import single_spaced
 from riskbound.tables.read_options import DEFAULT_OPTIONS, READING, ReadOptions
 from riskbound.tables.table import Table
 
@@ -138,7 +139,7 @@ def _for_own_model(source: Any, schema: Mapping[str, Any], options: ReadOptions)
     table = source if isinstance(source, Table) else as_table(source, options, ids=ids)
     table = replace(table, has_fixed_kinds=True)
     if names and table.options.header:
-        wanted = [" ".join(str(name).split()) for name in names]
+        wanted = [*map(single_spaced, names)]
         _refuse_absent(table, wanted)
         found = _new_ids(table.columns, wanted)
     else:

@@ -1,6 +1,5 @@
 """Files of a model's outputs, whether tables or evaluation logs, as tables."""
 
-import json
 import os
 import re
 from collections import Counter
@@ -11,10 +10,10 @@ from typing import Any
 
 from riskbound._base.refusal import Refusal
 from riskbound._base.words import listing
-from riskbound.tables.files.formats import grid_from_records, json_lines
+from riskbound.tables.files.formats import grid_from_records, json_document, json_lines
 from riskbound.tables.files.frames import as_table
 from riskbound.tables.files.layout import table_from_grid
-from riskbound.tables.files.read import read_table, table_from_bytes
+from riskbound.tables.files.read import read_table, table_from_bytes, with_opening
 from riskbound.tables.files.source import find_encoding, read_bytes, source_name, text_lines
 from riskbound.tables.logs.harness import harness_log, is_harness_record
 from riskbound.tables.logs.inspect_ai import inspect_log, read_eval_archive
@@ -112,20 +111,12 @@ def _read(path: str, options: ReadOptions, choices: LogOptions) -> Table | Log:
 
 def _json_records(data: bytes, name: str, options: ReadOptions) -> list[tuple[int, Any]]:
     """Return the numbered values of one JSON document, list or file of lines; else nothing."""
-    lines = [
-        "\n" if number in options.skip_lines or line.startswith("```") else line
-        for number, line in enumerate(text_lines(data, name, find_encoding(data, name, options)), 1)
-    ]
-    text = "".join(lines)
-    if not text.lstrip().startswith(("{", "[")):
+    encoding = find_encoding(data, name, options)
+    opening, lines = with_opening(text_lines(data, name, encoding), options)
+    if not opening.startswith(("{", "[")):
         return []
-    try:
-        document = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        if re.match(r"\s*[{\[][ \t]*\n", text):
-            raise Refusal(f"{name} is not valid JSON ({error}). It may be cut short.") from None
-        return list(json_lines(lines, name))
-    return list(enumerate(document if isinstance(document, list) else [document], 1))
+    is_document = opening.startswith("[") or opening.endswith(("{", "[", ","))
+    return list((json_document if is_document else json_lines)(lines, name))
 
 
 def _by_model(logs: dict[str, Log], options: ReadOptions) -> list[ResultFile]:

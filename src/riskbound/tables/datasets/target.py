@@ -10,11 +10,11 @@ from riskbound._base.refusal import Message, Option, Refusal
 from riskbound._base.task import MOST_NUMBERED_CLASSES, choose_task
 from riskbound._base.words import listing, quoted
 from riskbound.tables.cells.column import Column
-from riskbound.tables.cells.numbers import parse_number
-from riskbound.tables.files.grid import Cells, number_text
+from riskbound.tables.cells.numbers import number_text, parse_number
+from riskbound.tables.files.grid import Cells
 from riskbound.tables.read_options import reading
 
-_CLASSIFICATION, _REGRESSION = Option("task", "classification"), Option("task", "regression")
+_AS_CLASSES, _AS_QUANTITIES = Option("task", "classification"), Option("task", "regression")
 _STAND_INS = (-99999, -9999, -999, -200, -99, 999, 9999, 99999, 999999)
 
 
@@ -69,7 +69,7 @@ def _refuse_unlearnable(column: Column, y: Cells, task: str) -> None:
             "{target}.",
         )
     if task == "classification" and len(counts) > max(MOST_NUMBERED_CLASSES, len(y) / 2):
-        other = Message.of(", or pass ", _REGRESSION, " if they are quantities")
+        other = Message.of(", or pass ", _AS_QUANTITIES, " if they are quantities")
         raise Refusal(
             f"{where} has {len(counts):,} different values in {len(y):,} rows, too many to be "
             f"classes: {listing(counts, 3)}.",
@@ -101,10 +101,8 @@ def _explain_guess(name: str, y: Cells, task: str) -> str:
     distinct = sorted(set(y.tolist()))
     why = f"Task: {task}, as {quoted(name)} holds {len(distinct):,}"
     if task == "regression":
-        return Message.of(
-            why, " different numbers. If they are classes, pass ", _CLASSIFICATION, "."
-        )
+        return Message.of(f"{why} different numbers. If they are classes, pass ", _AS_CLASSES, ".")
     why += f" classes: {listing(distinct)}."
     if y.dtype.kind == "i" and len(distinct) > 2:
-        return Message.of(why, " If they are quantities, pass ", _REGRESSION, ".")
+        return Message.of(why, " If they are quantities, pass ", _AS_QUANTITIES, ".")
     return why

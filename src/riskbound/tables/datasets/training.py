@@ -11,16 +11,11 @@ from riskbound._base.assumption import Assumption
 from riskbound._base.labels import fold
 from riskbound._base.refusal import Message, Option, Refusal
 from riskbound._base.words import counted, listing, quoted
-from riskbound.certificate.assumptions import DECLARED_INDEPENDENT, HAVE_TARGET, SAME_PERIOD
+from riskbound.certificate.assumptions import HAVE_TARGET, SAME_PERIOD
 from riskbound.certificate.hashing import hash_values
 from riskbound.tables.cells.numbers import parse_number
+from riskbound.tables.datasets import dependence
 from riskbound.tables.datasets.complete import refuse_scattered
-from riskbound.tables.datasets.dependence import (
-    count_copies,
-    date_order_column,
-    shared_id,
-    unit_ids,
-)
 from riskbound.tables.datasets.features import read_features
 from riskbound.tables.datasets.target import read_target
 from riskbound.tables.files.grid import Cells
@@ -106,10 +101,8 @@ def training_data(
     by = [table.resolve(name) for name in by]
     dropped = [table.resolve(name) for name in drop]
     if target == group or target in dropped:
-        both = Message(
-            "{target} and {other}", other=Option("groups" if target == group else "drop")
-        )
-        raise Refusal(Message.of(f"{quoted(target)} is given to both ", both, ". Choose one."))
+        other = Option("groups" if target == group else "drop")
+        raise Refusal(quoted(target), "is given to both {target} and {it}. Choose one.", it=other)
     features = [name for name in table.columns if name not in (target, group, *dropped)]
     if not features:
         raise Refusal(
@@ -125,24 +118,20 @@ def training_data(
             f"Left out {counted(n_without, 'row')} with no {quoted(target)}, the first on "
             f"{table.place(int(np.argmin(has_target)))}: {listing(sorted(written))}."
         )
-        were = "was" if n_without == 1 else "were"
-        assumptions.append(
-            HAVE_TARGET(some=counted(n_without, "row"), total=table.n_rows, were=were)
-        )
+        some, were = counted(n_without, "row"), "was" if n_without == 1 else "were"
+        assumptions.append(HAVE_TARGET(some=some, total=table.n_rows, were=were))
         table = table.take(has_target)
 
     X, schema = read_features(table, features)
     groups = None if group is None else _groups(table, group)
-    if name := shared_id(table, [target, group], groups, is_promised=independent):
-        units = "rows" if group is None else "groups"
-        assumptions.append(DECLARED_INDEPENDENT(units=units, column=quoted(name)))
-    if group is None and (n_copies := count_copies(X, y)):
-        copies = f"{counted(n_copies, 'row')} of {table.n_rows:,} repeat an earlier row exactly. "
-        fix = Message(
-            "They count as separate draws; if they are copies, remove them or pass {groups}."
+    assumptions += dependence.check_ids(table, [target, group], groups, is_promised=independent)
+    if group is None and (n_copies := dependence.count_copies(X, y)):
+        text = (
+            "{some} of {total:,} repeat an earlier row exactly. They count as separate draws; if "
+            "they are copies, remove them or pass {groups}."
         )
-        table.note(Message.of(copies, fix))
-    if dated := date_order_column(table):
+        table.note(Message(text, some=counted(n_copies, "row"), total=table.n_rows))
+    if dated := dependence.date_order_column(table):
         table.note(f"The rows are in date order, by {quoted(dated)}.")
         assumptions.append(SAME_PERIOD)
     ids = [name for name in dropped if _names_rows(table, name)]
@@ -169,7 +158,7 @@ def _names_rows(table: Table, name: str) -> bool:
 
 def _groups(table: Table, name: str) -> Cells:
     column = table.column(name)
-    groups = unit_ids(column)
+    groups = dependence.unit_ids(column)
     if (unknown := np.flatnonzero(pd.isna(groups))).size:
         raise column.fault(
             unknown[0],

@@ -10,16 +10,8 @@ import numpy as np
 from riskbound._base.labels import fold
 from riskbound._base.refusal import Message, Refusal
 from riskbound._base.words import listing
-from riskbound.tables.cells.numbers import EITHER_WAY
-from riskbound.tables.files.grid import (
-    TEXT,
-    Cells,
-    Grid,
-    as_decimals,
-    grid_from_rows,
-    number_text,
-    trimmed,
-)
+from riskbound.tables.cells.numbers import EITHER_WAY, number_text
+from riskbound.tables.files.grid import TEXT, Cells, Grid, as_decimals, grid_from_rows, trimmed
 from riskbound.tables.files.limits import check_size
 from riskbound.tables.read_options import READING, ReadOptions
 
@@ -56,18 +48,12 @@ def read_workbook(data: bytes, name: str, options: ReadOptions) -> Grid:
             for row in rows[top + 1 : bottom + 1] if left == right <= width else []:
                 row[left] = rows[top][left]
     except calamine.CalamineError as error:
-        if "limit exceeded" in str(error):
-            raise Refusal(
-                f"{name} has a sheet that spans too many cells ({error}). Delete any stray cell "
-                "far outside the table, or save the table as CSV."
-            ) from error
         raise Refusal(
-            f"{name} cannot be opened as a workbook ({error}). Save it again without a password, "
-            "or as CSV."
+            f"{name} cannot be opened as a workbook ({error}). Save it again without a password or "
+            "any stray cell far outside the table, or save the table as CSV."
         ) from error
-    grid = grid_from_rows(
-        enumerate(([*map(cell_text, row)] for row in rows), 1), name, options.trim
-    )
+    texts = ([*map(cell_text, row)] for row in rows)
+    grid = grid_from_rows(enumerate(texts, 1), name, options.trim)
     grid.unit = "row"
     if len(book.sheet_names) > 1:
         grid.notes.append(f"Read sheet {chosen.name!r} of {name}.")
@@ -145,11 +131,11 @@ def json_lines(lines: Iterable[str], name: str) -> Iterator[tuple[int, Any]]:
             yield number, _parse_json(line.rstrip(), name, number)
 
 
-def read_json_list(text: str, name: str, trim: bool) -> Grid:
-    """Read a JSON list of objects."""
-    grid = grid_from_records(enumerate(_parse_json(text, name, 1), 1), name, trim)
-    grid.unit = "record"
-    return grid
+def json_document(lines: Iterable[str], name: str) -> Iterator[tuple[int, Any]]:
+    """Number the values of a JSON list. Any other document is one value."""
+    text = "".join("\n" if line.startswith("```") else line for line in lines)
+    document = _parse_json(text, name, 1)
+    return enumerate(document if isinstance(document, list) else [document], 1)
 
 
 def _parse_json(text: str, name: str, first_line: int) -> Any:
@@ -160,7 +146,7 @@ def _parse_json(text: str, name: str, first_line: int) -> Any:
         raise Refusal(
             f"{name}, line {line}: this is not valid JSON ({getattr(error, 'msg', error)}). A "
             "table in JSON is one whole object on each line, or one list of objects.",
-            "Fix it, or pass {skip_lines}.",
+            "Fix it, copy it again if it is cut short, or pass {skip_lines}.",
             **READING,
         ) from None
 

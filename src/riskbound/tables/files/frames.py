@@ -2,6 +2,7 @@
 
 import os
 import sys
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -37,15 +38,17 @@ def as_table(
             f"A table is a pandas or Polars frame or a file's path, not a {type(source).__name__}.",
             "Call its collect() first." if is_lazy else "Make one with pandas.DataFrame(...).",
         )
+    if 0 in source.shape:
+        raise Refusal("the frame has no rows of data.")
     lines = np.arange(len(source))
     names: list[str] = []
-    grid = Grid([], lines, lines, "row", separator=",", names=names, is_frame=True)
+    grid = Grid([], lines, lines, "row", separator=",", names=names)
     for name, column in columns_of(source):
         names.append(heading(name) if options.header else str(len(names) + 1))
         grid.columns.append(_cells(column, options.trim))
         if isinstance(column.dtype, pd.CategoricalDtype):
             grid.declared_text.add(names[-1])
-    return table_from_grid(grid, "the frame", options)
+    return replace(table_from_grid(grid, "the frame", options), is_frame=True)
 
 
 def library_of(source: object) -> str | None:

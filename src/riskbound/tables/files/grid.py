@@ -29,7 +29,6 @@ class Grid:
     names: list[str] | None = None  # where the format names its columns itself
     declared_text: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
-    is_frame: bool = False
 
     def row(self, index: int | np.intp) -> list[str]:
         """Return the cells of one row."""
@@ -80,13 +79,6 @@ def _visible(cell: str) -> str:
     cell = cell.replace("\0", "").replace("\u200b", "").replace("\ufeff", "")
     # JSON can hold half of a surrogate pair, which no encoding can write.
     return unicodedata.normalize("NFC", cell).encode(errors="backslashreplace").decode()
-
-
-def number_text(number: float) -> str:
-    """Write a number as a person would: 3, not 3.0; nothing for NaN."""
-    if number != number:
-        return ""
-    return repr(float(number)).removesuffix(".0")
 
 
 def as_decimals(singles: NDArray[np.float32]) -> Cells:

@@ -1,20 +1,21 @@
 """Which rows of a grid are data: not the titles, the header, the empty rows or the totals."""
 
 import re
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from riskbound._base.labels import fold
-from riskbound._base.refusal import Refusal
-from riskbound._base.words import counted, quoted
+from riskbound._base.refusal import Message, Refusal
+from riskbound._base.words import counted, listing, quoted
 from riskbound.tables.cells.numbers import parse_number
-from riskbound.tables.cells.spellings import DASHES
+from riskbound.tables.cells.spellings import DASHES, MISSING_AMONG_NUMBERS
 from riskbound.tables.files.grid import TEXT, Cells, Grid
-from riskbound.tables.files.header import find_header, first_data_row
 from riskbound.tables.read_options import READING, ReadOptions, reading
 from riskbound.tables.table import Table
 
+_ROWS_SEARCHED = 120
 _REMARK = re.compile(r"#|```|\(\d+ rows?\b|(sources?|notes?)\s*:|\x1a", re.IGNORECASE)
 _RULE = re.compile(r"[-=:+]{6,}")
 SUMMARY_WORD = re.compile(r"((grand )?totals?|sum(me)?|gesamt|average|mean|overall)\W*")
@@ -26,18 +27,14 @@ def table_from_grid(grid: Grid, name: str, options: ReadOptions) -> Table:
         skipped = ", ".join(map(str, options.skip_lines))
         grid.notes.append(f"Skipped {grid.unit} {skipped} of {name}, as asked.")
     keep = ~np.isin(grid.lines, options.skip_lines)
-    if grid.names is None:
-        names = _trim_to_data(grid, keep, name, options)
-    else:
-        names = [" ".join(heading.split()) for heading in grid.names]
+    names = _trim_to_data(grid, keep, name, options) if grid.names is None else grid.names
     if not keep.any() or not grid.columns:
-        fix = "" if grid.is_frame else "Check that it was saved whole."
-        raise Refusal(f"{name} has no rows of data.", fix)
+        raise Refusal(f"{name} has no rows of data. Check that it was saved whole.")
     kept = np.flatnonzero(keep)
     is_one_block = kept[-1] - kept[0] + 1 == len(kept)  # then nothing need be copied
     rows = slice(kept[0], kept[-1] + 1) if is_one_block else keep
     cells: dict[str, Cells] = {}
-    for number, heading in enumerate(names, 1):
+    for number, heading in enumerate(map(single_spaced, names), 1):
         column = grid.columns[number - 1] = grid.columns[number - 1][rows]
         if not heading and column.dtype.kind == "T" and (column == "").all():
             continue
@@ -51,19 +48,14 @@ def table_from_grid(grid: Grid, name: str, options: ReadOptions) -> Table:
                 f"{number}). Rename one of them."
             )
         cells[heading] = column
-    declared = frozenset(" ".join(heading.split()) for heading in grid.declared_text)
+    declared = frozenset(map(single_spaced, grid.declared_text))
     lines = grid.lines[keep]
-    return Table(
-        name,
-        cells,
-        lines,
-        options,
-        grid.unit,
-        grid.separator,
-        declared,
-        grid.notes,
-        is_frame=grid.is_frame,
-    )
+    return Table(name, cells, lines, options, grid.unit, grid.separator, declared, grid.notes)
+
+
+def single_spaced(heading: object) -> str:
+    """Return a heading as a table names its column."""
+    return " ".join(str(heading).split())
 
 
 def _trim_to_data(
@@ -83,10 +75,10 @@ def _trim_to_data(
         grid.notes.append(f"Skipped {grid.unit} {grid.lines[row]} of {name}, {what}: {text}.")
 
     if options.header:
-        top = find_header(grid, filled, name, options)
-        names = [" ".join(heading.split()) for heading in grid.row(top)]
+        top = _find_header(grid, filled, name, options)
+        names = grid.row(top)
     else:
-        top = first_data_row(grid, filled)
+        top = _first_data_row(grid, filled)
         names = [""] * len(grid.columns)
     if n_above := int(np.sum(filled < top)):
         first = quoted(next(filter(None, grid.row(filled[0]))))
@@ -120,6 +112,117 @@ def _trim_to_data(
     while keep.sum() > 2 and _is_totals_row(grid, rows := np.flatnonzero(keep)):
         skip(rows[-1], "a row of totals")
     return names
+
+
+class _Head:
+    """The first rows that are not empty, judged against the later half of them."""
+
+    def __init__(self, grid: Grid, filled: NDArray[np.intp]) -> None:
+        self.rows = {int(index): grid.row(index) for index in filled[:_ROWS_SEARCHED]}
+        body = list(self.rows.values())[len(self.rows) // 2 :]
+        self.values = [
+            [cell for cell in column if fold(cell) not in MISSING_AMONG_NUMBERS]
+            for column in zip(*body, strict=True)
+        ]
+        # One long row must not make the header look short.
+        usual_width = np.median(grid.widths[list(self.rows)[-len(body) :]])
+        self.used = [j for j, values in enumerate(self.values) if values and j < usual_width]
+        self.numeric = [
+            j
+            for j in self.used
+            if sum(map(bool, map(parse_number, self.values[j][:20])))
+            > 0.7 * len(self.values[j][:20])
+        ]
+
+    def n_names(self, index: int) -> int:
+        """Count a row's distinct cells over the columns in use."""
+        return len({self.rows[index][j] for j in self.used} - {""})
+
+    def spans(self, index: int) -> bool:
+        """Tell whether a row reaches across the table. A first column may have no name."""
+        filled = [bool(self.rows[index][j]) for j in self.used]
+        return 2 * sum(filled) > len(filled) or (len(filled) == 2 and filled[1])
+
+    def is_wordy(self, index: int) -> bool:
+        """Tell whether a row has words, and no number, where the later rows have numbers."""
+        cells = [self.rows[index][j] for j in self.numeric]
+        words = [cell for cell in cells if fold(cell) not in MISSING_AMONG_NUMBERS]
+        return 2 * len(words) >= max(len(cells), 1) and not any(map(parse_number, words))
+
+    def is_data(self, index: int) -> bool:
+        """Tell whether a row is like the later ones, so that as a header it would be lost."""
+        row = self.rows[index]
+        cells = [row[j] for j in self.numeric if fold(row[j]) not in MISSING_AMONG_NUMBERS]
+        if len(self.rows) < 2 or not cells or not all(map(parse_number, cells)):
+            return False
+        if len(cells) > 2 and cells == [str(number) for number in range(len(cells))]:
+            return False  # pandas numbers its columns so
+        categories = [
+            j
+            for j in set(self.used) - set(self.numeric)
+            if 4 * len(set(self.values[j])) <= len(self.values[j]) and len(set(self.values[j])) > 1
+        ]
+        return not categories or any(row[j] in self.values[j] for j in categories)
+
+
+def _find_header(grid: Grid, filled: NDArray[np.intp], name: str, options: ReadOptions) -> int:
+    """Return the index of the header among a grid's rows; ``filled`` are those not empty."""
+    if options.header_line is not None:
+        chosen = filled[grid.lines[filled] == options.header_line]
+        if not chosen.size:
+            option = reading("header_line", options.header_line)
+            raise Refusal(Message.of(option, f": {name} has no names on that {grid.unit}."))
+        return int(chosen[0])
+    head = _Head(grid, filled)
+    wide = [index for index in head.rows if head.spans(index)] or [int(filled[0])]
+    header = wide[0]
+    for above, index in pairwise(wide[:12]):
+        if [*map(fold, head.rows[index])] == [*map(fold, head.rows[header])]:
+            break
+        follows_gap = index - 1 not in head.rows and above - wide[0] < 8
+        names_more = head.n_names(index) > head.n_names(header)
+        follows_remark = head.rows[header][0].startswith("#")
+        if head.is_wordy(index):  # export details or group names stand above the real names
+            is_better = follows_gap or (above == header and (names_more or follows_remark))
+        else:
+            is_better = not head.numeric and follows_gap and names_more
+        if is_better:
+            header = index
+    line = int(grid.lines[header])
+    if head.is_data(header):
+        if header - 1 in head.rows and sum(map(bool, head.rows[header - 1])) > 1:
+            return header - 1  # it names too few of the columns, which is another fault
+        raise Refusal(
+            f"{name}, {grid.unit} {line} looks like data, not column names: "
+            f"{listing(head.rows[header], 5)}.",
+            "Pass {header} and give columns by number, or {line} if these are the names.",
+            header=READING["header"],
+            line=reading("header_line", line),
+        )
+    below = next((index for index in head.rows if index > header), None)
+    if below and len(head.numeric) > 1 and head.is_wordy(below):
+        words = [head.rows[below][j] for j in head.numeric if head.rows[below][j]]
+        if len(words) > 1 and head.rows[below] != head.rows[header]:
+            line = int(grid.lines[below])
+            raise Refusal(
+                f"{name}, {grid.unit} {line} has words where the rows below have numbers: "
+                f"{listing(words, 5)}.",
+                "Pass {skip} if they are units, or {line} if they are the column names.",
+                skip=reading("skip_lines", (line,)),
+                line=reading("header_line", line),
+            )
+    return header
+
+
+def _first_data_row(grid: Grid, filled: NDArray[np.intp]) -> int:
+    """Return the first row under any titles, in a file with no header."""
+    head = _Head(grid, filled)
+    for index, row in head.rows.items():
+        cells = list(filter(None, row))
+        is_padded = len(head.used) <= 2 and grid.widths[index] >= len(head.used)
+        if len(cells) > 1 or is_padded or parse_number(cells[0]):
+            return index
+    return int(filled[0])
 
 
 def _is_rule(row: list[str]) -> bool:

@@ -1,24 +1,17 @@
 """From a path to a table, whatever the format."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
 from riskbound._base.refusal import Message
-from riskbound.tables.files import formats
+from riskbound.tables.files import formats, source
 from riskbound.tables.files.delimited import read_delimited
 from riskbound.tables.files.grid import Grid
 from riskbound.tables.files.layout import table_from_grid
 from riskbound.tables.files.limits import check_size
-from riskbound.tables.files.source import (
-    ZIP_MAGIC,
-    find_encoding,
-    read_bytes,
-    reopen,
-    source_name,
-    text_lines,
-)
 from riskbound.tables.files.tidy import Ids, read_tidy
 from riskbound.tables.read_options import DEFAULT_OPTIONS, READING, ReadOptions
 from riskbound.tables.table import Table
@@ -48,9 +41,10 @@ def read_table(
     ValueError
         If the file is ambiguous, malformed or too large, with the cause and the fix.
     """
-    name = source_name(path)
+    name = source.source_name(path)
     # Nothing names the bytes here, so they are freed before the rows are sorted out.
-    return table_from_grid(_read_grid(read_bytes(path), name, options, path, ids), name, options)
+    grid = _read_grid(source.read_bytes(path), name, options, path, ids)
+    return table_from_grid(grid, name, options)
 
 
 def table_from_bytes(data: bytes, name: str, options: ReadOptions = DEFAULT_OPTIONS) -> Table:
@@ -61,16 +55,16 @@ def table_from_bytes(data: bytes, name: str, options: ReadOptions = DEFAULT_OPTI
 def _read_grid(
     data: bytes, name: str, options: ReadOptions, path: Path | str = "-", ids: Ids | None = None
 ) -> Grid:
-    if data.startswith((ZIP_MAGIC, _OLD_EXCEL_MAGIC)):
+    if data.startswith((source.ZIP_MAGIC, _OLD_EXCEL_MAGIC)):
         return formats.read_workbook(data, name, options)
     if data.startswith(b"PAR1\x15") or (data.startswith(b"PAR1") and data.endswith(b"PAR1")):
         return formats.read_parquet(data, name, options.trim)
     n_lines = data.count(b"\n") or data.count(b"\r")
     check_size(name, rows=n_lines - 1)
-    encoding = find_encoding(data, name, options)
+    encoding = source.find_encoding(data, name, options)
     is_guess = not (options.encoding or encoding.lower().startswith("utf") or data.isascii())
     if ids is None or (grid := read_tidy(data, name, encoding, options, ids)) is None:
-        lines = text_lines(reopen(path, data), name, encoding)
+        lines = source.text_lines(source.reopen(path, data), name, encoding)
         del data
         grid = _read_text(lines, name, options, n_lines)
     if is_guess:
@@ -80,26 +74,28 @@ def _read_grid(
 
 
 def _read_text(lines: Iterator[str], name: str, options: ReadOptions, n_lines: int) -> Grid:
-    if options.skip_lines or options.header_line:
-        lines = _without_unwanted(lines, options)
-    head = []
-    for line in lines:
-        head.append(line)
-        if line.strip() and not line.lstrip().startswith(("%", "#", "//", "```")):
-            break
-    opening = head[-1].strip() if head else ""
-    lines = chain(head, lines)
+    opening, lines = with_opening(lines, options)
     if re.match(r'\{\s*("|\}|$)', opening):
         return formats.grid_from_records(formats.json_lines(lines, name), name, options.trim)
     if re.match(r"\[\s*(\{|\]?$)", opening):
-        return formats.read_json_list("".join(lines), name, options.trim)
+        grid = formats.grid_from_records(formats.json_document(lines, name), name, options.trim)
+        return replace(grid, unit="record")
     if opening.lower().startswith("@relation"):
         return formats.read_arff(lines, name, options.trim)
     return read_delimited(lines, name, options, n_lines)
 
 
-def _without_unwanted(lines: Iterable[str], options: ReadOptions) -> Iterator[str]:
-    """Blank the lines that the user ruled out, which need not even be well formed."""
-    unwanted = set(options.skip_lines)
-    for number, line in enumerate(lines, 1):
-        yield "\n" if number in unwanted or number < (options.header_line or 0) else line
+def with_opening(lines: Iterator[str], options: ReadOptions) -> tuple[str, Iterator[str]]:
+    """Return the first line that is no remark, which tells the format, and all the lines.
+
+    Those that the user ruled out come back blank, so they need not even be well formed.
+    """
+    skipped, first = set(options.skip_lines), options.header_line or 0
+    if skipped or first:
+        lines = ("\n" if at in skipped or at < first else line for at, line in enumerate(lines, 1))
+    head = []
+    for line in lines:
+        head.append(line)
+        if line.strip() and not line.lstrip().startswith(("%", "#", "//", "```")):
+            break
+    return head[-1].strip() if head else "", chain(head, lines)
