@@ -10,6 +10,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
+import riskbound
 from riskbound.tables import ReadOptions, as_table, training_data
 from riskbound.tables.datasets import complete
 from riskbound.tables.files.grid import as_decimals
@@ -55,7 +56,7 @@ def frame(**columns):
 
 def assert_same(one, other):
     pd.testing.assert_frame_equal(one.X, other.X, check_exact=True)
-    np.testing.assert_array_equal(one.y, other.y, strict=True)
+    np.testing.assert_array_equal(one.y_as_read, other.y, strict=True)
     assert (one.sha256, one.task, one.assumptions) == (other.sha256, other.task, other.assumptions)
 
 
@@ -79,6 +80,43 @@ def test_a_feature_is_read_as_from_csv(read, kind):
 def test_a_target_is_read_as_from_csv(read, y):
     tables = as_table(frame(y=y)), read(frame(y=y).to_csv(index=False))
     assert_same(*(training_data(table, target="y") for table in tables))
+
+
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.from_pandas])
+@pytest.mark.parametrize(
+    ("y", "labels"),
+    [
+        (cycle(True, False), [True, False]),
+        (cycle(True, False, None, dtype="boolean"), [True, False]),
+        (cycle(True, False, None, dtype=object), [True, False]),
+        (cycle("2", "1", None), ["2", "1"]),
+        (cycle("02", "01", dtype="category"), ["02", "01"]),
+        (cycle("True", "False"), ["True", "False"]),
+        (cycle(2, 1), [2, 1]),
+        (cycle("10", "2"), [10, 2]),  # as text, they would sort the other way
+        (cycle("1", "2", "2.0"), [1, 2]),  # as text, they would be three
+    ],
+)
+def test_a_target_keeps_the_frames_own_labels(read, make, y, labels):
+    data = training_data(as_table(make(frame(y=y))), target="y")
+    saved = training_data(read(frame(y=y).to_csv(index=False)), target="y")
+    assert repr(data.y[:2].tolist()) == repr(labels)
+    assert_same(data, saved)
+    ranks = [np.unique(each.y, return_inverse=True)[1] for each in (data, saved)]
+    np.testing.assert_array_equal(*ranks)
+
+
+@pytest.mark.parametrize("labels", [(False, True), ("1", "2")])
+def test_predictions_compare_with_the_frames_own_target(tmp_path, labels):
+    rows = frame(x=cycle(0.5, 2.5, 3.5), y=cycle(*labels, labels[1]))
+    rows.to_csv(path := tmp_path / "rows.csv", index=False)
+    run, saved = (
+        riskbound.select(each, target="y", models="linear", metrics="error,recall")
+        for each in (rows, path)
+    )
+    assert run.certificate.claims == saved.certificate.claims
+    run.save(tmp_path / "run")
+    assert (riskbound.load(tmp_path / "run").predict(rows) == rows["y"]).all()
 
 
 @pytest.mark.parametrize("kind", ["large", "integers", "zoned", "dates", "singles"])

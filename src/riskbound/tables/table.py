@@ -42,6 +42,7 @@ class Table:
     declared_text: frozenset[str] = frozenset()
     notes: list[str] = field(default_factory=list)
     is_frame: bool = False
+    held: Mapping[str, str] = field(default_factory=dict)  # in a frame, as pandas infers it
     has_fixed_kinds: bool = False  # training has settled which columns hold categories
 
     @property

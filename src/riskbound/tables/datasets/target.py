@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from riskbound._base.inputs import Floats
+from riskbound._base.inputs import Floats, factorise
 from riskbound._base.labels import fold
 from riskbound._base.refusal import Message, Option, Refusal
 from riskbound._base.task import MOST_NUMBERED_CLASSES, choose_task
@@ -43,6 +43,21 @@ def read_target(column: Column, task: str | None) -> tuple[Cells, Cells, str]:
     if is_guess:
         column.table.note(_explain_guess(column.name, y, task))
     return y, present, task
+
+
+def own_labels(column: Column, y: Cells) -> Cells:
+    """Return the classes ``y`` as the Booleans or the digit strings that a frame holds.
+
+    They stay as they are if that would split a class or change their order, as "10" < "2" would.
+    """
+    held = column.table.held.get(column.name)
+    if held == "boolean" and y.dtype == object:
+        return np.asarray(y == "True")
+    if held == "string" and y.dtype.kind == "i":
+        texts = column.cells.astype(object)
+        if np.array_equal(factorise(texts)[1], factorise(y)[1]):
+            return texts
+    return y
 
 
 def _classes(labels: Cells, n_spellings: int) -> Cells:

@@ -17,7 +17,7 @@ from riskbound.tables.cells.numbers import parse_number
 from riskbound.tables.datasets import dependence
 from riskbound.tables.datasets.complete import refuse_scattered
 from riskbound.tables.datasets.features import read_features
-from riskbound.tables.datasets.target import read_target
+from riskbound.tables.datasets.target import own_labels, read_target
 from riskbound.tables.files.grid import Cells
 from riskbound.tables.table import Table
 
@@ -33,7 +33,10 @@ class TrainingData:
     X : DataFrame
         Floats, dates (``datetime64[us]``) and text (objects, in lower case, None where missing).
     y : ndarray
-        Floats for regression; whole numbers or text for classification.
+        Floats for regression; whole numbers or text for classification. A frame's Booleans and
+        digit strings stay so, unless that would reorder the classes.
+    y_as_read : ndarray
+        The same as a CSV file gives them, which is what is hashed.
     groups : ndarray or None
         Each row's independent unit.
     by : dict of str to ndarray, or None
@@ -51,6 +54,7 @@ class TrainingData:
     name: str
     X: pd.DataFrame
     y: Cells
+    y_as_read: Cells
     groups: Cells | None
     by: dict[str, Cells] | None
     task: str
@@ -63,7 +67,7 @@ class TrainingData:
     def sha256(self) -> str:
         """A hash of the values, whatever their letter case and the columns' names and order."""
         features = [hash_values(column) for _, column in self.X.items() if column.notna().any()]
-        labels = [self.y, *(self.by or {}).values()]
+        labels = [self.y_as_read, *(self.by or {}).values()]
         labels = [[*map(fold, each)] if each.dtype == object else each for each in labels]  # type: ignore[misc]
         return hash_values(sorted(features), *labels, self.groups)
 
@@ -138,7 +142,8 @@ def training_data(
     return TrainingData(
         name=table.name,
         X=X,
-        y=y,
+        y=own_labels(table.column(target), y),
+        y_as_read=y,
         groups=groups,
         by={name: _subgroups(table, name) for name in by} or None,
         task=task,

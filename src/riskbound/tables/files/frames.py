@@ -10,7 +10,7 @@ import pandas as pd
 
 from riskbound._base.refusal import Refusal
 from riskbound.tables.files.grid import TEXT, Cells, Grid, as_decimals, trimmed
-from riskbound.tables.files.layout import table_from_grid
+from riskbound.tables.files.layout import single_spaced, table_from_grid
 from riskbound.tables.files.read import read_table
 from riskbound.tables.files.tidy import Ids
 from riskbound.tables.read_options import DEFAULT_OPTIONS, ReadOptions
@@ -42,13 +42,16 @@ def as_table(
         raise Refusal("the frame has no rows of data.")
     lines = np.arange(len(source))
     names: list[str] = []
+    held = {}
     grid = Grid([], lines, lines, "row", separator=",", names=names)
-    for name, column in columns_of(source):
-        names.append(heading(name) if options.header else str(len(names) + 1))
-        grid.columns.append(_cells(column, options.trim))
+    for number, (label, column) in enumerate(columns_of(source), 1):
+        name = single_spaced(heading(label) if options.header else number)
+        names.append(name)
         if isinstance(column.dtype, pd.CategoricalDtype):
-            grid.declared_text.add(names[-1])
-    return replace(table_from_grid(grid, "the frame", options), is_frame=True)
+            grid.declared_text.add(name)
+        held[name] = pd.api.types.infer_dtype(getattr(column.dtype, "categories", column))
+        grid.columns.append(_cells(column, held[name], options.trim))
+    return replace(table_from_grid(grid, "the frame", options), is_frame=True, held=held)
 
 
 def library_of(source: object) -> str | None:
@@ -87,12 +90,11 @@ def _from_polars(column: Any) -> pd.Series:
     return series.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else series
 
 
-def _cells(column: pd.Series, trim: bool) -> Cells:
+def _cells(column: pd.Series, held: str, trim: bool) -> Cells:
     if isinstance(column.dtype, pd.CategoricalDtype):
         levels = pd.Series(column.cat.categories).astype(str).tolist()
         return np.array(trimmed([*levels, ""], trim), TEXT)[np.asarray(column.cat.codes, np.intp)]
     kind = column.dtype.kind
-    held = pd.api.types.infer_dtype(column) if kind == "O" else None
     if kind == "m" or held == "timedelta":
         return np.asarray(pd.to_timedelta(column).dt.total_seconds(), float)
     if kind == "f":
