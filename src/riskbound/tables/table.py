@@ -42,6 +42,7 @@ class Table:
     declared_text: frozenset[str] = frozenset()
     notes: list[str] = field(default_factory=list)
     is_frame: bool = False
+    held: Mapping[str, str] = field(default_factory=dict)  # in a frame, as pandas infers it
     has_fixed_kinds: bool = False  # training has settled which columns hold categories
 
     @property
@@ -143,7 +144,8 @@ class Table:
 
     def ids(self, name: str) -> NDArray[Any]:
         """Return a column's text exactly, but for stray spaces, with None where missing."""
-        return self.column(name).ids()
+        column = self.column(name)
+        return column.spellings.spread(column.texts())
 
     def take(self, rows: NDArray[Any]) -> "Table":
         """Return some of the rows, as a table that shares this one's notes."""

@@ -13,9 +13,9 @@ from riskbound._base.inputs import Floats
 from riskbound._base.labels import fold, number_label, plain_label, usual_spellings
 from riskbound._base.refusal import Message, Refusal
 from riskbound._base.words import counted, quoted
-from riskbound.tables.cells.numbers import EITHER_WAY, Written, parse_number, parse_stored_number
+from riskbound.tables.cells.numbers import EITHER_WAY, Written, number_text, parse_number
 from riskbound.tables.cells.spellings import DASHES, MISSING, MISSING_AMONG_NUMBERS, Spellings
-from riskbound.tables.files.grid import TEXT, Cells, number_text
+from riskbound.tables.files.grid import TEXT, Cells
 from riskbound.tables.read_options import reading
 
 if TYPE_CHECKING:
@@ -89,10 +89,6 @@ class Column:
         missing = self.missing_spellings(usual)
         return [None if fold(text) in missing else text for text in self.spellings.texts]
 
-    def ids(self) -> Cells:
-        """Return the text of each row, or None."""
-        return self.spellings.spread(self.texts())
-
     def numbers(self, usual_decimal: str | None = None) -> Floats:
         """Return floats, NaN where missing. ``usual_decimal`` settles what the file does not."""
         values = self._plain_numbers
@@ -149,7 +145,7 @@ class Column:
     def _written(self) -> dict[int, Written | None]:
         """Each distinct text that is not missing, by its code, read as a number."""
         missing = self.missing_spellings()
-        parse = parse_number if self.table.separator else parse_stored_number
+        parse = parse_number if self.table.separator else _parse_stored_number
         return {
             code: _WORDS.get(key) or parse(text)
             for code, text in enumerate(self.spellings.texts)
@@ -278,13 +274,17 @@ class Column:
         labels: list[str | int | float | None]
         is_bare = all(number and not number.unit for number in self._written.values())
         if is_bare and any(fold(self.spellings.texts[c]) not in _WORDS for c in self._written):
-            values = np.empty(len(texts))
-            values[self.spellings.codes] = self.numbers()
-            labels = [number_label(*pair) for pair in zip(values.tolist(), texts, strict=True)]
+            labels = [*self.number_labels()]
         else:
             labels = [plain_label(text) for text in spell(texts)]
         self._refuse_merged_codes(labels)
         return labels
+
+    def number_labels(self) -> list[int | float | None]:
+        """Return the number that each distinct text stands for, whole where it can be."""
+        values = np.empty(len(self.spellings.texts))
+        values[self.spellings.codes] = self.numbers()
+        return [*map(number_label, values.tolist(), self.spellings.texts)]
 
     def _usual_spellings(self, texts: list[str | None]) -> list[str | None]:
         """Spell each label as the column mostly does."""
@@ -302,6 +302,14 @@ class Column:
                     f"and {quoted(first[label])} are the same number but may be different codes.",
                     "Write them alike, or pass {text} to keep them apart.",
                 )
+
+
+def _parse_stored_number(text: str) -> Written | None:
+    """Read a number from a format whose own numbers have a decimal point wherever it is used."""
+    number = parse_number(text)
+    if number and number.mark == "." and "," not in text:
+        return number._replace(comma=number.point)
+    return number
 
 
 def _floats(cells: Cells, present: NDArray[np.bool_]) -> Floats | None:

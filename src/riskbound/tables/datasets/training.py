@@ -11,18 +11,13 @@ from riskbound._base.assumption import Assumption
 from riskbound._base.labels import fold
 from riskbound._base.refusal import Message, Option, Refusal
 from riskbound._base.words import counted, listing, quoted
-from riskbound.certificate.assumptions import DECLARED_INDEPENDENT, HAVE_TARGET, SAME_PERIOD
+from riskbound.certificate.assumptions import HAVE_TARGET, SAME_PERIOD
 from riskbound.certificate.hashing import hash_values
 from riskbound.tables.cells.numbers import parse_number
+from riskbound.tables.datasets import dependence
 from riskbound.tables.datasets.complete import refuse_scattered
-from riskbound.tables.datasets.dependence import (
-    count_copies,
-    date_order_column,
-    shared_id,
-    unit_ids,
-)
 from riskbound.tables.datasets.features import read_features
-from riskbound.tables.datasets.target import read_target
+from riskbound.tables.datasets.target import own_labels, read_target
 from riskbound.tables.files.grid import Cells
 from riskbound.tables.table import Table
 
@@ -38,7 +33,10 @@ class TrainingData:
     X : DataFrame
         Floats, dates (``datetime64[us]``) and text (objects, in lower case, None where missing).
     y : ndarray
-        Floats for regression; whole numbers or text for classification.
+        Floats for regression; whole numbers or text for classification. A frame's Booleans and
+        digit strings stay so, unless that would reorder the classes.
+    y_as_read : ndarray
+        The same as a CSV file gives them, which is what is hashed.
     groups : ndarray or None
         Each row's independent unit.
     by : dict of str to ndarray, or None
@@ -50,12 +48,13 @@ class TrainingData:
         For the certificate.
     n_rows_without_target : int
     schema : dict
-        Plain JSON, from which :func:`rows_like` reads new rows.
+        Plain JSON, from which :func:`read_new_rows` reads new rows.
     """
 
     name: str
     X: pd.DataFrame
     y: Cells
+    y_as_read: Cells
     groups: Cells | None
     by: dict[str, Cells] | None
     task: str
@@ -68,7 +67,7 @@ class TrainingData:
     def sha256(self) -> str:
         """A hash of the values, whatever their letter case and the columns' names and order."""
         features = [hash_values(column) for _, column in self.X.items() if column.notna().any()]
-        labels = [self.y, *(self.by or {}).values()]
+        labels = [self.y_as_read, *(self.by or {}).values()]
         labels = [[*map(fold, each)] if each.dtype == object else each for each in labels]  # type: ignore[misc]
         return hash_values(sorted(features), *labels, self.groups)
 
@@ -106,10 +105,8 @@ def training_data(
     by = [table.resolve(name) for name in by]
     dropped = [table.resolve(name) for name in drop]
     if target == group or target in dropped:
-        both = Message(
-            "{target} and {other}", other=Option("groups" if target == group else "drop")
-        )
-        raise Refusal(Message.of(f"{quoted(target)} is given to both ", both, ". Choose one."))
+        other = Option("groups" if target == group else "drop")
+        raise Refusal(quoted(target), "is given to both {target} and {it}. Choose one.", it=other)
     features = [name for name in table.columns if name not in (target, group, *dropped)]
     if not features:
         raise Refusal(
@@ -125,31 +122,28 @@ def training_data(
             f"Left out {counted(n_without, 'row')} with no {quoted(target)}, the first on "
             f"{table.place(int(np.argmin(has_target)))}: {listing(sorted(written))}."
         )
-        were = "was" if n_without == 1 else "were"
-        assumptions.append(
-            HAVE_TARGET(some=counted(n_without, "row"), total=table.n_rows, were=were)
-        )
+        some, were = counted(n_without, "row"), "was" if n_without == 1 else "were"
+        assumptions.append(HAVE_TARGET(some=some, total=table.n_rows, were=were))
         table = table.take(has_target)
 
     X, schema = read_features(table, features)
     groups = None if group is None else _groups(table, group)
-    if name := shared_id(table, [target, group], groups, is_promised=independent):
-        units = "rows" if group is None else "groups"
-        assumptions.append(DECLARED_INDEPENDENT(units=units, column=quoted(name)))
-    if group is None and (n_copies := count_copies(X, y)):
-        copies = f"{counted(n_copies, 'row')} of {table.n_rows:,} repeat an earlier row exactly. "
-        fix = Message(
-            "They count as separate draws; if they are copies, remove them or pass {groups}."
+    assumptions += dependence.check_ids(table, [target, group], groups, is_promised=independent)
+    if group is None and (n_copies := dependence.count_copies(X, y)):
+        text = (
+            "{some} of {total:,} repeat an earlier row exactly. They count as separate draws; if "
+            "they are copies, remove them or pass {groups}."
         )
-        table.note(Message.of(copies, fix))
-    if dated := date_order_column(table):
+        table.note(Message(text, some=counted(n_copies, "row"), total=table.n_rows))
+    if dated := dependence.date_order_column(table):
         table.note(f"The rows are in date order, by {quoted(dated)}.")
         assumptions.append(SAME_PERIOD)
     ids = [name for name in dropped if _names_rows(table, name)]
     return TrainingData(
         name=table.name,
         X=X,
-        y=y,
+        y=own_labels(table.column(target), y),
+        y_as_read=y,
         groups=groups,
         by={name: _subgroups(table, name) for name in by} or None,
         task=task,
@@ -169,7 +163,7 @@ def _names_rows(table: Table, name: str) -> bool:
 
 def _groups(table: Table, name: str) -> Cells:
     column = table.column(name)
-    groups = unit_ids(column)
+    groups = dependence.unit_ids(column)
     if (unknown := np.flatnonzero(pd.isna(groups))).size:
         raise column.fault(
             unknown[0],

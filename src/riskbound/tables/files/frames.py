@@ -2,6 +2,7 @@
 
 import os
 import sys
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 
 from riskbound._base.refusal import Refusal
 from riskbound.tables.files.grid import TEXT, Cells, Grid, as_decimals, trimmed
-from riskbound.tables.files.layout import table_from_grid
+from riskbound.tables.files.layout import single_spaced, table_from_grid
 from riskbound.tables.files.read import read_table
 from riskbound.tables.files.tidy import Ids
 from riskbound.tables.read_options import DEFAULT_OPTIONS, ReadOptions
@@ -37,15 +38,20 @@ def as_table(
             f"A table is a pandas or Polars frame or a file's path, not a {type(source).__name__}.",
             "Call its collect() first." if is_lazy else "Make one with pandas.DataFrame(...).",
         )
+    if 0 in source.shape:
+        raise Refusal("the frame has no rows of data.")
     lines = np.arange(len(source))
     names: list[str] = []
-    grid = Grid([], lines, lines, "row", separator=",", names=names, is_frame=True)
-    for name, column in columns_of(source):
-        names.append(heading(name) if options.header else str(len(names) + 1))
-        grid.columns.append(_cells(column, options.trim))
+    held = {}
+    grid = Grid([], lines, lines, "row", separator=",", names=names)
+    for number, (label, column) in enumerate(columns_of(source), 1):
+        name = single_spaced(heading(label) if options.header else number)
+        names.append(name)
         if isinstance(column.dtype, pd.CategoricalDtype):
-            grid.declared_text.add(names[-1])
-    return table_from_grid(grid, "the frame", options)
+            grid.declared_text.add(name)
+        held[name] = pd.api.types.infer_dtype(getattr(column.dtype, "categories", column))
+        grid.columns.append(_cells(column, held[name], options.trim))
+    return replace(table_from_grid(grid, "the frame", options), is_frame=True, held=held)
 
 
 def library_of(source: object) -> str | None:
@@ -84,12 +90,11 @@ def _from_polars(column: Any) -> pd.Series:
     return series.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else series
 
 
-def _cells(column: pd.Series, trim: bool) -> Cells:
+def _cells(column: pd.Series, held: str, trim: bool) -> Cells:
     if isinstance(column.dtype, pd.CategoricalDtype):
         levels = pd.Series(column.cat.categories).astype(str).tolist()
         return np.array(trimmed([*levels, ""], trim), TEXT)[np.asarray(column.cat.codes, np.intp)]
     kind = column.dtype.kind
-    held = pd.api.types.infer_dtype(column) if kind == "O" else None
     if kind == "m" or held == "timedelta":
         return np.asarray(pd.to_timedelta(column).dt.total_seconds(), float)
     if kind == "f":
