@@ -29,10 +29,10 @@ from riskbound.methods.summary import summarise
 from riskbound.metrics import check_metrics, default_metric
 from riskbound.sampling import Grouped, make_design
 from riskbound.selection.candidates import make_candidate, make_space
-from riskbound.selection.checks import check_groups, check_rows, check_target
 from riskbound.selection.cv_results import param_columns, summarise_failures
 from riskbound.selection.problem import Problem, Scoring
 from riskbound.selection.strategy import GridSearch, Strategy
+from riskbound.selection.training_rows import check_groups, check_rows, check_target
 from riskbound.storage.run import Run, Trusted
 from riskbound.tables import describe_rows
 

@@ -93,7 +93,7 @@ def test_repeated_ids_are_refused_until_they_are_grouped(claims, cli, write):
         assert result.status == 2
         assert "--group id" in result.err
     assert claims(file, *COLUMNS, "--group", "id") == claims(write(ROWS[:50], "one.csv"), *COLUMNS)
-    assert "independent all the same" in cli("certify", file, *COLUMNS, "--independent").out
+    assert "declared to be independent" in cli("certify", file, *COLUMNS, "--independent").out
     strays = write(pd.concat([ROWS[:50].assign(batch=n) for n in range(2)]))
     result = cli("certify", strays, *COLUMNS, "--item", "id", "--group", "batch")
     assert "comes again under another 'batch'" in result.err

@@ -47,7 +47,7 @@ def table(tmp_path, monkeypatch):
         (f"{SELECT} --jobs 0", "--jobs=0 is not"),
         (f"{SELECT} --metric auc", "error_quantile.\n"),
         (f"{SELECT} --method bootstrap --by guess", "for --by. Use --method hold-out."),
-        (f"{SELECT} --method bootstrap --metric recall", "capped_mse), not 'recall'. --method"),
+        (f"{SELECT} --method bootstrap --metric recall", "capped_mse), not recall. --method"),
         (f"{SELECT} --method privacy --bound kl", "--bound does not apply"),
         ("select t.csv --target y --method compression --two-sided", "Leave out --two-sided"),
         ("select t.csv --target y --models svm --metric brier", "Choose other --models"),

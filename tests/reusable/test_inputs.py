@@ -127,7 +127,7 @@ def test_two_test_sets_with_the_same_answers_cannot_be_told_apart(tmp_path):
         (PETS, {"mechanism": "ladders"}, "Choose from"),
         (PETS, {"n_queries": 0}, "whole number"),
         (PETS, {"n_queries": 2.5}, "whole number"),
-        (PETS, {"noise": 0.1}, "no setting noise"),
+        (PETS, {"noise": 0.1}, "takes no noise"),
         (PETS, {"mechanism": "thresholdout", "noise": 0}, "above 0"),
         (PETS, {"mechanism": "split", "n_queries": 101}, "its own rows"),
         (PETS, {"confidence_level": 95}, "pass 0.95"),

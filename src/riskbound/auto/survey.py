@@ -21,8 +21,8 @@ from riskbound.methods.summary import constant_predictor
 from riskbound.metrics import default_metric
 from riskbound.metrics.capped import cap_spanning
 from riskbound.sampling import make_design
-from riskbound.selection.checks import check_groups, check_rows, check_target
 from riskbound.selection.kinds import TableShape
+from riskbound.selection.training_rows import check_groups, check_rows, check_target
 from riskbound.storage.run import Run
 from riskbound.tables import ReadOptions, describe_rows
 

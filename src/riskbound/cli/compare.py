@@ -26,10 +26,10 @@ def compare(
         bool, typer.Option("--lower-is-better", help="The values are losses.")
     ] = False,
     group: options.Group = None,
-    independent: options.Independent = False,
+    independent: options.IsIndependent = False,
     confidence: options.Confidence = 0.95,
     anytime: options.Anytime = False,
-    bound: options.Bound = "gaffke",
+    bound: options.BoundName = "gaffke",
     answer_filter: options.Filter = None,
     unscored: options.Unscored = None,
     out: options.Out = None,

@@ -29,7 +29,7 @@ _MECHANISM = (
     "thresholdout checks your training error."
 )
 
-Ledger = Annotated[Path, typer.Argument(metavar="LEDGER", help="The holdout's SQLite file.")]
+LedgerFile = Annotated[Path, typer.Argument(metavar="LEDGER", help="The holdout's SQLite file.")]
 Id = Annotated[
     str | None, typer.Option("--id", "--item", metavar="COL", help="Column of the rows' ids.")
 ]
@@ -46,7 +46,7 @@ def _number(help: str) -> Any:
 @holdout.command()
 @with_read_options
 def create(
-    ledger: Ledger,
+    ledger: LedgerFile,
     file: Annotated[str, typer.Argument(metavar="LABELS", help="A table of ids and labels.")],
     truth: Annotated[
         str | None, typer.Option("--truth", "--target", metavar="COL", help="Column of the labels.")
@@ -65,9 +65,9 @@ def create(
     metric: Annotated[
         str | None, _option("NAME", "error, accuracy, capped_mae or capped_mse.")
     ] = None,
-    cap: options.Cap = None,
+    cap: options.CapValue = None,
     group: options.Group = None,
-    independent: options.Independent = False,
+    independent: options.IsIndependent = False,
     expect: Annotated[float | None, _number("Show the margins at this error.")] = None,
     levels: Annotated[int | None, _option("N", "Ladder: steps that scores round to; 100.")] = None,
     overfits: Annotated[int | None, _option("N", "Thresholdout: noisy answers; 10.")] = None,
@@ -132,7 +132,7 @@ def create(
 @holdout.command()
 @with_read_options
 def submit(
-    ledger: Ledger,
+    ledger: LedgerFile,
     files: Annotated[
         list[str], typer.Argument(metavar="FILE", help="Tables of ids and predictions.")
     ],
@@ -199,7 +199,7 @@ def submit(
 
 @holdout.command()
 def status(
-    ledger: Ledger,
+    ledger: LedgerFile,
     query: Annotated[int | None, _option("N", "Show this query's answer in full.")] = None,
     show_all: Annotated[bool, typer.Option("--all", help="List every query.")] = False,
     out: Annotated[

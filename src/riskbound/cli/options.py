@@ -81,30 +81,30 @@ By = Annotated[
     list[str] | None,
     typer.Option("--by", metavar="COL", help="Also report on this column's subgroups. Repeatable."),
 ]
-Metric = Annotated[
+MetricNames = Annotated[
     list[str] | None, typer.Option("--metric", metavar="NAME", help="What to certify. Repeatable.")
 ]
 Positive = Annotated[
     str | None, typer.Option("--positive", metavar="LABEL", help="The positive class.")
 ]
-Cap = Annotated[
+CapValue = Annotated[
     float | None,
     typer.Option(
         "--cap", parser=_read_cap, metavar="X", help="The cap on each row's regression loss."
     ),
 ]
-Data = Annotated[
+TableFile = Annotated[
     str, typer.Argument(metavar="DATA", help="A table: CSV, Excel, Parquet and so on; - for stdin.")
 ]
 Target = Annotated[str, typer.Option("--target", metavar="COL", help="The column to predict.")]
 Drop = Annotated[
     list[str] | None, typer.Option("--drop", metavar="COL", help="Not a feature. Repeatable.")
 ]
-Task = Annotated[
+TaskName = Annotated[
     str | None,
     typer.Option("--task", metavar="NAME", help="classification or regression; else guessed."),
 ]
-Independent = Annotated[
+IsIndependent = Annotated[
     bool, typer.Option("--independent", help="Rows are independent although they look related.")
 ]
 Out = Annotated[
@@ -137,7 +137,7 @@ Anytime = Annotated[
     bool,
     typer.Option("--anytime", help="Stay valid however often you add rows and look again. Wider."),
 ]
-Bound = Annotated[
+BoundName = Annotated[
     Literal["gaffke", "kl"],
     typer.Option("--bound", help="For real-valued means; kl is looser, with a textbook proof."),
 ]

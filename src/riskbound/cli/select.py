@@ -22,16 +22,16 @@ _METHOD = (
 
 @with_read_options
 def select(
-    data: options.Data,
+    data: options.TableFile,
     target: options.Target,
     group: options.Group = None,
-    independent: options.Independent = False,
+    independent: options.IsIndependent = False,
     by: options.By = None,
     drop: options.Drop = None,
-    task: options.Task = None,
-    metric: options.Metric = None,
+    task: options.TaskName = None,
+    metric: options.MetricNames = None,
     positive: options.Positive = None,
-    cap: options.Cap = None,
+    cap: options.CapValue = None,
     quantile: options.Quantile = None,
     models: Annotated[str | None, typer.Option(metavar="NAMES", help=_MODELS)] = None,
     method: Annotated[str, typer.Option(metavar="NAME", help=_METHOD)] = "hold-out",

@@ -17,13 +17,13 @@ if TYPE_CHECKING:
 
 @with_read_options
 def survey(
-    data: options.Data,
+    data: options.TableFile,
     target: options.Target,
     group: options.Group = None,
-    independent: options.Independent = False,
+    independent: options.IsIndependent = False,
     drop: options.Drop = None,
-    task: options.Task = None,
-    cap: options.Cap = None,
+    task: options.TaskName = None,
+    cap: options.CapValue = None,
     confidence: options.Confidence = 0.95,
     seed: options.Seed = 0,
     out: options.Out = None,

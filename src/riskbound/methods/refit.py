@@ -26,8 +26,8 @@ from riskbound.metrics import metric_named, name_metrics
 from riskbound.metrics.metric import PredictionLoss
 from riskbound.models.random_pick import RandomPick
 from riskbound.sampling import make_design
-from riskbound.selection.checks import check_groups
 from riskbound.selection.problem import Problem
+from riskbound.selection.training_rows import check_groups
 
 
 class Refit(NamedTuple):

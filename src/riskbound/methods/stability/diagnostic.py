@@ -22,7 +22,7 @@ from riskbound.methods.method import model_output
 from riskbound.methods.stability.own_constant import leave_one_out_loss
 from riskbound.metrics import default_metric
 from riskbound.selection.candidates import make_candidate
-from riskbound.selection.checks import check_rows, check_target
+from riskbound.selection.training_rows import check_rows, check_target
 
 PREMISE = (
     "the learner is at least as stable on all rows as on a block. That is unproved, and false for "
