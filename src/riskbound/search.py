@@ -11,6 +11,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, MetaEstimatorMixin
 from sklearn.exceptions import FitFailedWarning
 from sklearn.metrics import check_scoring
+from sklearn.model_selection import TimeSeriesSplit
 from sklearn.utils import check_array, estimator_html_repr, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
@@ -27,7 +28,7 @@ from riskbound.methods.method import Method
 from riskbound.methods.refit import Refit, certify_refit
 from riskbound.methods.summary import summarise
 from riskbound.metrics import check_metrics, default_metric
-from riskbound.sampling import Grouped, make_design
+from riskbound.sampling import Design, Grouped, make_design
 from riskbound.selection.candidates import make_candidate, make_space
 from riskbound.selection.cv_results import param_columns, summarise_failures
 from riskbound.selection.problem import Problem, Scoring
@@ -51,7 +52,7 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
     param_grid : dict or list of dict, optional
         As in ``GridSearchCV``; a grid may swap whole steps. With None, nothing is selected.
     cv, scoring : optional
-        As in ``GridSearchCV``. They steer selection only, and never the guarantee.
+        As in ``GridSearchCV``. They steer selection, and cannot make the guarantee false.
     method : Method, default ``HoldOut()``
     metrics : str, Loss, ErrorQuantile or a list of them, optional
         What to certify: by default ``"error"`` or ``"capped_mae"``. The first also selects,
@@ -86,8 +87,8 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
     best_params_, best_index_, best_score_
         The winner and its selection score, which is no guarantee. Absent when the method
         returns a random pick among several winners.
-    test_indices_ : array
-        With ``HoldOut``, the positions of the certifying rows.
+    test_indices_, train_indices_ : array
+        With ``HoldOut``, the positions of the certifying rows, and of those learned from.
     summary_, schema_ : dict
         The leaderboard and the columns of ``X``, as a saved run holds them.
 
@@ -101,7 +102,7 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
     True
     """
 
-    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True, "by": True}
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True, "by": True, "time": True}
 
     def __init__(
         self,
@@ -146,7 +147,15 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         self.error_score = error_score
         self.return_train_score = return_train_score
 
-    def fit(self, X: Any, y: Any, groups: Any = None, by: Any = None, **fit_params: Any) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        by: Any = None,
+        time: Any = None,
+        **fit_params: Any,
+    ) -> Self:
         """Select, fit and certify.
 
         Parameters
@@ -157,13 +166,16 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
             The independent unit of each row, such as a patient. No unit crosses any split.
         by : array, frame or dict of arrays, optional
             Subgroups to report on, such as sex or site.
+        time : array of shape (n_samples,), optional
+            When each row came, as dates or numbers. Selection then uses forward folds, and the
+            latest rows certify their own period. ``cv=TimeSeriesSplit()`` means the rows' order.
         **fit_params
             Passed to the candidates' ``fit``. Claims are never weighted.
         """
         for learned in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, learned)  # a failed fit must not leave an old certificate behind
         method = self._method()
-        problem = self._problem(X, y, groups, by, fit_params)
+        problem = self._problem(X, y, fit_params, groups, by, time)
         method.check_scope(problem)
         outcome = method.run(problem)
         self.certificate_ = method.certificate(problem, outcome)
@@ -213,7 +225,7 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         model = self._model()
         if self.certificate_.assumes(Grouped.assumption) == (groups_unlabelled is None):
             raise Refusal("Give groups_unlabelled if, and only if, the search was given groups.")
-        problem = self._problem(X, y, None, None, fit_params)
+        problem = self._problem(X, y, fit_params)
         winners = getattr(self, "split_params_", None) or [self.best_params_]
         wins = [[repr(winner) for winner in winners].count(repr(each)) for each in winners]
         winner = make_candidate(self.estimator, winners[int(np.argmax(wins))], problem.design.seed)
@@ -256,7 +268,15 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
             raise Refusal(f"method must be an instance such as HoldOut(), not {self.method!r}.")
         return self.method
 
-    def _problem(self, X: Any, y: Any, groups: Any, by: Any, fit_params: dict[str, Any]) -> Problem:
+    def _problem(
+        self,
+        X: Any,
+        y: Any,
+        fit_params: dict[str, Any],
+        groups: Any = None,
+        by: Any = None,
+        time: Any = None,
+    ) -> Problem:
         if not self.refit or callable(self.refit):
             raise Refusal(
                 "refit must be True or a score's name: the certificate is about a fitted winner."
@@ -268,7 +288,7 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         task = "classification" if space.is_classification else "regression"
         return Problem(
             data=Data(X, y, fit_params),
-            design=make_design(len(y), groups=check_groups(groups, len(y)), seed=seed),
+            design=self._design(len(y), groups, time, seed),
             question=Question(
                 metrics=check_metrics(default if self.metrics is None else self.metrics, task),
                 pos_label=self.pos_label,
@@ -286,6 +306,15 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
             fitter=Fitter(self.n_jobs, self.cache, bool(self.verbose) or self.progress),
         )
 
+    def _design(self, n_rows: int, groups: Any, time: Any, seed: int) -> Design:
+        options: dict[str, Any] = {}
+        if isinstance(self.cv, TimeSeriesSplit):
+            options = {"gap": self.cv.gap, "is_position": time is None}
+            time = np.arange(1, n_rows + 1) if time is None else time
+        return make_design(
+            n_rows, groups=check_groups(groups, n_rows), time=time, seed=seed, **options
+        )
+
     def _model(self) -> Any:
         check_is_fitted(self, "best_estimator_")
         return self.best_estimator_
@@ -297,7 +326,9 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         X, n_rows = check_array(X, accept_sparse="csr"), self.certificate_.provenance["n_rows"]
         if X.shape[1] != n_rows:
             raise Refusal(f"X has {X.shape[1]} columns; give one per row of fit, {n_rows}.")
-        return X[:, np.delete(np.arange(n_rows), self.test_indices_)]
+        return X[
+            :, getattr(self, "train_indices_", np.delete(np.arange(n_rows), self.test_indices_))
+        ]
 
     def predict(self, X: Any) -> Any:
         """Predict with the certified model."""

@@ -32,6 +32,7 @@ def certify_table(
     item: str | None = None,
     where: Mapping[str, Any] | None = None,
     groups: str | None = None,
+    time: str | None = None,
     independent: bool = False,
     by: str | Sequence[str] | None = None,
     levels: Mapping[str, Sequence[Any]] | None = None,
@@ -53,8 +54,8 @@ def certify_table(
         The column of the id on which several tables are joined.
     where : dict of column name to value, optional
         Keep only these rows, such as one model's.
-    groups, by : str, optional
-        The column of the independent unit, and those of subgroups.
+    groups, time, by : str, optional
+        The column of the independent unit, that of the time, and those of subgroups.
     independent : bool
         Your word that the rows are independent, although they look related.
     answer_filter, unscored : optional
@@ -92,8 +93,9 @@ def certify_table(
         )
     units = None if groups is None else complete.groups(tables.holding(groups), groups)
     used, assumptions = [truth, prediction, loss, score, groups, *probabilities], []
-    for table in () if first.is_log else tables.tables:
+    for table in () if first.is_log or time else tables.tables:
         assumptions += complete.independence(table, used, units, is_promised=independent)
+    settings["time"] = None if time is None else complete.times(tables.holding(time), time)
     settings |= {"groups": units, **_subgroups(tables, column_names(by, "by"), levels or {})}
     if truth is not None:
         certificate = _from_outputs(tables, truth, prediction, probabilities, **settings)

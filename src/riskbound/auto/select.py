@@ -24,6 +24,7 @@ def select(
     target: str,
     *,
     groups: str | None = None,
+    time: str | None = None,
     independent: bool = False,
     by: str | Sequence[str] | None = None,
     drop: str | Sequence[str] | None = (),
@@ -55,6 +56,9 @@ def select(
         The column to predict.
     groups : str, optional
         The column of the independent unit, such as the patient.
+    time : str, optional
+        The column of dates or numbers that orders the rows. The latest rows then certify the
+        average risk over their own period.
     independent : bool
         Your word that the rows are independent, although they look related.
     by : str or list of str, optional
@@ -95,6 +99,7 @@ def select(
         read_options,
         target=column_name(target, "target"),
         groups=groups,
+        time=column_name(time, "time"),
         by=by,
         drop=drop,
         task=task,
@@ -118,7 +123,7 @@ def select(
     )
     LOG.info(f"Method: {recipe.name}. Candidates: {len(recipe.candidates)}.")
     with quiet_candidates():
-        search.fit(data.X, data.y, data.groups, data.by)
+        search.fit(data.X, data.y, data.groups, data.by, data.time)
     names = list(recipe.candidates)
     named = [entry | {"name": names[entry["index"]]} for entry in search.summary_["leaderboard"]]
     summary = search.summary_ | {"leaderboard": named}

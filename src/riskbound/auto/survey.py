@@ -1,8 +1,8 @@
 """Every family of methods on one table, side by side."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -97,6 +97,7 @@ def survey(
     target: str | None = None,
     task: str | None = None,
     groups: Any = None,
+    time: Any = None,
     independent: bool = False,
     drop: str | Sequence[str] | None = (),
     cap: float | None = None,
@@ -118,33 +119,40 @@ def survey(
     y : array of shape (n_samples,)
     target : str
         In place of ``y``: its column in ``X``, which is then read as :func:`select` reads a table.
-        ``groups`` then names a column too.
+        ``groups`` and ``time`` then name columns too.
     cap : float, optional
         For regression. By default a tenth of the rows is set aside to give all families one cap.
-    task, groups, independent, drop, confidence_level, random_state, n_jobs, progress, read_options
-        As in :func:`select`.
+    task, groups, time, independent, drop, confidence_level, random_state, n_jobs, progress
+        As in :func:`select`, and so is ``read_options``.
     """
     share, data = Budget.from_confidence(confidence_level).split(len(FAMILIES)), None
     if (y is None) == (target is None) or (target is None and (drop or read_options)):
         raise Refusal("Give either y, or the name of its column as target. drop goes with target.")
     if target is not None:
-        columns: dict[str, Any] = {"target": target, "task": task, "independent": independent}
+        columns: dict[str, Any] = {
+            "target": target,
+            "task": task,
+            "time": time,
+            "independent": independent,
+        }
         data = read_training_data(X, read_options, groups=groups, drop=drop, cap=cap, **columns)
-        X, y, groups, task = data.X, data.y, data.groups, data.task
+        X, y, groups, time, task = data.X, data.y, data.groups, data.time, data.task
     is_classification, schema = choose_task(task, y) == "classification", describe_rows(X)
     X, y = check_rows(X, check_target(y, is_classification))
-    design = make_design(len(y), groups=check_groups(groups, len(y)), seed=random_state)
+    design = make_design(len(y), groups=check_groups(groups, len(y)), time=time, seed=random_state)
     notes = [f"The budget was split over {len(FAMILIES)} families of methods before any fit."]
-    if not is_classification and cap is None:
+    if not is_classification and cap is None and design.is_independent:  # else only one applies
         aside, kept = design.hold_out(_SHARE_FOR_CAP, "the share for the cap")
         cap = cap_spanning(y[aside])[default_metric(is_regression=True).name]
         X, y, design = take_rows(X, kept), y[kept], design.take(kept)
         notes.append(f"{len(aside):,} further rows were used only to set the cap.")
     shape = TableShape.of(X, y, is_classification=is_classification)
 
+    columns_of_design = {} if design.column is None else {design.option: design.column}
+
     def try_family(family: str) -> SurveyRow:
         LOG.info(f"Family {FAMILIES.index(family) + 1} of {len(FAMILIES)}: {family}.")
-        started = time.perf_counter()
+        started = perf_counter()
         try:
             search = family_recipes(family, shape)[0].search(
                 confidence_level=float(np.nextafter(1 - share.delta, 1)),
@@ -154,14 +162,14 @@ def survey(
                 progress=progress,
             )
             with quiet_candidates():
-                own = search.fit(X, y, design.column).certificate_
+                own = search.fit(X, y, **columns_of_design).certificate_
         except ValueError as error:
             reason = error.message if isinstance(error, Refusal) else str(error)
-            return SurveyRow(family=family, seconds=time.perf_counter() - started, reason=reason)
+            return SurveyRow(family=family, seconds=perf_counter() - started, reason=reason)
         caveats = () if search.method is None or search.method.hashes_data else (_NOT_PRIVATE,)
         return SurveyRow(
             family=family,
-            seconds=time.perf_counter() - started,
+            seconds=perf_counter() - started,
             model=search.best_estimator_,
             certificate=own.amended(confidence_level=confidence_level, notes=(*notes, *caveats)),
         )

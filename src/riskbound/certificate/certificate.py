@@ -16,7 +16,7 @@ from riskbound.certificate.hashing import hash_values
 from riskbound.certificate.json_format import FORMAT, read_fields, write_fields
 from riskbound.certificate.notebook import as_html
 from riskbound.certificate.text import as_text
-from riskbound.certificate.view import View, name_claim
+from riskbound.certificate.view import Caution, View, name_claim
 from riskbound.sampling import Design, Grouped
 
 if TYPE_CHECKING:
@@ -54,6 +54,8 @@ class Certificate:
         Row count, seed, hashes and library versions.
     notes : tuple of str
         Facts that a reader should know, on which the claims do not depend.
+    cautions : tuple of (str, str)
+        Findings that make the headline doubtful, each as a lead and an explanation.
     """
 
     confidence_level: float
@@ -64,12 +66,14 @@ class Certificate:
     claims: tuple[Claim, ...]
     provenance: Mapping[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    cautions: tuple[Caution, ...] = ()
     format: int = FORMAT
 
     def __post_init__(self) -> None:
         typed = (a if isinstance(a, Assumption) else Assumption(a) for a in self.assumptions)
         object.__setattr__(self, "assumptions", tuple(dict.fromkeys(typed)))
         object.__setattr__(self, "notes", tuple(dict.fromkeys(self.notes)))
+        object.__setattr__(self, "cautions", tuple(Caution(*each) for each in self.cautions))
         object.__setattr__(self, "scope", self.scope or f"on new {self.unit}s")
 
     def assumes(self, kind: Assumption) -> bool:
@@ -86,14 +90,16 @@ class Certificate:
         *,
         assumptions: Sequence[Assumption] = (),
         notes: Sequence[str] = (),
+        cautions: Sequence[Caution] = (),
         provenance: Mapping[str, Any] | None = None,
         **replaced: Any,
     ) -> "Certificate":
-        """Return a copy with more assumptions, notes or provenance, and other fields replaced."""
+        """Return a copy with these additions, and with any other fields replaced."""
         return replace(
             self,
             assumptions=(*self.assumptions, *assumptions),
             notes=(*self.notes, *notes),
+            cautions=(*self.cautions, *cautions),
             provenance={**self.provenance, **(provenance or {})},
             **replaced,
         )

@@ -28,7 +28,7 @@ def write_fields(certificate: Mapping[str, Any]) -> str:
         if name == "claims":
             rows = ",\n".join(f"    {_dump(_write_claim(claim))}" for claim in value)
             lines.append(f'"claims": [\n{rows}\n  ]')
-        elif value or name != "notes":
+        elif value or name not in ("notes", "cautions"):
             lines.append(f'"{name}": {_dump(value)}')
     return "{\n  " + ",\n  ".join(lines) + "\n}\n"
 
@@ -81,8 +81,15 @@ def read_fields(text: str | bytes) -> dict[str, Any]:
         "assumptions": assumptions,
         "claims": tuple(map(_read_claim, _take(document, "claims", list))),
         "provenance": _take(document, "provenance", dict),
+        "cautions": tuple(map(_read_caution, _take(document, "cautions", list, NoneType) or ())),
         "notes": tuple(map(str, _take(document, "notes", list, NoneType) or ())),
     }
+
+
+def _read_caution(caution: object) -> tuple[str, str]:
+    if not isinstance(caution, list) or [*map(type, caution)] != [str, str]:
+        raise Refusal("This is not a certificate: each of its cautions must be a pair of texts.")
+    return caution[0], caution[1]
 
 
 def _read_claim(claim: object) -> Claim:

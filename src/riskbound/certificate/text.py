@@ -15,11 +15,13 @@ def as_text(view: View, body: Sequence[str] | None = None) -> str:
     """Give the guarantee, what it is about and what it assumes. ``body`` replaces the claims."""
     if body is None and view.evidence:
         body = [f"{view.evidence[0].upper()}{view.evidence[1:]}."]
+    cautions, n_found = [*map(" ".join, view.cautions)], len(view.certificate.cautions)
     return "\n".join(
         [
             view.headline,
+            *cautions[:n_found],
             *(_claims_table(view) if body is None else body),
-            *(" ".join(caution) for caution in view.cautions),
+            *cautions[n_found:],
             *view.about,
             "It assumes that:",
             *(f"  - {assumption}" for assumption in view.certificate.assumptions),

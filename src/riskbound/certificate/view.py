@@ -14,6 +14,7 @@ from riskbound._base.words import counted
 from riskbound.certificate.assumptions import SAME_PERIOD
 from riskbound.certificate.claim import Claim
 from riskbound.metrics import metric_named
+from riskbound.sampling import Ordered
 
 if TYPE_CHECKING:
     from riskbound.certificate.certificate import Certificate
@@ -104,7 +105,7 @@ class View:
             baseline = _describe_constant(rival, constant)
             if not rival.is_vacuous and not beats(rival, constant["value"]):
                 lead = "The guarantee is no better than always giving one answer."
-                cautions.insert(0, Caution(lead, "More rows or better columns would help."))
+                cautions.append(Caution(lead, "More rows or better columns would help."))
         return cls(
             certificate=certificate,
             headline=headline,
@@ -117,6 +118,23 @@ class View:
     def claims(self, most: int | None = None) -> list[ClaimView]:
         """Return the first few claims, or all."""
         return [ClaimView.of(claim) for claim in self.certificate.claims[:most]]
+
+    @property
+    def reading(self) -> str:
+        """What the confidence level is, and what it is not."""
+        certificate, level = self.certificate, format_level(self.certificate.confidence_level)
+        what = "its statement is" if len(certificate.claims) == 1 else "all its statements are"
+        about = (
+            f"the long run, over many new {certificate.unit}s like those tested; any one batch can "
+            "do better or worse"
+        )
+        if certificate.assumes(Ordered.assumption):
+            about = "how the model could be expected to do in that period, with luck taken out"
+        return (
+            f"This is about {about}. The {level} belongs to the procedure: run on fresh data again "
+            f"and again, {what} true in at least {level} of runs. It is not the chance that a "
+            "single case comes out right."
+        )
 
     @property
     def about(self) -> list[str]:
@@ -182,7 +200,7 @@ def describe_claim(claim: Claim, unit: str = "row") -> str:
 
 
 def _cautions(certificate: "Certificate") -> list[Caution]:
-    claims, found = certificate.claims, []
+    claims, found = certificate.claims, list(certificate.cautions)
     vacuous = [claim for claim in claims if claim.is_vacuous]
     if vacuous and len(vacuous) == len(claims):
         fix = vacuous[0].note or "More rows or a better model would help."
@@ -194,9 +212,11 @@ def _cautions(certificate: "Certificate") -> list[Caution]:
     if any(metric_named(claim.metric).is_capped(claim.of) for claim in claims):
         why = "A row's loss above the cap counts as the cap, so the uncapped mean may be higher."
         found.append(Caution("Large errors are capped.", why))
+    future = "This does not cover the future."
     if certificate.assumes(SAME_PERIOD):
-        why = "The rows are in date order; it covers rows from the same period."
-        found.append(Caution("This does not cover the future.", why))
+        found.append(Caution(future, "It covers further rows from the same period as these."))
+    if certificate.assumes(Ordered.assumption):
+        found.append(Caution(future, "To see whether it goes on holding, monitor the model."))
     return found
 
 

@@ -77,6 +77,10 @@ Group = Annotated[
         "--group", metavar="COL", help="Column of the independent unit, such as a patient."
     ),
 ]
+Time = Annotated[
+    str | None,
+    typer.Option("--time", metavar="COL", help="Column that orders the rows; certifies a period."),
+]
 By = Annotated[
     list[str] | None,
     typer.Option("--by", metavar="COL", help="Also report on this column's subgroups. Repeatable."),

@@ -30,6 +30,7 @@ def certify(
     labels: Sequence[Any] | None = None,
     cap: Cap = None,
     groups: ArrayLike | None = None,
+    time: ArrayLike | None = None,
     by: Any = None,
     levels: Mapping[str, Sequence[Any]] | None = None,
     confidence_level: float = 0.95,
@@ -60,10 +61,13 @@ def certify(
         For the capped metrics. Choose it without looking at these rows.
     groups : array of shape (n_rows,), optional
         The independent unit that each row belongs to, such as the patient.
+    time : array of shape (n_rows,), optional
+        When each row came, as dates or numbers. The claims are then averages over that period,
+        and need no independence.
     by : array, series, frame or dict of arrays, optional
         Subgroups to make each claim about as well, such as sex and site.
     levels : dict of column name to list, optional
-        The levels of ``by``. Needed with ``anytime``, or if ``by`` varies within a group.
+        The levels of ``by``. Needed with ``anytime`` or ``time``, or if it varies in a group.
     confidence_level : float
         The probability that all claims hold together.
     two_sided : bool
@@ -93,13 +97,18 @@ def certify(
         confidence_level=confidence_level,
         two_sided=two_sided,
     )
-    _check_request(question.metrics, y_pred, y_score, anytime)
-    refuse_reordered(y_true=y_true, y_pred=y_pred, y_score=y_score, groups=groups, by=by)
+    _check_request(question.metrics, y_pred, y_score)
+    refuse_reordered(y_true=y_true, y_pred=y_pred, y_score=y_score, groups=groups, time=time, by=by)
     outputs = read_outputs(question, y_true, y_pred, y_score)
     if any(metric.task == "classification" for metric in question.metrics):
         outputs = _with_matched_labels(outputs, labels)
     design = make_design(
-        len(outputs.truth), groups=groups, seed=random_state, bound=bound, anytime=bool(anytime)
+        len(outputs.truth),
+        groups=groups,
+        time=time,
+        seed=random_state,
+        bound=bound,
+        anytime=bool(anytime),
     )
     data = [outputs.truth, outputs.prediction, outputs.scores]
     return claim_all(question, outputs, design).certificate(question, design, data)
@@ -112,6 +121,7 @@ def certify_losses(
     cap: float | None = None,
     higher_is_better: bool = False,
     groups: ArrayLike | None = None,
+    time: ArrayLike | None = None,
     by: Any = None,
     levels: Mapping[str, Sequence[Any]] | None = None,
     confidence_level: float = 0.95,
@@ -133,7 +143,7 @@ def certify_losses(
         claim is about the mean of ``min(loss, cap)``. Choose it without looking at these rows.
     higher_is_better : bool
         The values are scores: bound their mean from below, as the metric ``"score"``.
-    groups, by, levels, confidence_level, two_sided, anytime, bound, random_state
+    groups, time, by, levels, confidence_level, two_sided, anytime, bound, random_state
         As for :func:`certify`.
 
     Examples
@@ -142,7 +152,7 @@ def certify_losses(
     0.6236
     """
     metric, name = (SCORE, "scores") if higher_is_better else (LOSS, "losses")
-    refuse_reordered(losses=losses, groups=groups, by=by)
+    refuse_reordered(losses=losses, groups=groups, time=time, by=by)
     values = as_numbers(as_column(losses, name), name)
     if cap is None:
         unit, limits = rescale(values, loss_range, name, "loss_range")
@@ -166,7 +176,7 @@ def certify_losses(
         two_sided=two_sided,
     )
     design = make_design(
-        len(values), groups=groups, seed=random_state, bound=bound, anytime=bool(anytime)
+        len(values), groups=groups, time=time, seed=random_state, bound=bound, anytime=bool(anytime)
     )
     found = claim_all(question, Outputs(None, unit), design)
     found = replace(found, assumptions=[assumption, *found.assumptions])
@@ -197,15 +207,9 @@ def _with_matched_labels(outputs: Outputs, labels: Sequence[Any] | None) -> Outp
     return Outputs(matched[0], matched[1] if len(matched) > 1 else None, outputs.scores)
 
 
-def _check_request(metrics: Sequence[Metric], y_pred: Any, y_score: Any, anytime: bool) -> None:
+def _check_request(metrics: Sequence[Metric], y_pred: Any, y_score: Any) -> None:
     for metric in metrics:
         if metric.needs != "predictions" and y_score is None:
             raise Refusal(f"{metric} needs scores or probabilities.", "Give them as {y_score}.")
         if metric.needs == "predictions" and y_pred is None:
             raise Refusal(f"{metric} needs predictions.", "Give them as {y_pred}.")
-        if anytime and not metric.is_anytime:
-            raise Refusal(
-                f"{metric} has no bound that may be watched as rows arrive.",
-                "Leave it out, or fix the number of rows beforehand and certify once, without "
-                "{anytime}.",
-            )

@@ -10,7 +10,7 @@ from riskbound._base.words import list_some
 from riskbound.certificate.assumptions import KNOWN_CLASSES
 from riskbound.evaluation.question import Question
 from riskbound.metrics import Metric, Outputs, name_metrics
-from riskbound.sampling import Design
+from riskbound.sampling import Design, Independent
 
 MAX_CLASSES = 2000  # for metrics that bound each class
 _BINARY_CODES = ([0, 1], [-1, 1], [1, 2])
@@ -68,7 +68,8 @@ class Classes:
             )
         # Recall and precision need no assumption: a class that is absent from their column has a
         # trivial claim, and only makes the others' shares smaller.
-        is_conditional = not (self.design.anytime or self.design.is_grouped or metric.pools_classes)
+        is_plain = isinstance(self.design, Independent) and not self.design.anytime
+        is_conditional = is_plain and not metric.pools_classes
         if not self.is_declared and is_conditional and metric.classes == "all" and len(labels) > 2:
             self.notes.append(
                 f"{metric.quantity().capitalize()} is over the classes that these rows have. A "

@@ -99,7 +99,12 @@ class Comparison:
     @property
     def view(self) -> View:
         """The certificate in words, under the verdict."""
-        return replace(View.of(self.certificate), headline=self.headline, bound="", cautions=[])
+        return replace(
+            View.of(self.certificate),
+            headline=self.headline,
+            bound="",
+            cautions=list(self.certificate.cautions),
+        )
 
     @property
     def table(self) -> list[list[str]]:

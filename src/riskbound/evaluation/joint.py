@@ -7,10 +7,10 @@ from typing import Any
 
 from riskbound._base.assumption import Assumption
 from riskbound._base.inputs import Subset
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import Option, Refusal
 from riskbound._base.words import counted
 from riskbound.bounds.budget import Budget
-from riskbound.certificate import Certificate, Claim, make_certificate, make_claim
+from riskbound.certificate import Caution, Certificate, Claim, make_certificate, make_claim
 from riskbound.certificate.assumptions import (
     FIXED_SAMPLE,
     SAME_AT_EVERY_LOOK,
@@ -20,7 +20,7 @@ from riskbound.certificate.assumptions import (
 from riskbound.evaluation.classes import Classes
 from riskbound.evaluation.question import Question
 from riskbound.evaluation.subgroups import find_subgroups, subgroup_columns
-from riskbound.metrics import Metric, Outputs
+from riskbound.metrics import Metric, Outputs, name_metrics
 from riskbound.metrics.given import Loss
 from riskbound.sampling import Design
 
@@ -36,6 +36,7 @@ class Findings:
     claims: Sequence[Claim]
     assumptions: Sequence[Assumption] = ()
     notes: Sequence[str] = ()
+    cautions: Sequence[Caution] = ()
 
     def certificate(
         self,
@@ -57,8 +58,27 @@ class Findings:
             scope=design.scope,
             assumptions=[design.assumption, unseen, stopping, *self.assumptions],
             notes=self.notes,
+            cautions=self.cautions,
             **{"method": "fixed model", "subject": "the model that gave these outputs", **terms},
         )
+
+
+def check_design(metrics: Sequence[Metric], design: Design) -> None:
+    """Refuse a metric that has no bound under this design."""
+    for metric in metrics:
+        if design.anytime and not metric.is_anytime:
+            raise Refusal(
+                f"{metric} has no bound that may be watched as rows arrive.",
+                "Leave it out, or fix the number of rows beforehand and certify once, without "
+                "{anytime}.",
+            )
+        if metric.draws_rows and not design.is_independent:
+            raise Refusal(
+                f"{metric} is no average over rows, and its bound needs them to be independent.",
+                "With {option}, choose from {able}.",
+                option=Option(design.option),
+                able=name_metrics(lambda each: not each.draws_rows),
+            )
 
 
 def claim_all(question: Question, outputs: Outputs, design: Design) -> Findings:
@@ -67,6 +87,7 @@ def claim_all(question: Question, outputs: Outputs, design: Design) -> Findings:
     A population's share is split equally among the metrics, and a metric's among its classes, so
     that no metric's share depends on how many classes another one found.
     """
+    check_design(question.metrics, design)
     metrics = [each.with_cap(question.cap) for each in question.metrics]
     by = subgroup_columns(question.by, design.n_rows)
     subgroups = find_subgroups(by, question.levels, design)

@@ -103,6 +103,8 @@ def _declared_levels(levels: Any, names: list[str]) -> dict[str, list[Any]]:
 def _check_may_be_found(name: str, values: list[Any], codes: Codes, design: Design) -> None:
     if design.anytime:
         reason = "Every look must make the same claims"
+    elif not design.is_independent:
+        reason = "The rows depend on each other"
     elif design.is_grouped and _varies_within(design.units, codes):
         reason = f"{name} varies within a group"
     else:

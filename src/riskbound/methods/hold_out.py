@@ -12,11 +12,11 @@ from riskbound._base.refusal import Either, Refusal
 from riskbound._base.words import list_some
 from riskbound.certificate.assumptions import FIXED_SAMPLE
 from riskbound.evaluation.certify import read_outputs
-from riskbound.evaluation.joint import claim_all
+from riskbound.evaluation.joint import check_design, claim_all
 from riskbound.evaluation.question import Question
 from riskbound.evaluation.subgroups import subgroup_columns
 from riskbound.methods.method import Method, Outcome, describe_model
-from riskbound.sampling import Design
+from riskbound.sampling import Design, Independent
 from riskbound.sampling.design import draw_units
 from riskbound.selection.problem import Problem
 from riskbound.selection.scorers import model_scores
@@ -28,7 +28,7 @@ class HoldOut(Method):
 
     The default method, usually the tightest, and the only one that takes every metric and ``by``.
     The certifying rows (or groups) are a uniformly random subset. They are not stratified, for
-    which there is no such proof.
+    which there is no such proof. With ``time`` they are the latest rows.
 
     Parameters
     ----------
@@ -55,6 +55,7 @@ class HoldOut(Method):
         design = replace(problem.design, bound=self.bound)
         test, learn = design.hold_out(self.test_size, "test_size")
         question = _settled(problem, learn, test)
+        check_design(question.metrics, design)
         _check_outputs(problem)
 
         choice = Trials(problem, learn, question.cap).choose()
@@ -66,16 +67,20 @@ class HoldOut(Method):
         outputs = read_outputs(
             question, problem.data.y[test], np.ravel(model.predict(X_test())), scores
         )
-        found = claim_all(question, outputs, design.take(test))
+        tested = design.take(test)
+        found = claim_all(question, outputs, tested)
+        others = f"{'other' if design.is_independent else 'earlier'} {len(learn):,} rows"
         return Outcome(
             model=model,
             claims=found.claims,
-            subject=f"{describe_model(model)}, chosen and fitted on the other {len(learn):,} rows",
+            subject=f"{describe_model(model)}, chosen and fitted on the {others}",
             results=choice.results,
             best_index=choice.index,
             assumptions=[FIXED_SAMPLE, *found.assumptions],
             notes=found.notes,
-            attributes={"test_indices_": test},
+            cautions=found.cautions,
+            scope=tested.scope,
+            attributes={"test_indices_": test, "train_indices_": learn},
         )
 
 
@@ -97,7 +102,7 @@ def _settled(problem: Problem, learn: Rows, test: Rows) -> Question:
         pos_label=None if labels is None else positive_label(labels, wanted),
         cap=problem.cap_from(learn),
         by={name: column[test] for name, column in by.items()},
-        levels=levels if problem.design.is_grouped else None,
+        levels=None if isinstance(problem.design, Independent) else levels,
     )
 
 

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 
 from riskbound._base.assumption import Assumption
 from riskbound._base.refusal import HOLD_OUT, Message, Option, Refusal
-from riskbound.certificate import Certificate, Claim, make_certificate
+from riskbound.certificate import Caution, Certificate, Claim, make_certificate
 from riskbound.certificate.assumptions import FIXED_BEFOREHAND
 from riskbound.evaluation.mean_loss import MeanLoss
 from riskbound.models.random_pick import class_probabilities
@@ -35,6 +35,8 @@ class Outcome:
     best_index: int | None
     assumptions: Sequence[Assumption] = ()
     notes: Sequence[str] = ()
+    cautions: Sequence[Caution] = ()
+    scope: str | None = None  # if it is not the whole design's
     attributes: dict[str, Any] = field(default_factory=dict)  # more to set on the search
 
 
@@ -84,7 +86,7 @@ class Method(BaseEstimator):
             confidence_level=question.confidence_level,
             method=self.name,
             subject=outcome.subject,
-            scope=design.scope,
+            scope=outcome.scope or design.scope,
             assumptions=[
                 design.assumption,
                 FIXED_BEFOREHAND,
@@ -92,6 +94,7 @@ class Method(BaseEstimator):
                 *outcome.assumptions,
             ],
             notes=outcome.notes,
+            cautions=outcome.cautions,
         )
 
 

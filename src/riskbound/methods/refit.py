@@ -25,7 +25,7 @@ from riskbound.methods.resampling import Bootstrap, CrossValidation
 from riskbound.metrics import metric_named, name_metrics
 from riskbound.metrics.metric import PredictionLoss
 from riskbound.models.random_pick import RandomPick
-from riskbound.sampling import make_design
+from riskbound.sampling import Ordered, make_design
 from riskbound.selection.problem import Problem
 from riskbound.selection.training_rows import check_groups
 
@@ -89,6 +89,7 @@ def certify_refit(
             scope=certificate.scope,
             assumptions=(*certificate.assumptions, FRESH_ROWS),
             notes=[note],
+            cautions=certificate.cautions,
         ),
     )
 
@@ -99,6 +100,8 @@ def _claim_to_extend(problem: Problem, certificate: Certificate) -> tuple[Claim,
             "certify_refit follows HoldOut, CrossValidation or Bootstrap. The "
             f"{certificate.method} method already certifies a model on its own training rows."
         )
+    if certificate.assumes(Ordered.assumption):
+        raise Refusal("certify_refit needs independent rows, and this search was about a period.")
     if any(map(is_pairwise, problem.space.candidates)):
         raise Refusal("With a precomputed kernel the two models cannot share the same new rows.")
     for claim in certificate.claims:

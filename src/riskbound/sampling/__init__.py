@@ -3,14 +3,26 @@
 from typing import Any
 
 from riskbound._base.inputs import check_seed
+from riskbound._base.refusal import Refusal
 from riskbound.sampling.design import Design, Evidence
 from riskbound.sampling.grouped import Grouped
 from riskbound.sampling.independent import Independent
+from riskbound.sampling.ordered import Ordered
 
-__all__ = ["Design", "Evidence", "Grouped", "Independent", "make_design"]
+__all__ = ["Design", "Evidence", "Grouped", "Independent", "Ordered", "make_design"]
 
 
-def make_design(n_rows: int, *, groups: Any = None, seed: object = 0, **options: Any) -> Design:
+def make_design(
+    n_rows: int, *, groups: Any = None, time: Any = None, seed: object = 0, **options: Any
+) -> Design:
     """Return the design that the caller's arguments describe."""
     options |= {"n_rows": n_rows, "seed": check_seed(seed)}
+    if time is not None and groups is not None:
+        raise Refusal(
+            "A claim is either about new groups or about a period.",
+            "For the period, in which known groups come again, give only {time}. For new groups "
+            "from the same period, give only {groups}.",
+        )
+    if time is not None:
+        return Ordered.of(time, **options)
     return Independent(**options) if groups is None else Grouped.of(groups, **options)

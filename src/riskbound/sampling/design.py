@@ -66,6 +66,7 @@ class Design(ABC):
     unit: ClassVar[str] = "row"  # what a claim's n counts
     assumption: ClassVar[Assumption]
     option: ClassVar[str] = ""  # the argument that asks for it
+    is_independent: ClassVar[bool] = True  # whether its units are
 
     n_rows: int
     seed: int = 0
@@ -109,6 +110,10 @@ class Design(ABC):
         units = self.units
         drawn, rest = draw_units(int(units.max()) + 1, size, self.seed, option, f"{self.unit}s")
         return rows_of_units(drawn, units), rows_of_units(rest, units)
+
+    def folds(self, rows: Rows, n_splits: int) -> list[Split] | None:
+        """Return its own folds of ``rows``, or None if any split that keeps units whole will do."""
+        return None
 
     def count(self, rows: Subset) -> int:
         """Count the units that have a row among ``rows``."""

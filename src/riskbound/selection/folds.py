@@ -7,7 +7,13 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import GroupKFold, KFold, PredefinedSplit, StratifiedKFold
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    PredefinedSplit,
+    StratifiedKFold,
+    TimeSeriesSplit,
+)
 
 from riskbound._base.inputs import Rows, Split
 from riskbound._base.refusal import Either, Refusal
@@ -33,6 +39,8 @@ def selection_splits(problem: Problem, rows: Rows, cv: Any) -> list[Split]:
         )
     if isinstance(cv, PredefinedSplit):
         cv = cv.split()
+    if not _is_explicit(cv) and (own := problem.design.folds(rows, _count_folds(cv))):
+        return own
     if hasattr(cv, "draw"):
         splits = _expand(cv.draw(firsts.size, problem.design.seed), units)
     elif isinstance(cv, Integral) or (hasattr(cv, "split") and not isinstance(cv, str)):
@@ -46,6 +54,18 @@ def selection_splits(problem: Problem, rows: Rows, cv: Any) -> list[Split]:
     if not usable:
         raise Refusal("cv gives no split of the learning rows with rows on both sides.")
     return usable
+
+
+def _is_explicit(cv: Any) -> bool:
+    """Say whether ``cv`` is followed as it is, even where the design has folds of its own."""
+    is_library = type(cv).__module__.startswith("sklearn.")
+    return isinstance(cv, TimeSeriesSplit) or not (
+        isinstance(cv, Integral) or hasattr(cv, "draw") or is_library
+    )
+
+
+def _count_folds(cv: Any) -> int:
+    return int(cv) if isinstance(cv, Integral) else min(getattr(cv, "n_splits", 5), 10)
 
 
 def _k_fold(problem: Problem, rows: Rows, units: Rows, n_splits: int) -> Any:

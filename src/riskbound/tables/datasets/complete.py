@@ -13,6 +13,7 @@ from riskbound._base.inputs import Floats
 from riskbound._base.refusal import Either, Message, Option, Refusal
 from riskbound._base.words import counted, quoted
 from riskbound.metrics.ranges import check_range
+from riskbound.tables.cells import dates
 from riskbound.tables.datasets.dependence import check_ids, unit_ids
 from riskbound.tables.files.grid import Cells
 from riskbound.tables.read_options import READING
@@ -61,6 +62,18 @@ def numbers(table: Table, name: str) -> Floats:
 def groups(table: Table, name: str) -> Cells:
     """Return each row's independent unit."""
     return _complete(table, name, unit_ids(table.column(name)))
+
+
+def times(table: Table, name: str) -> Cells:
+    """Return when each row came, as dates or numbers."""
+    column = table.column(name)
+    is_numeric = column.is_numeric()
+    if dates.holds_numbered_dates(column) if is_numeric else dates.holds_dates(column):
+        return _complete(table, name, dates.read_dates(column)[0])
+    if not is_numeric:
+        fix = Message("Give {time} a column of dates or numbers.")
+        raise column.fault(0, Message.of("is neither a date nor a number. ", fix))
+    return numbers(table, name)
 
 
 def item_ids(table: Table, name: str) -> list[str]:

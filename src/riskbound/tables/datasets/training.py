@@ -14,7 +14,7 @@ from riskbound._base.words import counted, listing, quoted
 from riskbound.certificate.assumptions import HAVE_TARGET, SAME_PERIOD
 from riskbound.certificate.hashing import hash_values
 from riskbound.tables.cells.numbers import parse_number
-from riskbound.tables.datasets import dependence
+from riskbound.tables.datasets import complete, dependence
 from riskbound.tables.datasets.complete import refuse_scattered
 from riskbound.tables.datasets.features import read_features
 from riskbound.tables.datasets.target import own_labels, read_target
@@ -39,6 +39,8 @@ class TrainingData:
         The same as a CSV file gives them, which is what is hashed.
     groups : ndarray or None
         Each row's independent unit.
+    time : ndarray or None
+        When each row came.
     by : dict of str to ndarray, or None
         Each row's subgroup, by column.
     task : {"classification", "regression"}
@@ -56,6 +58,7 @@ class TrainingData:
     y: Cells
     y_as_read: Cells
     groups: Cells | None
+    time: Cells | None
     by: dict[str, Cells] | None
     task: str
     notes: list[str]
@@ -69,7 +72,9 @@ class TrainingData:
         features = [hash_values(column) for _, column in self.X.items() if column.notna().any()]
         labels = [self.y_as_read, *(self.by or {}).values()]
         labels = [[*map(fold, each)] if each.dtype == object else each for each in labels]  # type: ignore[misc]
-        return hash_values(sorted(features), *labels, self.groups)
+        return hash_values(
+            sorted(features), *labels, self.groups if self.time is None else self.time
+        )
 
 
 def training_data(
@@ -77,6 +82,7 @@ def training_data(
     *,
     target: str,
     group: str | None = None,
+    time: str | None = None,
     by: Sequence[str] = (),
     drop: Sequence[str] = (),
     task: str | None = None,
@@ -91,6 +97,8 @@ def training_data(
         The column to predict. Rows without it are left out and counted.
     group : str, optional
         The column that names the independent unit. It is not a feature.
+    time : str, optional
+        The column of dates or numbers that orders the rows. It stays a feature unless dropped.
     by : sequence of str
         Columns of subgroups to report on. They stay features unless dropped.
     drop : sequence of str
@@ -102,6 +110,7 @@ def training_data(
     """
     target = table.resolve(target)
     group = None if group is None else table.resolve(group)
+    time = None if time is None else table.resolve(time)
     by = [table.resolve(name) for name in by]
     dropped = [table.resolve(name) for name in drop]
     if target == group or target in dropped:
@@ -128,14 +137,15 @@ def training_data(
 
     X, schema = read_features(table, features)
     groups = None if group is None else _groups(table, group)
-    assumptions += dependence.check_ids(table, [target, group], groups, is_promised=independent)
+    if time is None:
+        assumptions += dependence.check_ids(table, [target, group], groups, is_promised=independent)
     if group is None and (n_copies := dependence.count_copies(X, y)):
         text = (
             "{some} of {total:,} repeat an earlier row exactly. They count as separate draws; if "
             "they are copies, remove them or pass {groups}."
         )
         table.note(Message(text, some=counted(n_copies, "row"), total=table.n_rows))
-    if dated := dependence.date_order_column(table):
+    if time is None and (dated := dependence.date_order_column(table)):
         table.note(f"The rows are in date order, by {quoted(dated)}.")
         assumptions.append(SAME_PERIOD)
     ids = [name for name in dropped if _names_rows(table, name)]
@@ -145,12 +155,13 @@ def training_data(
         y=own_labels(table.column(target), y),
         y_as_read=y,
         groups=groups,
+        time=None if time is None else complete.times(table, time),
         by={name: _subgroups(table, name) for name in by} or None,
         task=task,
         notes=list(table.notes),
         assumptions=assumptions,
         n_rows_without_target=n_without,
-        schema={**schema, "target": target, "group": group, "ids": ids, "task": task},
+        schema={**schema, "target": target, "group": group, "time": time, "ids": ids, "task": task},
     )
 
 
