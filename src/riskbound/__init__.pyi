@@ -6,6 +6,7 @@ from .auto.select import select
 from .auto.survey import survey
 from .bounds.budget import Budget
 from .certificate import Certificate, Claim, VerificationError
+from .challenge import copy_groups
 from .evaluation.certify import certify, certify_losses
 from .evaluation.compare import compare
 from .evaluation.posterior import certify_posterior
@@ -52,6 +53,7 @@ __all__ = [
     "certify_table",
     "compare",
     "compare_table",
+    "copy_groups",
     "diagnose_complexity",
     "diagnose_stability",
     "load",

@@ -2,7 +2,7 @@
 
 import copy
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from os import PathLike
 from typing import Any, ClassVar, Self
@@ -18,8 +18,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from riskbound._base.inputs import check_seed
 from riskbound._base.refusal import Refusal
+from riskbound.certificate.hashing import hash_values
 from riskbound.certificate.notebook import as_html
 from riskbound.certificate.view import View
+from riskbound.challenge import VOUCHED_FOR, Review, review_rows
+from riskbound.challenge.order import is_sorted
+from riskbound.challenge.own_folds import refuse_contradicted
 from riskbound.evaluation.question import Question
 from riskbound.fitting import Data, Fitter
 from riskbound.fitting.data import is_pairwise
@@ -65,6 +69,9 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         The probability that all claims hold together.
     two_sided : bool, default False
         Bound both sides, not only the one that hurts.
+    independent : bool, default False
+        Your word that the rows (or groups) are independent and that no column gives the target
+        away. It skips the checks for both, and the certificate says so.
     random_state : int, default 0
         Seeds the splits, and every candidate whose own ``random_state`` is None.
     n_jobs : int, optional
@@ -118,6 +125,7 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         cap: Any = None,
         confidence_level: float = 0.95,
         two_sided: bool = False,
+        independent: bool | Review = False,
         random_state: int = 0,
         n_jobs: int | None = None,
         cache: Any = None,
@@ -138,6 +146,7 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         self.cap = cap
         self.confidence_level = confidence_level
         self.two_sided = two_sided
+        self.independent = independent
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.cache = cache
@@ -177,8 +186,12 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         method = self._method()
         problem = self._problem(X, y, fit_params, groups, by, time)
         method.check_scope(problem)
+        review = self._review(method, problem)
+        problem, reseeding = _reseeded(problem) if method.may_reseed else (problem, {})
         outcome = method.run(problem)
-        self.certificate_ = method.certificate(problem, outcome)
+        if not self.independent and method.hashes_data:
+            refuse_contradicted(problem, outcome)
+        self.certificate_ = review.add_to(method.certificate(problem, outcome).amended(**reseeding))
         self.summary_ = summarise(method, problem, outcome)
         self.schema_ = describe_rows(X)
         self.best_estimator_ = outcome.model
@@ -299,12 +312,25 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
                 two_sided=self.two_sided,
             ),
             space=space,
-            strategy=self.cv if isinstance(self.cv, Strategy) else GridSearch(self.cv),
+            strategy=self.cv
+            if isinstance(self.cv, Strategy)
+            else GridSearch(list(self.cv) if isinstance(self.cv, Iterator) else self.cv),
             scoring=Scoring(
                 self.scoring, self.refit, self.return_train_score, self.error_score == "raise"
             ),
             fitter=Fitter(self.n_jobs, self.cache, bool(self.verbose) or self.progress),
         )
+
+    def _review(self, method: Method, problem: Problem) -> Review:
+        if isinstance(self.independent, Review):  # of the whole table, by select or survey
+            return self.independent
+        if self.independent:
+            return VOUCHED_FOR
+        data, design, space = problem.data, problem.design, problem.space
+        if (rows := method.public_rows(problem)) is not None:
+            X = data.inputs(space.candidates[0], rows, rows)
+            data, design = Data(X, data.y[rows]), design.take(rows)
+        return review_rows(data, design, space.candidates, space.is_classification)
 
     def _design(self, n_rows: int, groups: Any, time: Any, seed: int) -> Design:
         options: dict[str, Any] = {}
@@ -396,3 +422,19 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         tags.input_tags = inner.input_tags
         tags.target_tags.required = True
         return tags
+
+
+def _reseeded(problem: Problem) -> tuple[Problem, dict[str, Any]]:
+    """Mix a hash of the rows into the seed if they are sorted, and say so for the certificate.
+
+    Otherwise every sorted table of one size would get the same classes in its test rows, and an
+    unlucky seed would be unlucky for everyone.
+    """
+    data, design = problem.data, problem.design
+    if not design.is_independent or not is_sorted(data.y, problem.space.is_classification):
+        return problem, {}
+    places = np.unique(data.y, return_inverse=True)[1]  # however the classes are spelt
+    seed = int(hash_values(data.X, places, [design.seed])[:8], 16)
+    note = "The rows are sorted by target, so the split's seed also depends on a hash of the rows."
+    recorded = {"notes": [note], "provenance": {"seed": design.seed, "split_seed": seed}}
+    return replace(problem, design=replace(design, seed=seed)), recorded

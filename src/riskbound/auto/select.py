@@ -116,6 +116,7 @@ def select(
         cap=cap,
         confidence_level=confidence_level,
         two_sided=two_sided,
+        independent=independent,
         random_state=random_state,
         n_jobs=count_jobs(n_jobs, len(data.y)),
         cache=cache,

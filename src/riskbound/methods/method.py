@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from sklearn.base import BaseEstimator
 
 from riskbound._base.assumption import Assumption
+from riskbound._base.inputs import Rows
 from riskbound._base.refusal import HOLD_OUT, Message, Option, Refusal
 from riskbound.certificate import Caution, Certificate, Claim, make_certificate
 from riskbound.certificate.assumptions import FIXED_BEFOREHAND
@@ -49,11 +50,17 @@ class Method(BaseEstimator):
     takes_fit_params: ClassVar[bool] = False
     # A private method must not publish a hash of the data.
     hashes_data: ClassVar[bool] = True
+    # Whether its theorem allows the seed of its splits to depend on a hash of the data.
+    may_reseed: ClassVar[bool] = True
 
     @property
     def option(self) -> Option:
         """The method, as a message names it."""
         return Option("method", self.name, python=type(self).__name__)
+
+    def public_rows(self, problem: Problem) -> Rows | None:
+        """Return the rows that checks may look at and report on; None for all."""
+        return None
 
     def check_scope(self, problem: Problem) -> None:
         """Refuse what the method has no theorem for."""

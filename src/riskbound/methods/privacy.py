@@ -64,7 +64,7 @@ class Privacy(BoundingMethod):
     """
 
     name = "privacy"
-    hashes_data = False
+    hashes_data = may_reseed = False
 
     def __init__(
         self,
@@ -103,6 +103,9 @@ class Privacy(BoundingMethod):
                 "test_indices_": np.setdiff1d(np.arange(problem.n_rows), rest),
             },
         )
+
+    def public_rows(self, problem: Problem) -> Rows:
+        return self._split(problem)[0]
 
     def check(self, estimator: Any, problem: Problem) -> None:
         metric, name = problem.question.metrics[0], type(estimator).__name__

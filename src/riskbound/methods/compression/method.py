@@ -99,6 +99,7 @@ class Compression(BoundingMethod):
     """
 
     name = "compression"
+    may_reseed = False
 
     subset: str | SubsetRule = PICK_TO_LEARN
     _: KW_ONLY

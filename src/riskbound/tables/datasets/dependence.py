@@ -82,22 +82,31 @@ def count_copies(X: pd.DataFrame, y: Cells) -> int:
 
 
 def date_order_column(table: Table) -> str | None:
-    """Return the name of a column of dates that the rows follow, forwards or backwards."""
+    return next((name for name, times in time_columns(table).items() if is_ordered(times)), None)
+
+
+def is_time_name(name: str) -> bool:
+    """Tell whether a column of numbers is named as a date, or a part of one."""
+    return bool(_TIME_NAME.fullmatch(fold(name))) or fold(name) in ("month", "day")
+
+
+def time_columns(table: Table) -> dict[str, Floats]:
+    """Return each column of dates as numbers that rise with time, in the reading most in order."""
+    found = {}
     if {"year", "month"} <= set(map(fold, table.columns)):
         parts = [
             _times(table.column(part)) for part in ("year", "month", "day") if table.find(part)
         ]
-        weights = (372, 31, 1)
-        if all(parts) and _is_ordered(np.dot(weights[: len(parts)], [p[0] for p in parts])):
-            return table.resolve("month")
+        if all(parts):
+            found[table.resolve("year")] = np.dot((372, 31, 1)[: len(parts)], [p[0] for p in parts])
     sample = table.take(np.arange(0, table.n_rows, 1 + table.n_rows // 200))
     for name in table.columns:
         is_dated = _TIME_NAME.fullmatch(fold(name)) or (
             not sample.column(name).is_numeric() and holds_dates(sample.column(name))
         )
-        if is_dated and any(map(_is_ordered, _times(table.column(name)))):
-            return name
-    return None
+        if is_dated and name not in found and (readings := _times(table.column(name))):
+            found[name] = max(readings, key=is_ordered)
+    return found
 
 
 def _times(column: Column) -> list[Floats]:
@@ -111,7 +120,7 @@ def _times(column: Column) -> list[Floats]:
     ]
 
 
-def _is_ordered(times: Floats) -> bool:
+def is_ordered(times: Floats) -> bool:
     """Tell whether time mostly runs one way, as it does too in several series end to end."""
     steps = np.diff(times[~np.isnan(times)])
     forwards, backwards = int(np.sum(steps > 0)), int(np.sum(steps < 0))
