@@ -2,7 +2,8 @@
 
     python -m benchmarks.audit FOLDER --tables NAME...
 
-Exits 1 if any method misses significantly more than 5% of the time.
+Exits 1 if any method misses significantly more than 5% of the time. For related rows that the
+methods are not told of, see benchmarks.audit.untold.
 """
 
 import argparse

@@ -42,7 +42,9 @@ class Cell:
     def _certify(self, seed):
         population = self.population
         X, y, groups = population.sample(self.n_rows, seed)
-        search = self.recipe.search(metrics=self.metric, random_state=seed, progress=False)
+        # A finite population repeats rows, which the checks would take for copies.
+        options = {"random_state": seed, "independent": True, "progress": False}
+        search = self.recipe.search(metrics=self.metric, **options)
         try:
             claims = search.fit(X, y, groups).certificate_.claims
         except ValueError:

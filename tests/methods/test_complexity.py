@@ -28,7 +28,9 @@ LINES = FiniteClass([lambda X, a=a: a * X[:, 0] for a in range(5)], regression=T
 
 def fit(model, *arguments, grid=None, rows=(X, Y), method=None, **options):
     method = method or Complexity(*arguments)
-    return CertifiedSearch(model, grid, method=method, error_score="raise", **options).fit(*rows)
+    return CertifiedSearch(
+        model, grid, method=method, error_score="raise", independent=True, **options
+    ).fit(*rows)
 
 
 def claim_of(search):

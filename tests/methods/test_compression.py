@@ -254,7 +254,9 @@ def test_a_tolerance_certifies_the_miss_rate_of_a_regressor():
 
 
 def test_other_losses_take_the_kl_form():
-    regression = fit(SVR(epsilon=0.4), Compression("support-vectors"), X, X[:, 0], cap=2)
+    regression = fit(
+        SVR(epsilon=0.4), Compression("support-vectors"), X, X[:, 0], cap=2, independent=True
+    )
     brier = fit(LogisticRegression(), Compression(max_rounds=5), metrics="brier")
     for search in (regression, brier):
         assert claim_of(search).theorem == "compression-kl"

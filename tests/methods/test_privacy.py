@@ -267,7 +267,7 @@ def test_the_model_returned_is_the_one_drawn_though_a_step_is_unseeded():
 
     signal = np.column_stack([y, np.arange(len(y)) % 2])
     model, grid = make_pipeline(OneColumn(), KNeighborsClassifier()), NEIGHBOURS
-    search = CertifiedSearch(model, [grid] * 3, method=seeded(1))
+    search = CertifiedSearch(model, [grid] * 3, method=seeded(1), independent=True)
     assert [search.fit(signal, y).best_score_ for _ in range(5)] == [0] * 5
 
 

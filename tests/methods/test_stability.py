@@ -196,9 +196,9 @@ def test_a_wrong_dual_coefficient_counts_in_the_kernels_norm():
 
 def test_the_target_bound_comes_from_set_aside_rows_alone():
     ridge = Ridge(80, fit_intercept=False)
-    first = fit(ridge, y=X[:, 0], cap=1)
+    first = fit(ridge, y=X[:, 0], cap=1, independent=True)
     aside = np.isin(np.arange(80), first.set_aside_indices_)
-    second = fit(ridge, y=np.where(aside, 1, 50) * X[:, 0], cap=1)
+    second = fit(ridge, y=np.where(aside, 1, 50) * X[:, 0], cap=1, independent=True)
     assert claim_of(first).inputs["stability"] == claim_of(second).inputs["stability"]
 
 

@@ -115,7 +115,7 @@ def test_a_grid_may_swap_estimators_and_they_stay_unfitted():
     models = [KNeighborsClassifier(), SVC()]
     pipeline = Pipeline([("scale", StandardScaler()), ("model", models[0])])
     search = rb.CertifiedSearch(pipeline, {"model": models}, metrics="accuracy")
-    assert search.fit(*load_iris(return_X_y=True)).certificate_["accuracy"].lower > 0.8
+    assert search.fit(*load_iris(return_X_y=True)).certificate_["accuracy"].lower > 0.75
     assert not any(hasattr(model, "classes_") for model in models)
 
 

@@ -50,7 +50,10 @@ def test_pure_noise_with_supervised_feature_selection():
 @pytest.mark.parametrize("method", [rb.HoldOut(), rb.CrossValidation(3), rb.Bootstrap(2)], ids=repr)
 def test_repeated_patient_rows(method):
     patients = np.repeat(np.arange(60), 4)
-    search, uppers = rb.CertifiedSearch(KNeighborsClassifier(1), method=method), []
+    search, uppers = (
+        rb.CertifiedSearch(KNeighborsClassifier(1), method=method, independent=True),
+        [],
+    )
     for seed in range(40):
         X, y = coin_flips(60, 30, seed)
         uppers.append(upper(search, seed, X[patients], y[patients], patients))
@@ -129,6 +132,6 @@ def test_a_regression_cap_comes_from_the_learning_rows_alone(metric, power):
 
 def test_a_class_seen_only_among_the_certifying_rows_counts_as_errors():
     X, y = np.arange(100)[:, None] % 2, np.arange(100) % 2
-    search = rb.CertifiedSearch(DecisionTreeClassifier())
+    search = rb.CertifiedSearch(DecisionTreeClassifier(), independent=True)
     y[search.fit(X, y).test_indices_[:3]] = 2
     assert search.fit(X, y).certificate_["error"].estimate == 0.1

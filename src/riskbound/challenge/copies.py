@@ -53,7 +53,10 @@ def number_rows(table: Examined, columns: Sequence[int]) -> Rows:
 def refuse_pasted(table: Examined, units: Rows) -> None:
     """Refuse a table in which every row comes a multiple of some number of times."""
     sizes = np.unique(units * (table.n_rows + 1) + pd.factorize(table.y)[0], return_counts=True)[1]
-    if len(sizes) >= 25 and (times := int(np.gcd.reduce(sizes))) > 1:
+    if len(sizes) < 25 or (times := int(np.gcd.reduce(sizes))) == 1:
+        return
+    expected = table.n_rows * np.exp(_log_chances(table, table.describing))
+    if np.median(expected / np.bincount(units)[units]) < 0.25:  # unlike a repeated grid of settings
         raise Refusal(
             f"Every row comes {times} times, or a multiple of that, as when a table is pasted onto "
             "itself. A guarantee that counted the copies would be false.",

@@ -92,7 +92,7 @@ class Examined:
     def column(self, at: int) -> Vector:
         """Return one column's numbers or texts."""
         return (
-            np.append(self.texts[at], None)[self.codes[at]]
+            np.array([*self.texts[at], None], object)[self.codes[at]]
             if at in self.texts
             else self.values[:, at]
         )
@@ -124,7 +124,7 @@ class Examined:
     @cached_property
     def places(self) -> tuple[Floats, Rows]:
         """Coordinates in which like rows are near, and the column that each is from."""
-        generator, sources = np.random.default_rng(0), []
+        generator, sources = np.random.default_rng(0), list[int]()
         sizes = [_PER_CATEGORY if at in self.texts else 1 for at in self.describing]
         places = np.empty((self.n_rows, sum(sizes)), np.float32, order="F")
         for at, size in zip(self.describing, sizes, strict=True):
@@ -185,7 +185,7 @@ def _standardised(column: Floats) -> Floats:
     present = column[~np.isnan(column)]
     scaled = column / (np.abs(present).max() or 1)
     present = scaled[~np.isnan(column)]
-    return np.nan_to_num((scaled - present.mean()) / (present.std() or 1), nan=-2.0)
+    return np.asarray(np.nan_to_num((scaled - present.mean()) / (present.std() or 1), nan=-2.0))
 
 
 def _project(matrix: Any) -> Floats:

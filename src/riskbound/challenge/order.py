@@ -119,7 +119,7 @@ def find_time(table: Examined, index: Any) -> tuple[Any, Floats, bool] | None:
 
 def _may_be_dates(texts: Vector) -> bool:
     digits = [sum(map(str.isdigit, str(text))) for text in texts]
-    return bool(digits) and np.median(digits) >= 3 and max(len(str(text)) for text in texts) < 40
+    return bool(digits and np.median(digits) >= 3 and max(len(str(text)) for text in texts) < 40)
 
 
 def later_rows(name: Any, times: Floats, is_in_order: bool) -> Iterator[Suspect]:

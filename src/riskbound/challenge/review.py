@@ -23,6 +23,7 @@ from riskbound.challenge.order import file_neighbours, find_time, later_rows
 from riskbound.challenge.probe import Probe, Rise, Suspect
 from riskbound.challenge.repeated_ids import repeated_ids
 from riskbound.fitting import Data
+from riskbound.metrics import default_metric
 from riskbound.models.identifiers import may_hold_ids
 from riskbound.sampling import Design
 from riskbound.tables import as_table
@@ -163,7 +164,8 @@ def _by_words(table: Examined) -> Examined:
 
 
 def _compare(suspect: Suspect, rise: Rise, is_classification: bool) -> str:
-    name, style = ("error", "percent") if is_classification else ("mean absolute error", "plain")
+    metric = default_metric(is_regression=not is_classification)
+    name, style = metric.quantity(), metric.style
     shuffled, together = (format_number(loss, style) for loss in rise[:2])
     first = f"A quick model's {name} is {shuffled} on a random split"
     return f"{first}, but {together} when {suspect.kept}."

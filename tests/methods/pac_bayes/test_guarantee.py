@@ -58,7 +58,9 @@ def test_coverage(case):
     runs, misses = 6, 0
     for seed in range(runs):
         rows = np.random.default_rng([seed, 1]).integers(3000, size=800)
-        search = CertifiedSearch(estimator, method=method, random_state=seed, **options)
+        search = CertifiedSearch(
+            estimator, method=method, random_state=seed, independent=True, **options
+        )
         (claim,) = search.fit(ROWS[rows], truth[rows]).certificate_.claims
         misses += not claim.lower <= true_loss(search.best_estimator_, truth, loss) <= claim.upper
         assert not claim.is_vacuous

@@ -24,7 +24,7 @@ def recipes(n_classes):
     ids=lambda value: getattr(value, "name", value),
 )
 def test_each_recipe_certifies(n_classes, recipe):
-    search = recipe.search(error_score="raise").fit(TABLE, TARGETS[n_classes])
+    search = recipe.search(error_score="raise", independent=True).fit(TABLE, TARGETS[n_classes])
     assert search.certificate_.verify()
     assert not search.certificate_.claims[0].is_vacuous
 
