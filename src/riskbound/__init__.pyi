@@ -2,12 +2,14 @@ from . import bounds, models, plan, report
 from ._base.refusal import Refusal
 from .auto.certify_table import certify_table
 from .auto.compare_table import compare_table
+from .auto.monitor_table import monitor_table
 from .auto.select import select
 from .auto.survey import survey
 from .bounds.budget import Budget
 from .certificate import Certificate, Claim, VerificationError
 from .evaluation.certify import certify, certify_losses
 from .evaluation.compare import compare
+from .evaluation.monitor import monitor
 from .evaluation.posterior import certify_posterior
 from .evaluation.private import certify_private
 from .methods.complexity import Complexity, diagnose_complexity
@@ -56,6 +58,8 @@ __all__ = [
     "diagnose_stability",
     "load",
     "models",
+    "monitor",
+    "monitor_table",
     "plan",
     "report",
     "select",

@@ -15,6 +15,7 @@ from riskbound.cli.compare import compare
 from riskbound.cli.console import note, say, showing_remarks
 from riskbound.cli.demo import demo
 from riskbound.cli.holdout import holdout
+from riskbound.cli.monitor import monitor
 from riskbound.cli.plan import plan
 from riskbound.cli.predict import predict
 from riskbound.cli.report import report
@@ -29,7 +30,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _command in (demo, select, predict, survey, certify, compare, verify, report):
+for _command in (demo, select, predict, survey, certify, compare, monitor, verify, report):
     app.command()(_command)
 app.add_typer(plan, name="plan")
 app.add_typer(holdout, name="holdout")

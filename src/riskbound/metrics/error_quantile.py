@@ -3,18 +3,19 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from decimal import ROUND_CEILING
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from riskbound._base.formatting import format_level
+from riskbound._base.formatting import format_level, format_number
 from riskbound._base.inputs import Floats, Subset
 from riskbound._base.refusal import Refusal
 from riskbound._base.words import counted
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.quantile import order_statistics
-from riskbound.metrics.metric import Metric
+from riskbound.metrics.metric import Metric, Stream
 from riskbound.metrics.outputs import Outputs
 from riskbound.sampling import Design, Evidence
 
@@ -34,7 +35,7 @@ class ErrorQuantile(Metric):
     name = "error_quantile"
     meaning = "A quantile of absolute error is a distance that so many errors stay within."
     task = "regression"
-    draws_rows = True
+    draws_rows = can_be_watched = True
     is_anytime = False
 
     def __post_init__(self) -> None:
@@ -56,6 +57,14 @@ class ErrorQuantile(Metric):
         inputs = order_statistics(drawn, share, delta=budget)
         weak = f"A finite bound needs {needed}."
         return Evidence("quantile", inputs, drawn.size, of=str(share), if_weak=weak)
+
+    def stream(
+        self, outputs: Outputs, of: str | None, bound: float, inputs: Mapping[str, Any]
+    ) -> Stream:
+        quantity = f"share of absolute errors above {format_number(bound, rounding=ROUND_CEILING)}"
+        return Stream(
+            _errors(outputs) > bound, 1 - inputs["share"], (0.0, 1.0), quantity, "percent"
+        )
 
     def quantity(self, of: str | None = None, inputs: Mapping[str, Any] | None = None) -> str:
         if of is None or inputs is None:

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
@@ -16,6 +16,40 @@ from riskbound.sampling import Design, Evidence
 
 Cap: TypeAlias = float | Mapping[str, float] | None
 HIGHER_IS_BETTER = (1.0, 0.0)  # the scale of one minus a loss
+
+
+@dataclass(frozen=True, eq=False)
+class Stream:
+    """Each row's loss in [0, 1], for an alarm to watch against a claim.
+
+    Attributes
+    ----------
+    limit : float
+        The worst value of ``quantity`` that the claim allows.
+    scale : (float, float)
+        The values of ``quantity`` at a mean loss of 0 and of 1.
+    counted : array of bool, optional
+        The rows that count, unless all do.
+    """
+
+    losses: Vector
+    limit: float
+    scale: tuple[float, float]
+    quantity: str
+    style: Style
+    counted: Vector | None = None
+
+    @property
+    def unit_limit(self) -> float:
+        """The limit as a mean loss."""
+        at_zero, at_one = self.scale
+        return (self.limit - at_zero) / (at_one - at_zero)
+
+
+def stored_scale(inputs: Mapping[str, Any]) -> tuple[float, float]:
+    """Return a metric's values at a loss of 0 and of 1, from the inputs of a claim about it."""
+    at_zero, at_one = inputs.get("scale", (0.0, 1.0))
+    return at_zero, at_one
 
 
 class Metric(ABC):
@@ -35,6 +69,8 @@ class Metric(ABC):
         Whether it needs independent rows, and not just a mean for each unit.
     is_anytime : bool
         Whether it has a bound that may be watched as rows arrive.
+    can_be_watched : bool
+        Whether :meth:`stream` turns a claim about it into a limit on a mean over rows.
     """
 
     name: str
@@ -44,6 +80,7 @@ class Metric(ABC):
     style: ClassVar[Style] = "plain"
     draws_rows: ClassVar[bool] = False
     is_anytime: ClassVar[bool] = True
+    can_be_watched: ClassVar[bool] = False
     needs_cap: ClassVar[bool] = False
     if_undefined: ClassVar[float] = 0.0  # its value in selection, where there is nothing to count
     higher_is_better: bool = False
@@ -63,6 +100,12 @@ class Metric(ABC):
         self, outputs: Outputs, target: Any, design: Design, rows: Subset, budget: Budget
     ) -> Evidence:
         """Return what bounds it on the population of ``rows``. ``budget`` is that of one side."""
+
+    def stream(
+        self, outputs: Outputs, of: str | None, bound: float, inputs: Mapping[str, Any]
+    ) -> Stream | None:
+        """Return what to watch for a stored claim, or None if these outputs do not give it."""
+        return None
 
     def estimate(self, outputs: Outputs) -> float:
         """Return its value, averaged over the classes unless one is positive. It checks little."""
@@ -117,6 +160,7 @@ class MeanMetric(Metric):
     """The mean of a bounded loss over all rows: the kind that every method can certify."""
 
     is_zero_one: ClassVar[bool] = False
+    can_be_watched = True
 
     @abstractmethod
     def losses(self, outputs: Outputs) -> Vector:
@@ -147,6 +191,17 @@ class MeanMetric(Metric):
             outputs.losses[self.name] = self.losses(outputs)
         mean = design.mean(outputs.losses[self.name], rows)
         return replace(mean, scale=self.scale(outputs), of=self.of)
+
+    def stream(
+        self, outputs: Outputs, of: str | None, bound: float, inputs: Mapping[str, Any]
+    ) -> Stream | None:
+        scale = stored_scale(inputs)
+        metric = self.with_cap(scale[1])
+        if (self.needs != "predictions" and outputs.scores is None) or metric.scale(
+            outputs
+        ) != scale:
+            return None
+        return Stream(metric.losses(outputs), bound, scale, self.quantity(of, inputs), self.style)
 
 
 class PredictionLoss(MeanMetric):

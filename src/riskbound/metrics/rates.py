@@ -1,11 +1,13 @@
 """Recall, specificity, precision and negative predictive value."""
 
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 from riskbound._base.inputs import Subset, Vector, restrict
+from riskbound._base.labels import find_label
 from riskbound.bounds.budget import Budget
-from riskbound.metrics.metric import HIGHER_IS_BETTER, Metric
+from riskbound.metrics.metric import HIGHER_IS_BETTER, Metric, Stream
 from riskbound.metrics.outputs import Outputs
 from riskbound.sampling import Design, Evidence
 
@@ -26,7 +28,7 @@ class Rate(Metric):
 
     classes = "each"
     style = "percent"
-    higher_is_better = True
+    higher_is_better = can_be_watched = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "pools_classes", not self.is_member)
@@ -48,6 +50,15 @@ class Rate(Metric):
         subject = "No prediction is" if self.by_prediction else "No row's class is"
         note = None if mean.n else f"{subject} {'' if self.is_member else 'other than '}{target!r}."
         return replace(mean, scale=HIGHER_IS_BETTER, of=str(target), note=note)
+
+    def stream(
+        self, outputs: Outputs, of: str | None, bound: float, inputs: Mapping[str, Any]
+    ) -> Stream | None:
+        # If the class is spelt some other way, every row would pass for a true negative.
+        if (target := find_label(of, outputs.labels)) is None:
+            return None
+        is_wrong, counted = self.losses(outputs, target)
+        return Stream(is_wrong, bound, HIGHER_IS_BETTER, self.quantity(of), self.style, counted)
 
     def error_rate(self, value: float) -> float:
         return 1 - value

@@ -1,0 +1,407 @@
+"""Watch a certificate's claims on a log of labelled rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from riskbound._base.inputs import Vector
+from riskbound._base.labels import match_labels
+from riskbound._base.refusal import Message, Option, Refusal
+from riskbound._base.remarks import LOG
+from riskbound._base.words import counted, list_some, listing, quoted, split_names
+from riskbound.bounds.alarm import HORIZON
+from riskbound.bounds.budget import Budget
+from riskbound.certificate import Certificate, Claim
+from riskbound.certificate.view import COMPARISON, format_lower, format_upper, name_claim
+from riskbound.evaluation.log_monitoring import LogMonitoring, Places, Watch
+from riskbound.evaluation.monitor import watch_stream
+from riskbound.evaluation.steps import Steps
+from riskbound.metrics import MeanMetric, Outputs, metric_named
+from riskbound.metrics.metric import Stream, stored_scale
+from riskbound.models.columns import left_out_by
+from riskbound.sampling import Grouped
+from riskbound.storage.folder import MODEL, RUN
+from riskbound.storage.run import Run, Trusted, load
+from riskbound.storage.run_files import load_certificate, read_run_file
+from riskbound.tables import ReadOptions, Table, as_table, read_new_rows
+from riskbound.tables.cells.dates import read_dates
+from riskbound.tables.datasets import complete
+from riskbound.tables.datasets.arrival import refuse_repeats, refuse_sorted
+from riskbound.tables.table import column_name
+
+_BINARY_CODES = ({0, 1}, {-1, 1}, {1, 2})
+
+
+def monitor_table(
+    run: Any,
+    log: Any,
+    *,
+    truth: str | None = None,
+    prediction: str | None = None,
+    loss: str | None = None,
+    score: str | None = None,
+    metrics: str | Sequence[str] | None = None,
+    groups: str | None = None,
+    time: str | None = None,
+    independent: bool = False,
+    confidence_level: float = 0.95,
+    horizon: int = HORIZON,
+    trusted: Trusted = (),
+    read_options: ReadOptions | None = None,
+) -> LogMonitoring:
+    """Do what ``riskbound monitor`` does: say whether and where a certified bound stopped holding.
+
+    Each claim about all rows gets the alarm of :func:`riskbound.monitor`, with its bound as the
+    limit. While every bound holds, the chance of any alarm is at most ``1 - confidence_level``.
+    No alarm certifies nothing. Nothing is kept between calls, so give the whole log each time.
+
+    Parameters
+    ----------
+    run : Run, fitted CertifiedSearch, Certificate, or the path of a run folder or a certificate
+    log : path, or pandas or Polars frame
+        The rows since the certificate, each once. Those without a label are skipped.
+    truth : str, optional
+        The column of labels; by default the run's target.
+    prediction : str, optional
+        The column of logged predictions; by default the run's model predicts.
+    loss, score : str, optional
+        Instead: the column of each row's value of one certified mean.
+    metrics : str or list of str, optional
+        Watch only these, chosen beforehand.
+    groups : str, optional
+        For a certificate about groups, their column; by default the run's. Each group's mean is
+        one step, placed at its first row.
+    time : str, optional
+        The column that orders the rows; by default the run's, or else their order in the log.
+        The mean of the rows that share a stamp is one step.
+    independent : bool
+        Your word that rows with one stamp are independent. Each is then a step, in a seeded random
+        order, and an alarm comes sooner.
+    confidence_level, horizon
+        As in :func:`riskbound.monitor`.
+    trusted : list
+        As in :func:`riskbound.load`.
+    read_options : riskbound.tables.ReadOptions, optional
+
+    Examples
+    --------
+    >>> import pandas as pd, riskbound as rb
+    >>> certificate = rb.certify([0, 1] * 50, [0, 1] * 50)
+    >>> rows = pd.DataFrame({"label": [0, 1] * 20, "said": 0})
+    >>> monitor_table(certificate, rows, truth="label", prediction="said").alarm_at
+    16
+    """
+    named = {"truth": truth, "prediction": prediction, "loss": loss, "score": score}
+    for option, name in (named | {"groups": groups, "time": time}).items():
+        column_name(name, option)
+    budget, values = Budget.from_confidence(confidence_level), score if loss is None else loss
+    if values is not None and sum(name is not None for name in named.values()) > 1:
+        raise Refusal("", "Give {truth} and {prediction}; or {loss}; or {score}. Choose one way.")
+    certificate, schema, model = _open(run, prediction is None and values is None, trusted)
+    claims, unwatched = _choose(certificate, split_names(metrics), loss, score)
+    groups = _group_column(certificate, schema, groups)
+    whole = _read(log, schema, read_options or ReadOptions(), groups)
+    outcome = next((n for n in (values, truth, schema.get("target")) if n is not None), None)
+    if outcome is None or (values is None and prediction is None and model is None):
+        raise Refusal(
+            "Name the log's columns:",
+            "{truth} with {prediction}; or {loss}; or {score}. The columns are {names}.",
+            names=listing(whole.columns, 30),
+        )
+    outcome, time = whole.resolve(outcome), schema.get("time") if time is None else time
+    is_numeric = values is not None or metric_named(claims[0].metric).task == "regression"
+    cells = whole.numbers(outcome) if is_numeric else whole.labels(outcome, as_written=True)
+    if not (labelled := np.flatnonzero(~pd.isna(cells))).size:
+        raise Refusal(f"No row of {whole.name} has a {quoted(outcome)}, so nothing can be watched.")
+    table = whole.take(labelled) if labelled.size < whole.n_rows else whole
+
+    streams: list[Stream | None]
+    if values is not None:
+        columns = {quoted(outcome): cells[labelled]}
+        streams = [_given_stream(table, outcome, claims[0])]
+    else:
+        if prediction is not None:
+            outputs = _logged(table, outcome, prediction, is_numeric)
+        else:
+            outputs = _predicted(table, outcome, model, schema, claims, is_numeric, [time, groups])
+        outputs = outputs if is_numeric else _with_matched_labels(outputs)
+        columns = {quoted(outcome): outputs.truth, "the prediction": outputs.prediction}
+        streams = [
+            metric_named(c.metric).stream(outputs, c.of, _bound(c), c.inputs) for c in claims
+        ]
+
+    order = Steps.of(
+        table.n_rows,
+        None if time is None else _times(table, time, schema),
+        None if groups is None else complete.groups(table, groups),
+        independent=independent,
+    )
+    refuse_repeats(
+        table,
+        [*columns.values()] if model is None else [*columns.values()][:1],
+        group=groups and table.resolve(groups),
+        pools_copies=groups is not None or (time is not None and not independent),
+    )
+    if time is None:
+        firsts = {name: column[order.firsts] for name, column in columns.items()}
+        refuse_sorted(table, firsts, most_passes=4 if values is None else 1)
+    watches, share = [], budget.split(len(claims))
+    for claim, stream in zip(claims, streams, strict=True):
+        if stream is None:
+            unwatched[name_claim(claim)] = (
+                "the log lacks the class or the probabilities that it needs"
+            )
+        elif stream.counted is not None and not stream.counted.any():
+            unwatched[name_claim(claim)] = "the log has no row that it counts"
+        else:
+            watches.append(_watch(table, claim, stream, order, share, horizon))
+    if not watches:
+        raise _nothing_to_watch(unwatched)
+    for remark in table.notes:
+        LOG.info(remark)
+    times = None if order.times is None else order.times[order.rows]
+    lines = table.lines[order.rows] + table.is_frame  # from 1, like alarm_at
+    places = Places(rows=labelled[order.rows] + 1, lines=lines, unit=table.unit, times=times)
+    if order.shares_stamps and not independent:
+        text = (
+            "Rows that share a time stamp were averaged into one step. If they are independent, "
+            "{independent} rings sooner; choose one way and keep to it."
+        )
+        LOG.info(Message(text, independent=Option("independent", True)))
+    notes = [f"Rows were taken in the order of {'the log' if time is None else quoted(time)}."]
+    if n_unlabelled := whole.n_rows - table.n_rows:
+        notes.append(
+            f"Skipped {counted(n_unlabelled, 'row')} with no {quoted(outcome)}. Which rows get a "
+            "label must not depend on how the model did."
+        )
+    return LogMonitoring(
+        watches=tuple(watches),
+        unwatched=unwatched,
+        places=places,
+        n_unlabelled=n_unlabelled,
+        confidence_level=float(confidence_level),
+        notes=tuple(notes),
+    )
+
+
+def _open(run: Any, wants_model: bool, trusted: Trusted) -> tuple[Certificate, dict[str, Any], Any]:
+    """Return the verified certificate, how the training table was read, and any model."""
+    if isinstance(run, str | PathLike):
+        path = Path(run).expanduser()
+        if wants_model and (path / MODEL).is_file():
+            run = load(path, trusted=trusted)
+        else:
+            (certificate := load_certificate(path)).verify()
+            schema = read_run_file(path).get("schema") if (path / RUN).is_file() else None
+            return certificate, schema if isinstance(schema, dict) else {}, None
+    if isinstance(run, Run):
+        found = run.certificate, run.schema, run.model
+    elif isinstance(run, Certificate):
+        found = run, {}, None
+    elif hasattr(run, "certificate_"):
+        found = run.certificate_, run.schema_ or {}, run.best_estimator_ if run.schema_ else None
+    else:
+        raise Refusal(
+            f"run must be a Run, a fitted CertifiedSearch, a Certificate or a path, not a "
+            f"{type(run).__name__}."
+        )
+    found[0].verify()
+    return found[0], found[1], found[2] if wants_model else None
+
+
+def _choose(
+    certificate: Certificate, wanted: list[Any], loss: str | None, score: str | None
+) -> tuple[list[Claim], dict[str, str]]:
+    """Return the claims to watch, and why not the others. This must not look at the log."""
+    if certificate.method == COMPARISON:
+        raise Refusal("This certificate compares models. Certify the one in use, and watch that.")
+    known = {claim.metric.lower(): claim.metric for claim in certificate.claims}
+    wanted = [str(name).lower() for name in wanted]
+    if unknown := [name for name in wanted if name not in known]:
+        raise Refusal(
+            f"The certificate has no claim about {listing(unknown)}.",
+            "Give {metrics} one of {names}.",
+            names=listing(known.values()),
+        )
+    asked = [c for c in certificate.claims if not wanted or c.metric.lower() in wanted]
+    claims, unwatched = [], {}
+    for claim in (each for each in asked if each.subgroup is None):
+        if why := _obstacle(claim, loss, score):
+            unwatched[name_claim(claim)] = why
+        else:
+            claims.append(claim)
+    if n_subgroups := sum(claim.subgroup is not None for claim in asked):
+        name = f"{counted(n_subgroups, 'claim')} about subgroups"
+        unwatched[name] = "only claims about all rows are"
+    if not claims:
+        raise _nothing_to_watch(unwatched)
+    if len(claims) > 1 and (loss is not None or score is not None):
+        raise Refusal(
+            f"The column could be any of {listing(claim.metric for claim in claims)}.",
+            "Say which with {metrics}.",
+        )
+    return claims, unwatched
+
+
+def _obstacle(claim: Claim, loss: str | None, score: str | None) -> str | None:
+    metric, (at_zero, at_one) = metric_named(claim.metric), stored_scale(claim.inputs)
+    kind = "score" if at_zero > at_one else "loss"
+    needs_column = f"it needs a column of each row's {kind}"
+    if not metric.can_be_watched:
+        return "it is no mean over rows"
+    if claim.is_vacuous or _bound(claim) == claim.limits[at_zero < at_one]:
+        return "its bound rules nothing out"
+    if loss is None and score is None:
+        return None if metric.task else needs_column
+    if not isinstance(metric, MeanMetric):
+        return "it needs the truth and the predictions"
+    return None if (score is None) == (kind == "loss") else needs_column
+
+
+def _nothing_to_watch(unwatched: dict[str, str]) -> Refusal:
+    return Refusal(
+        " ".join(f"Cannot watch {name}, as {why}." for name, why in unwatched.items()),
+        "That leaves no claim. A mean such as error or recall can be watched from {truth} and "
+        "{prediction}, and one of your own from {loss} or {score}.",
+    )
+
+
+def _bound(claim: Claim) -> float:
+    at_zero, at_one = stored_scale(claim.inputs)
+    return claim.lower if at_zero > at_one else claim.upper
+
+
+def _group_column(certificate: Certificate, schema: dict[str, Any], given: Any) -> str | None:
+    if not certificate.assumes(Grouped.assumption):
+        if given is not None:
+            raise Refusal("This certificate is about rows, not groups.", "Leave out {groups}.")
+        return None
+    if (name := schema.get("group") if given is None else given) is None:
+        raise Refusal("This certificate is about groups.", "Name their column with {groups}.")
+    return str(name)
+
+
+def _read(log: Any, schema: dict[str, Any], options: ReadOptions, groups: str | None) -> Table:
+    """Read the log under the training file's options."""
+    if "target" in schema and not isinstance(log, Table):
+        options = replace(
+            options,
+            header=options.header and (schema["header"] or options.header_line is not None),
+            legacy_encoding=schema["encoding"] or options.legacy_encoding,
+            missing=(*schema["missing"], *options.missing),
+            not_missing=(*schema["not_missing"], *options.not_missing),
+        )
+    # A user's own pipeline takes its categories as they are written.
+    own = zip(schema.get("names") or (), schema.get("columns", ()), strict=False)
+    exact = [str(name) for name, entry in own if entry["kind"] != "number"]
+    return as_table(log, options, ids=[groups, *exact])
+
+
+def _times(table: Table, name: str, schema: dict[str, Any]) -> Vector:
+    """Read the stamps. A few days may all be ambiguous, like 01/02, where training's were not."""
+    for entry in schema.get("features", ()):
+        if entry.get("date_order") and table.find(entry["name"]) == table.resolve(name):
+            order = read_dates(table.column(name), entry["date_order"])[1]
+            table = replace(table, options=replace(table.options, date_order=order))
+    return complete.times(table, name)
+
+
+def _given_stream(table: Table, column: str, claim: Claim) -> Stream:
+    metric, (at_zero, at_one) = metric_named(claim.metric), stored_scale(claim.inputs)
+    values, (low, high) = table.numbers(column), sorted((at_zero, at_one))
+    if metric.is_capped(claim.of):
+        values = np.minimum(values, high)
+    fault = f"is outside the certified range {low:g} to {high:g}"
+    fix = f"It must hold each row's {name_claim(claim)}."
+    complete.refuse_cells(table, column, (values < low) | (values > high), fault, fix)
+    losses = np.abs((values - at_zero) / (at_one - at_zero))
+    return Stream(losses, _bound(claim), (at_zero, at_one), name_claim(claim), metric.style)
+
+
+def _column(table: Table, name: str, is_numeric: bool) -> Vector:
+    return (
+        complete.numbers(table, name)
+        if is_numeric
+        else complete.labels(table, name, as_written=True)
+    )
+
+
+def _logged(table: Table, truth: str, prediction: str, is_numeric: bool) -> Outputs:
+    if table.resolve(prediction) == truth:
+        raise Refusal("", "{truth} and {prediction} name the same column. Name two.")
+    return Outputs(_column(table, truth, is_numeric), _column(table, prediction, is_numeric))
+
+
+def _predicted(
+    table: Table,
+    truth: str,
+    model: Any,
+    schema: dict[str, Any],
+    claims: list[Claim],
+    is_numeric: bool,
+    others: list[str | None],
+) -> Outputs:
+    """Predict the rows. Shifted columns are what a monitor is for, so they stop nothing here."""
+    features = table
+    if "target" not in schema and not schema.get("names"):  # columns are matched by position
+        unused = {truth}
+        if len(table.columns) > schema["width"] + 1:
+            unused |= {table.resolve(name) for name in others if name}
+        features = replace(table, cells={n: c for n, c in table.cells.items() if n not in unused})
+    left_out = left_out_by(model) if "target" in schema else {}
+
+    def rows() -> Any:  # afresh for each call, since a model may overwrite them
+        return read_new_rows(features, schema, left_out=left_out).X
+
+    outputs = Outputs(_column(table, truth, is_numeric), np.ravel(model.predict(rows())))
+    if not is_numeric and hasattr(model, "classes_"):
+        outputs.labels = np.asarray(model.classes_).tolist()
+        if any(metric_named(claim.metric).needs == "probabilities" for claim in claims):
+            outputs.scores = model.predict_proba(rows())
+            outputs.positive = outputs.labels[-1] if len(outputs.labels) == 2 else None
+    return outputs
+
+
+def _with_matched_labels(outputs: Outputs) -> Outputs:
+    """Spell each class one way, and refuse two codings, which would look like constant errors."""
+    factors = [outputs.true_classes, outputs.predicted_classes]
+    if matched := match_labels(factors, outputs.labels or None):
+        outputs = replace(outputs, truth=matched[0], prediction=matched[1])
+    truths, said = outputs.true_classes[0], outputs.labels or outputs.predicted_classes[0]
+    ours, theirs = set(truths), set(said)
+    is_recoded = ours != theirs and ours in _BINARY_CODES and theirs in _BINARY_CODES
+    if is_recoded or (ours.isdisjoint(theirs) and len(ours | theirs) > 2):
+        raise Refusal(
+            f"The truth ({list_some(truths)}) and the predictions ({list_some(said)}) do not name "
+            "the classes alike. Write them the same way in both."
+        )
+    return replace(outputs, labels=outputs.labels or [*dict.fromkeys([*truths, *said])])
+
+
+def _watch(
+    table: Table, claim: Claim, stream: Stream, order: Steps, budget: Budget, horizon: int
+) -> Watch:
+    pooled, starts, ends, unit = order.pool(stream)
+    if order.times is None:
+        refuse_sorted(table, {"their loss": pooled.losses})
+    shown = {claim.lower: format_lower, claim.upper: format_upper}.get(stream.limit)
+    result = watch_stream(pooled, budget, horizon, shown(claim) if shown else None)
+    if unit != order.unit and not result.alarm_at and result.looks_worse:
+        # Exit 0 must not stand for a plain breach that the alarm had no means to see.
+        worst = replace(pooled, losses=np.ones(len(starts)))
+        singly = order.one_by_one().pool(stream)[0]
+        could, would = (watch_stream(each, budget, horizon).alarm_at for each in (worst, singly))
+        if would and not could:
+            raise Refusal(
+                f"The {result.quantity} measured {result.shown(result.measured)}, {result.breach}, "
+                f"but {counted(len(starts), unit)} cannot ring the alarm: {order.unit}s that share "
+                "one count as a single step.",
+                "Give {time} a finer column, or pass {independent} if they are independent.",
+                independent=Option("independent", True),
+            )
+    return Watch(claim=claim, result=result, unit=unit, starts=starts, ends=ends)
