@@ -192,6 +192,8 @@ def test_shared_stamps_ring_no_false_alarm(kind):
 
 def test_a_breach_is_seen_through_shared_stamps_or_refused():
     assert watch(BAD.assign(day=BAD.index // 10), time="day").alarm_at % 10 == 0
+    recent = rows(np.repeat([0.05, 0.6], [4900, 100]))
+    assert "would ring" in watch(recent.assign(day=recent.index // 100), time="day").headline
     coarse = BAD.assign(month=BAD.index // 400)
     with pytest.raises(rb.Refusal, match="3 time stamps cannot ring"):
         watch(coarse, time="month")

@@ -391,12 +391,17 @@ def _watch(
         refuse_sorted(table, {"their loss": pooled.losses})
     shown = {claim.lower: format_lower, claim.upper: format_upper}.get(stream.limit)
     result = watch_stream(pooled, budget, horizon, shown(claim) if shown else None)
-    if unit != order.unit and not result.alarm_at and result.looks_worse:
-        # Exit 0 must not stand for a plain breach that the alarm had no means to see.
-        worst = replace(pooled, losses=np.ones(len(starts)))
+    rings_singly = False
+    if unit != order.unit and not result.alarm_at:
         singly = order.one_by_one().pool(stream)[0]
-        could, would = (watch_stream(each, budget, horizon).alarm_at for each in (worst, singly))
-        if would and not could:
+        rings_singly = bool(watch_stream(singly, budget, horizon).alarm_at)
+        worst = replace(pooled, losses=np.ones(len(starts)))
+        # Exit 0 must not stand for a plain breach that the alarm had no means to see.
+        if (
+            rings_singly
+            and result.looks_worse
+            and not watch_stream(worst, budget, horizon).alarm_at
+        ):
             raise Refusal(
                 f"The {result.quantity} measured {result.shown(result.measured)}, {result.breach}, "
                 f"but {counted(len(starts), unit)} cannot ring the alarm: {order.unit}s that share "
@@ -404,4 +409,6 @@ def _watch(
                 "Give {time} a finer column, or pass {independent} if they are independent.",
                 independent=Option("independent", True),
             )
-    return Watch(claim=claim, result=result, unit=unit, starts=starts, ends=ends)
+    return Watch(
+        claim=claim, result=result, unit=unit, starts=starts, ends=ends, rings_singly=rings_singly
+    )

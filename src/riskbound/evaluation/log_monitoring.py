@@ -58,6 +58,7 @@ class Watch:
     """One claim's alarm. ``result`` counts steps, each of which is one ``unit``.
 
     ``starts`` and ``ends`` are each step's first and last position among the :class:`Places`.
+    ``rings_singly`` is whether only the averaging of shared time stamps keeps it silent.
     """
 
     claim: Claim
@@ -65,6 +66,7 @@ class Watch:
     unit: str
     starts: Rows
     ends: Rows
+    rings_singly: bool
 
     @property
     def alarm(self) -> int | None:
@@ -125,6 +127,8 @@ class LogMonitoring:
             return f"Alarm at {where}: the {result.quantity} has been {result.breach}.{more}"
         extent = counted(len(self.places.rows), "labelled row")
         silence = describe_silence(extent, [watch.result for watch in self.watches])
+        if any(watch.rings_singly for watch in self.watches):
+            silence += " It would ring if rows that share a time stamp counted as independent."
         if not self.unwatched:
             return silence
         names = [*self.unwatched][:3] + ["more"] * (len(self.unwatched) > 3)

@@ -67,7 +67,7 @@ def _draw_mean(ax: Axes, result: Monitoring, x: Vector, unit: str) -> None:
     n = result.values.size
     width = max(min(10, n // 3), n // 20, 1)
     if result.alarm_at and result.rise_at:  # or a short bad spell would be averaged away
-        width = min(width, max(4 * (result.alarm_at - result.rise_at + 1), n // 200))
+        width = min(width, 2 * (result.alarm_at - result.rise_at + 1))
     totals = np.concatenate([[0], np.cumsum(result.values)])
     means = (totals[width:] - totals[:-width]) / width
     shown = _outline(means)
@@ -100,7 +100,7 @@ def _draw_evidence(ax: Axes, result: Monitoring, x: Vector) -> None:
 def _finish(ax: Axes, result: Monitoring, x: Vector) -> None:
     if result.alarm_at and result.rise_at:
         ax.axvline(x[result.rise_at - 1], color=MUTED, ls=":", lw=1, label="estimated start")
-        ax.axvline(x[result.alarm_at - 1], color=_ALARM, lw=1.2, label="alarm")
+        ax.axvline(x[result.alarm_at - 1], color=_ALARM, lw=1.2, zorder=1, label="alarm")
     if x.dtype.kind == "M":
         locator = AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
         ax.xaxis.set_major_locator(locator)
