@@ -25,6 +25,7 @@ from riskbound.fitting.rows import take_rows
 from riskbound.methods.method import Method, Outcome, model_output
 from riskbound.selection.candidates import split_pipeline
 from riskbound.selection.cv_results import all_failed, describe_failure, rank
+from riskbound.selection.lost_steps import refuse_lost_steps
 from riskbound.selection.problem import Problem
 from riskbound.selection.row_wise import check_row_wise, check_steps_row_wise
 
@@ -129,8 +130,15 @@ class BoundingMethod(Method):
         )
 
     def _check_all(self, problem: Problem) -> None:
-        for _, (_, final) in map(split_pipeline, problem.space.candidates):
+        for candidate in problem.space.candidates:
+            _, (_, final) = split_pipeline(candidate)
+            if self._takes_apart(final):
+                refuse_lost_steps(candidate, self.option)
             self.check(final, problem)
+
+    def _takes_apart(self, estimator: Any) -> bool:
+        """Whether a pipeline that ends in this estimator is fitted step by step."""
+        return True
 
     def _set_rows_aside(self, problem: Problem) -> tuple[Rows, Rows]:
         """Return the set-aside rows, which are none unless something needs them, and the rest."""

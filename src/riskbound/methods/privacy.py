@@ -140,6 +140,9 @@ class Privacy(BoundingMethod):
             subject=f"{learner.describe()}, drawn at epsilon = {learner.epsilon:g} on {n:,} rows",
         )
 
+    def _takes_apart(self, estimator: Any) -> bool:
+        return _has_rules(estimator)
+
     def _least_bound(self, problem: Problem) -> Outcome:
         outcome = super().run(problem)
         note = "Each draw is private, but their errors are exact, and choosing among them is not."
