@@ -35,7 +35,8 @@ def test_one_claim_is_one_sentence(metric, sentence):
 def test_a_cap_is_named_and_explained():
     for certificate in (certify(0 * ERRORS, ERRORS, cap=2.5), certify_losses(ERRORS, cap=2.5)):
         assert "(capped at 2.5) on new rows is at most" in lines(certificate)[0]
-        assert "the uncapped mean may be higher" in lines(certificate)[2]
+    assert "measured loss is above the bound" in lines(certificate)[1]
+    assert "the uncapped mean may be higher" in lines(certificate)[3]
 
 
 def test_a_quantile_reads_as_a_share_of_errors():

@@ -150,7 +150,7 @@ def command_cases():
             yield f"recipe/{name}/{task}", select(task, *options, *models, n_rows=n_rows)
             if models and (name == "hold-out" or task == "two-classes"):
                 yield f"default-candidates/{name}/{task}", select(task, *options)
-    yield "default-cap/select", select("regression", "--models", "linear")
+    yield "default-cap/select", select("regression", "--models", "linear", "--cap", 9.3)
 
 
 # Python: every metric, by every route.
@@ -313,7 +313,8 @@ def metric_cases():
         for route in (certify, search):
             case = partial(route, task, list(CLASS_METRICS), pos_label=label, confidence_level=0.9)
             yield f"{route.__name__}/{task}/all/pos-label", case
-    yield "default-cap/search", partial(search, "regression", list(CAPS), cap=None)
+    released_caps = {"capped_mae": 9.5, "capped_mse": 90}  # that release's defaults
+    yield "default-cap/search", partial(search, "regression", list(CAPS), cap=released_caps)
 
 
 def loss_cases():

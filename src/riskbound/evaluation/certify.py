@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -13,6 +14,7 @@ from riskbound._base.refusal import Refusal
 from riskbound.certificate import Certificate
 from riskbound.certificate.assumptions import IN_RANGE, in_range
 from riskbound.evaluation.joint import claim_all
+from riskbound.evaluation.measured import measure_losses
 from riskbound.evaluation.question import Question
 from riskbound.metrics import Cap, Metric, Outputs, check_metrics, default_metric
 from riskbound.metrics.given import LOSS, SCORE
@@ -178,7 +180,8 @@ def certify_losses(
     design = make_design(
         len(values), groups=groups, time=time, seed=random_state, bound=bound, anytime=bool(anytime)
     )
-    found = claim_all(question, Outputs(None, unit), design)
+    measure = None if cap is None else partial(measure_losses, metric, values)
+    found = claim_all(question, Outputs(None, unit), design, measure)
     found = replace(found, assumptions=[assumption, *found.assumptions])
     return found.certificate(question, design, [values])
 

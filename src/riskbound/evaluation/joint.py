@@ -1,12 +1,14 @@
 """Several metrics on several populations, under one failure budget."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
 
 from riskbound._base.assumption import Assumption
-from riskbound._base.inputs import Subset
+from riskbound._base.inputs import Rows, Subset
 from riskbound._base.refusal import Option, Refusal
 from riskbound._base.words import counted
 from riskbound.bounds.budget import Budget
@@ -18,9 +20,18 @@ from riskbound.certificate.assumptions import (
     in_range,
 )
 from riskbound.evaluation.classes import Classes
+from riskbound.evaluation.measured import (
+    MEASURED,
+    Figures,
+    Residuals,
+    cap_cautions,
+    describe_figures,
+    measure_errors,
+)
 from riskbound.evaluation.question import Question
 from riskbound.evaluation.subgroups import find_subgroups, subgroup_columns
 from riskbound.metrics import Metric, Outputs, name_metrics
+from riskbound.metrics.capped import Capped
 from riskbound.metrics.given import Loss
 from riskbound.sampling import Design
 
@@ -37,6 +48,16 @@ class Findings:
     assumptions: Sequence[Assumption] = ()
     notes: Sequence[str] = ()
     cautions: Sequence[Caution] = ()
+    measured: Figures = field(default_factory=dict)
+
+    def with_figures(self, figures: Figures, design: Design) -> Self:
+        """Add the plain figures behind capped losses, with a caution if they exceed a bound."""
+        return replace(
+            self,
+            notes=[*self.notes, describe_figures(figures, design)],
+            cautions=[*self.cautions, *cap_cautions(figures, self.claims)],
+            measured=figures,
+        )
 
     def certificate(
         self,
@@ -49,7 +70,7 @@ class Findings:
         """Put the claims in a certificate about outputs that came from elsewhere."""
         by = subgroup_columns(question.by, design.n_rows)
         stopping = SAME_AT_EVERY_LOOK if design.anytime else FIXED_SAMPLE
-        return make_certificate(
+        certificate = make_certificate(
             self.claims,
             n_rows=design.n_rows,
             seed=design.seed,
@@ -61,6 +82,7 @@ class Findings:
             cautions=self.cautions,
             **{"method": "fixed model", "subject": "the model that gave these outputs", **terms},
         )
+        return certificate.amended(provenance={MEASURED: self.measured} if self.measured else {})
 
 
 def check_design(metrics: Sequence[Metric], design: Design) -> None:
@@ -81,11 +103,17 @@ def check_design(metrics: Sequence[Metric], design: Design) -> None:
             )
 
 
-def claim_all(question: Question, outputs: Outputs, design: Design) -> Findings:
+def claim_all(
+    question: Question,
+    outputs: Outputs,
+    design: Design,
+    measure: Callable[[Subset, Design], Figures] | None = None,
+) -> Findings:
     """Claim every metric on every population.
 
     A population's share is split equally among the metrics, and a metric's among its classes, so
-    that no metric's share depends on how many classes another one found.
+    that no metric's share depends on how many classes another one found. ``measure`` gives
+    the plain figures of some rows, under their own design, if the outputs were capped beforehand.
     """
     check_design(question.metrics, design)
     metrics = [each.with_cap(question.cap) for each in question.metrics]
@@ -115,7 +143,27 @@ def claim_all(question: Question, outputs: Outputs, design: Design) -> Findings:
             f"For {' and '.join(drawn)}, one row was drawn from each group, so the claim is about "
             "one random row from each new group."
         )
-    return Findings(claims, [*assumptions, *subgroups.assumptions], [*notes, *subgroups.notes])
+    found = Findings(claims, [*assumptions, *subgroups.assumptions], [*notes, *subgroups.notes])
+    if (measure := measure or _error_measure(metrics, outputs, design)) is None:
+        return found
+    figures = measure(slice(None), design)
+    for name, rows, _ in subgroups.populations:
+        if name is not None and len(taken := _positions(rows, design)):
+            figures.setdefault("subgroups", {})[name] = measure(taken, design.take(taken))
+    return found.with_figures(figures, design)
+
+
+def _error_measure(
+    metrics: Sequence[Metric], outputs: Outputs, design: Design
+) -> Callable[[Subset, Design], Figures] | None:
+    if not any(isinstance(metric, Capped) for metric in metrics):
+        return None
+    truth, errors, _ = Residuals.of(*outputs.paired(), design)
+    return lambda rows, own: measure_errors(metrics, [Residuals(truth[rows], errors[rows], own)])
+
+
+def _positions(rows: Subset, design: Design) -> Rows:
+    return np.arange(design.n_rows)[rows] if isinstance(rows, slice) else rows
 
 
 def claim_one(

@@ -15,15 +15,18 @@ from riskbound.evaluation.certify import read_outputs
 from riskbound.evaluation.joint import check_design, claim_all
 from riskbound.evaluation.question import Question
 from riskbound.evaluation.subgroups import subgroup_columns
-from riskbound.methods.method import Method, Outcome, describe_model
+from riskbound.methods.measuring import MeasuredOutcome, MeasuringMethod
+from riskbound.methods.method import Outcome, describe_model
+from riskbound.metrics.capped import cap_at, middle_span
 from riskbound.sampling import Design, Independent
 from riskbound.sampling.design import draw_units
 from riskbound.selection.problem import Problem
+from riskbound.selection.residual_cap import residual_cap
 from riskbound.selection.scorers import model_scores
 from riskbound.selection.trials import Trials
 
 
-class HoldOut(Method):
+class HoldOut(MeasuringMethod):
     """Certify the winner on rows that played no part in choosing or fitting it.
 
     The default method, usually the tightest, and the only one that takes every metric and ``by``.
@@ -59,6 +62,8 @@ class HoldOut(Method):
         _check_outputs(problem)
 
         choice = Trials(problem, learn, question.cap).choose()
+        if problem.question.needs_cap:
+            question = replace(question, cap=residual_cap(problem, learn, choice))
 
         model, labels, scores = choice.model, question.labels, None
         X_test = partial(problem.data.inputs, model, test, learn)  # a model may overwrite them
@@ -70,7 +75,7 @@ class HoldOut(Method):
         tested = design.take(test)
         found = claim_all(question, outputs, tested)
         others = f"{'other' if design.is_independent else 'earlier'} {len(learn):,} rows"
-        return Outcome(
+        return MeasuredOutcome(
             model=model,
             claims=found.claims,
             subject=f"{describe_model(model)}, chosen and fitted on the {others}",
@@ -79,6 +84,7 @@ class HoldOut(Method):
             assumptions=[FIXED_SAMPLE, *found.assumptions],
             notes=found.notes,
             cautions=found.cautions,
+            measured=found.measured,
             scope=tested.scope,
             attributes={"test_indices_": test, "train_indices_": learn},
         )
@@ -100,7 +106,8 @@ def _settled(problem: Problem, learn: Rows, test: Rows) -> Question:
         question,
         labels=labels,
         pos_label=None if labels is None else positive_label(labels, wanted),
-        cap=problem.cap_from(learn),
+        # Selection scores under a cap that a few outliers cannot move.
+        cap=cap_at(middle_span(problem.data.y[learn])) if question.needs_cap else question.cap,
         by={name: column[test] for name, column in by.items()},
         levels=None if isinstance(problem.design, Independent) else levels,
     )

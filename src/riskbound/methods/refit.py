@@ -15,8 +15,9 @@ from riskbound._base.refusal import Refusal
 from riskbound.bounds.binomial import binomial_lower, binomial_upper
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.gaffke import tally
-from riskbound.certificate import Certificate, Claim, make_certificate, make_claim
+from riskbound.certificate import Caution, Certificate, Claim, make_certificate, make_claim
 from riskbound.certificate.assumptions import FRESH_ROWS
+from riskbound.evaluation.measured import MEASURED, cap_cautions
 from riskbound.fitting.data import is_pairwise
 from riskbound.fitting.rows import count_rows
 from riskbound.methods.hold_out import HoldOut
@@ -89,9 +90,18 @@ def certify_refit(
             scope=certificate.scope,
             assumptions=(*certificate.assumptions, FRESH_ROWS),
             notes=[note],
-            cautions=certificate.cautions,
+            cautions=_cautions(certificate, extended),
         ),
     )
+
+
+def _cautions(certificate: Certificate, extended: Claim) -> list[Caution]:
+    """Keep the earlier cautions, but set the plain figure against the new bound."""
+    if not (figures := certificate.provenance.get(MEASURED)):
+        return list(certificate.cautions)
+    outdated = cap_cautions(figures, certificate.claims)
+    kept = [caution for caution in certificate.cautions if caution not in outdated]
+    return [*kept, *cap_cautions(figures, [extended], "the earlier model's")]
 
 
 def _claim_to_extend(problem: Problem, certificate: Certificate) -> tuple[Claim, PredictionLoss]:

@@ -17,10 +17,14 @@ from riskbound.bounds.checks import check_whole
 from riskbound.bounds.gaffke import tally
 from riskbound.bounds.resampling import effective_size
 from riskbound.certificate import Claim
+from riskbound.evaluation.joint import Findings
 from riskbound.evaluation.mean_loss import MeanLoss
+from riskbound.evaluation.measured import Residuals, measure_errors
 from riskbound.fitting import Scores
 from riskbound.fitting.data import is_pairwise
-from riskbound.methods.method import Method, Outcome, describe_model, model_output
+from riskbound.methods.measuring import MeasuredOutcome, MeasuringMethod
+from riskbound.methods.method import Outcome, describe_model, model_output
+from riskbound.metrics.capped import Capped
 from riskbound.models.random_pick import RandomPick
 from riskbound.sampling import Grouped, Independent
 from riskbound.sampling.design import rows_of_units
@@ -33,7 +37,7 @@ from riskbound.selection.trials import Choice, Trials
 _BOUNDS = ("auto", "union", "kl", "hoeffding")
 
 
-class _Resampling(Method):
+class _Resampling(MeasuringMethod):
     designs = (Independent, Grouped)
     takes_fit_params = True
     bound: str
@@ -67,25 +71,39 @@ class _Resampling(Method):
         choices = self._select(problem, splits, problem.cap_from(aside))
 
         members = [choice.model for choice in choices]
-        labels = problem.labels_from()
-        losses = [
-            _test_losses(problem, member, split, loss, labels)
-            for member, split in zip(members, splits, strict=True)
-        ]
+        found = self._test(problem, members, splits, loss)
         kinds = list(dict.fromkeys(map(describe_model, members)))
-        return Outcome(
+        return MeasuredOutcome(
             model=RandomPick(members),
-            claims=[self._claim(problem, loss, losses)],
+            claims=found.claims,
             subject=f"a random pick, for each prediction, among the winners of {len(members)} "
             f"splits ({'each' if len(kinds) == 1 else 'such as'} {kinds[0]})",
             results=_merge(choices),
             best_index=None,
-            notes=["n is the size of one split's test set: more splits do not narrow the bound."],
+            notes=found.notes,
+            cautions=found.cautions,
+            measured=found.measured,
             attributes={
                 "split_params_": [problem.space.params[choice.index] for choice in choices],
                 "splits_": splits,
             },
         )
+
+    def _test(
+        self, problem: Problem, members: Sequence[Any], splits: Sequence[Split], loss: MeanLoss
+    ) -> Findings:
+        labels, losses, residuals = problem.labels_from(), [], []
+        for model, (train, test) in zip(members, splits, strict=True):
+            output = model_output(model, problem.data.inputs(model, test, train), loss, labels)
+            truth, tested = problem.data.y[test], problem.design.take(test)
+            losses.append(tested.means(loss(truth, output)))
+            if isinstance(loss.metric, Capped):
+                residuals.append(Residuals.of(truth, output, tested))
+        note = "n is the size of one split's test set: more splits do not narrow the bound."
+        found = Findings([self._claim(problem, loss, losses)], notes=[note])
+        if not residuals:
+            return found
+        return found.with_figures(measure_errors([loss.metric], residuals), problem.design)
 
     def _claim(self, problem: Problem, loss: MeanLoss, losses: Sequence[Floats]) -> Claim:
         bound, sizes = self.bound, [len(each) for each in losses]
@@ -187,12 +205,6 @@ class Bootstrap(_Resampling):
             if (test := np.setdiff1d(np.arange(n_units), train)).size:
                 splits.append((train, test))
         return splits
-
-
-def _test_losses(problem: Problem, model: Any, split: Split, loss: MeanLoss, labels: Any) -> Floats:
-    train, test = split
-    output = model_output(model, problem.data.inputs(model, test, train), loss, labels)
-    return problem.design.take(test).means(loss(problem.data.y[test], output))
 
 
 def _merge(choices: Sequence[Choice]) -> dict[str, Any]:

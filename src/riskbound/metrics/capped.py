@@ -91,8 +91,20 @@ def check_cap(name: str, cap: Cap) -> float:
 
 
 def cap_spanning(targets: Floats) -> dict[str, float]:
-    """Return each capped metric's cap at an error as wide as the middle 98% of the targets."""
-    span = float(np.ptp(np.quantile(targets, [0.01, 0.99])) or np.ptp(targets)) or 1.0
+    """Return each capped metric's cap at an error as wide as the whole range of the targets.
+
+    It grows with the rows, as it must if a bound is to stay above the mean of a heavy tail.
+    """
+    return cap_at(float(np.ptp(targets)) or 1.0)
+
+
+def middle_span(targets: Floats) -> float:
+    """Return the width of the middle 98% of the targets, which no outlier moves. It is never 0."""
+    return float(np.ptp(np.quantile(targets, [0.01, 0.99])) or np.ptp(targets)) or 1.0
+
+
+def cap_at(span: float) -> dict[str, float]:
+    """Return each capped metric's cap at an error of this size, rounded up to two digits."""
     if not 1e-150 < span < 1e150:
         raise Refusal(
             f"The targets span {span:.2g}, and floating point cannot hold the square of an error "
