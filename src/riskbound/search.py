@@ -32,6 +32,7 @@ from riskbound.sampling import Design, Grouped, make_design
 from riskbound.selection.candidates import make_candidate, make_space
 from riskbound.selection.cv_results import param_columns, summarise_failures
 from riskbound.selection.problem import Problem, Scoring
+from riskbound.selection.side_rows import refuse_side_rows
 from riskbound.selection.strategy import GridSearch, Strategy
 from riskbound.selection.training_rows import check_groups, check_rows, check_target
 from riskbound.storage.run import Run, Trusted
@@ -177,8 +178,9 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         method = self._method()
         problem = self._problem(X, y, fit_params, groups, by, time)
         method.check_scope(problem)
+        stated = refuse_side_rows(problem.data, problem.space.candidates, is_vouched=False)
         outcome = method.run(problem)
-        self.certificate_ = method.certificate(problem, outcome)
+        self.certificate_ = method.certificate(problem, outcome).amended(assumptions=stated)
         self.summary_ = summarise(method, problem, outcome)
         self.schema_ = describe_rows(X)
         self.best_estimator_ = outcome.model
