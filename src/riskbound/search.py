@@ -36,6 +36,7 @@ from riskbound.sampling import Design, Grouped, make_design
 from riskbound.selection.candidates import make_candidate, make_space
 from riskbound.selection.cv_results import param_columns, summarise_failures
 from riskbound.selection.problem import Problem, Scoring
+from riskbound.selection.side_rows import refuse_side_rows
 from riskbound.selection.strategy import GridSearch, Strategy
 from riskbound.selection.training_rows import check_groups, check_rows, check_target
 from riskbound.storage.run import Run, Trusted
@@ -187,11 +188,15 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         problem = self._problem(X, y, fit_params, groups, by, time)
         method.check_scope(problem)
         review = self._review(method, problem)
+        stated = refuse_side_rows(
+            problem.data, problem.space.candidates, is_vouched=review is VOUCHED_FOR
+        )
         problem, reseeding = _reseeded(problem) if method.may_reseed else (problem, {})
         outcome = method.run(problem)
         if not self.independent and method.hashes_data:
             refuse_contradicted(problem, outcome)
-        self.certificate_ = review.add_to(method.certificate(problem, outcome).amended(**reseeding))
+        certificate = method.certificate(problem, outcome)
+        self.certificate_ = review.add_to(certificate.amended(assumptions=stated, **reseeding))
         self.summary_ = summarise(method, problem, outcome)
         self.schema_ = describe_rows(X)
         self.best_estimator_ = outcome.model
