@@ -32,6 +32,7 @@ from riskbound.methods.method import Method
 from riskbound.methods.refit import Refit, certify_refit
 from riskbound.methods.summary import summarise
 from riskbound.metrics import check_metrics, default_metric
+from riskbound.models.columns import left_out_by
 from riskbound.sampling import Design, Grouped, make_design
 from riskbound.selection.candidates import make_candidate, make_space
 from riskbound.selection.cv_results import param_columns, summarise_failures
@@ -41,6 +42,7 @@ from riskbound.selection.strategy import GridSearch, Strategy
 from riskbound.selection.training_rows import check_groups, check_rows, check_target
 from riskbound.storage.run import Run, Trusted
 from riskbound.tables import describe_rows
+from riskbound.tables.datasets.shift import profile_of
 
 
 def _model_has(name: str) -> Callable[[Any], bool]:
@@ -126,7 +128,7 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         cap: Any = None,
         confidence_level: float = 0.95,
         two_sided: bool = False,
-        independent: bool | Review = False,
+        independent: bool = False,
         random_state: int = 0,
         n_jobs: int | None = None,
         cache: Any = None,
@@ -182,14 +184,27 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         **fit_params
             Passed to the candidates' ``fit``. Claims are never weighted.
         """
+        return self._fit(X, y, fit_params, groups=groups, by=by, time=time)
+
+    def _fit(
+        self,
+        X: Any,
+        y: Any,
+        fit_params: dict[str, Any],
+        *,
+        dropped: Any = None,
+        review: Review | None = None,
+        **columns: Any,
+    ) -> Self:
+        """Fit. ``select`` also has ``dropped`` columns to check, and ``survey`` one ``review``."""
         for learned in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, learned)  # a failed fit must not leave an old certificate behind
         method = self._method()
-        problem = self._problem(X, y, fit_params, groups, by, time)
+        problem = self._problem(X, y, fit_params, **columns)
         method.check_scope(problem)
-        review = self._review(method, problem)
+        review = review or self._review(method, problem, dropped)
         stated = refuse_side_rows(
-            problem.data, problem.space.candidates, is_vouched=review is VOUCHED_FOR
+            problem.data, problem.space.candidates, is_vouched=self.independent
         )
         problem, reseeding = _reseeded(problem) if method.may_reseed else (problem, {})
         outcome = method.run(problem)
@@ -199,6 +214,8 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         self.certificate_ = review.add_to(certificate.amended(assumptions=stated, **reseeding))
         self.summary_ = summarise(method, problem, outcome)
         self.schema_ = describe_rows(X)
+        if self.schema_ and method.hashes_data and not is_pairwise(outcome.model):
+            self.schema_["profile"] = profile_of(X, skip=left_out_by(outcome.model))
         self.best_estimator_ = outcome.model
         self.cv_results_ = param_columns(problem.space.params) | outcome.results
         if outcome.best_index is not None:
@@ -326,16 +343,15 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
             fitter=Fitter(self.n_jobs, self.cache, bool(self.verbose) or self.progress),
         )
 
-    def _review(self, method: Method, problem: Problem) -> Review:
-        if isinstance(self.independent, Review):  # of the whole table, by select or survey
-            return self.independent
+    def _review(self, method: Method, problem: Problem, dropped: Any) -> Review:
         if self.independent:
             return VOUCHED_FOR
         data, design, space = problem.data, problem.design, problem.space
         if (rows := method.public_rows(problem)) is not None:
             X = data.inputs(space.candidates[0], rows, rows)
             data, design = Data(X, data.y[rows]), design.take(rows)
-        return review_rows(data, design, space.candidates, space.is_classification)
+            dropped = None if dropped is None else dropped.iloc[rows]
+        return review_rows(data, design, space.candidates, space.is_classification, dropped)
 
     def _design(self, n_rows: int, groups: Any, time: Any, seed: int) -> Design:
         options: dict[str, Any] = {}
@@ -438,8 +454,7 @@ def _reseeded(problem: Problem) -> tuple[Problem, dict[str, Any]]:
     data, design = problem.data, problem.design
     if not design.is_independent or not is_sorted(data.y, problem.space.is_classification):
         return problem, {}
-    places = np.unique(data.y, return_inverse=True)[1]  # however the classes are spelt
-    seed = int(hash_values(data.X, places, [design.seed])[:8], 16)
+    seed = int(hash_values(data.X, problem.plain_targets, [design.seed])[:8], 16)
     note = "The rows are sorted by target, so the split's seed also depends on a hash of the rows."
     recorded = {"notes": [note], "provenance": {"seed": design.seed, "split_seed": seed}}
     return replace(problem, design=replace(design, seed=seed)), recorded

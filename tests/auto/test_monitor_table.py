@@ -10,6 +10,9 @@ from matplotlib.figure import Figure
 from sklearn.linear_model import LogisticRegression
 
 import riskbound as rb
+from riskbound.bounds.budget import Budget
+from riskbound.evaluation.monitor import watch_stream
+from riskbound.metrics.metric import Stream
 from tests.coverage import assert_covers
 
 COLUMNS = {"truth": "y", "prediction": "said"}
@@ -195,7 +198,7 @@ def test_a_breach_is_seen_through_shared_stamps_or_refused():
     recent = rows(np.repeat([0.05, 0.6], [4900, 100]))
     assert "would ring" in watch(recent.assign(day=recent.index // 100), time="day").headline
     coarse = BAD.assign(month=BAD.index // 400)
-    with pytest.raises(rb.Refusal, match="3 time stamps cannot ring"):
+    with pytest.raises(rb.Refusal, match="3 time stamps are too few to ring"):
         watch(coarse, time="month")
     assert watch(coarse, time="month", independent=True).alarm_at > 800
 
@@ -246,3 +249,40 @@ def test_the_plot_marks_the_alarm(losses):
     for ax in rb.report.plot_monitor(result, figure=Figure()).axes:
         marks = [line.get_xdata()[0] for line in ax.lines if line.get_label() == "alarm"]
         assert marks == [result.alarm_at] * bool(result.alarm_at)
+
+
+def days_of(sizes, risks, seed=0):
+    days = np.repeat(np.arange(len(sizes)), sizes)
+    return rows(np.asarray(risks)[days], seed).assign(day=days)
+
+
+def test_a_small_stamp_weighs_little():
+    log = days_of(([200] * 5 + [2] * 2) * 60, ([0.08] * 5 + [0.9] * 2) * 60)
+    result = watch(log, time="day")
+    assert result.alarm_at is None
+    assert result.first.result.measured == pytest.approx(np.mean(log.y != log.said))
+
+
+def test_a_breach_on_the_large_stamps_does_not_exit_0():
+    log = days_of(([20] * 6 + [800]) * 8, ([0.01] * 6 + [0.35]) * 8)
+    with pytest.raises(rb.Refusal, match=r"measured 3\d.\d%.*too few to ring"):
+        watch(log, time="day")
+
+
+def test_stamps_of_any_size_at_the_limit_ring_rarely():
+    rng, alarms = np.random.default_rng(0), 0
+    for _ in range(200):
+        sizes, losses = rng.geometric(0.05, 300), (rng.random(300) < 0.2).astype(float)
+        stream = Stream(losses, 0.2, (0.0, 1.0), "loss", "percent")
+        alarms += bool(watch_stream(stream, Budget.of(0.05), 10, sizes=sizes).alarm_at)
+    assert_covers(alarms, 200)
+
+
+def test_rows_from_the_training_table_are_no_news():
+    dated = BAD[["x", "y"]].assign(day=pd.date_range("2024-01-01", periods=1200, freq="h"))
+    run = rb.select(dated[:800], "y", time="day", drop="day", models="linear")
+    whole, new = rb.monitor_table(run, dated), rb.monitor_table(run, dated[800:])
+    assert whole.alarm_at == 800 + new.alarm_at
+    assert "Skipped 800 rows" in str(whole)
+    with pytest.raises(rb.Refusal, match="later than the table"):
+        rb.monitor_table(run, dated[:800])

@@ -116,6 +116,50 @@ def test_the_command_says_so_too_even_of_a_dropped_date(cli, tmp_path):
     assert "on new rows from the same period is at most" in out
 
 
+DATES = pd.date_range("2024-01-01", periods=300)
+
+
+@pytest.mark.parametrize(
+    ("columns", "is_ordered"),
+    [
+        ({"when": DATES}, True),
+        ({"when": DATES[::-1].strftime("%d/%m/%Y")}, True),
+        ({"when": [*DATES[:100]] * 3}, True),
+        ({"day": DATES.day, "month": DATES.month, "year": DATES.year}, True),
+        ({"when": np.random.default_rng(0).permutation(DATES)}, False),
+    ],
+)
+def test_date_order_limits_the_guarantee_even_if_the_column_is_dropped(columns, is_ordered):
+    run = rb.select(STEADY[["x", "y"]].assign(**columns), "y", drop=list(columns), models="linear")
+    assert ("from the same period" in run.view.headline) == is_ordered
+
+
+def test_a_printed_survey_names_the_period():
+    said = str(rb.survey(STEADY[["x"]], STEADY.y, time=DAYS))
+    assert "over the period from 2024-03-11" in said.splitlines()[0]
+    assert "does not cover the future" in said
+
+
+def test_a_few_shared_stamps_are_named_beside_the_bound():
+    losses = np.zeros(2500)
+    few, many = (rb.certify_losses(losses, time=np.arange(2500) // n) for n in (500, 5))
+    assert "share 5 time stamps" in str(few).splitlines()[1]
+    assert "These rows share" not in str(many)
+
+
+@pytest.mark.parametrize("test_size", [50, 120, 250])
+def test_a_splitter_that_fits_the_whole_table_gets_fewer_folds(test_size):
+    cv = TimeSeriesSplit(2 if test_size > 50 else 5, test_size=test_size)
+    search = rb.CertifiedSearch(Witness(), {"unused": [0, 1]}, cv=cv, error_score="raise")
+    search.fit(np.arange(300)[:, None], STEADY.y)
+    assert search.n_splits_ == {50: 4, 120: 1, 250: 5}[test_size]
+
+
+def test_durations_are_times():
+    certificate = rb.certify_losses(STEADY.y, time=pd.to_timedelta(np.arange(300), "min"))
+    assert certificate.scope.endswith("from 0 to 17940")
+
+
 def test_a_forward_test_that_contradicts_a_random_one_points_to_time():
     X, y = generated.drifting(np.random.default_rng(0), 400)
     with pytest.raises(rb.Refusal, match=r"tested on the latest.*time='when'"):
@@ -137,6 +181,8 @@ def test_a_precomputed_kernel_keeps_its_columns_in_time_order():
         ({}, {"time": DAYS, "groups": np.arange(300) // 2}, "either about new groups or"),
         ({}, {"time": np.zeros(300)}, "Too few time stamps"),
         ({}, {"time": ["01/02/2024"] * 300}, "numbers or dates"),
+        ({}, {"time": [str(20240101 + n) for n in range(300)]}, "not written like"),
+        ({}, {"time": ["", *map(str, DAYS[1:])]}, "not written like|missing"),
         ({}, {"time": [np.nan, *range(299)]}, "missing"),
     ],
 )

@@ -10,7 +10,7 @@ import pytest
 
 from riskbound.cli.app import main
 from riskbound.storage import load_run
-from riskbound.tables import rows_like
+from riskbound.tables import read_new_rows
 from riskbound.tables.files.read import table_from_bytes
 
 HIGH, LOW = "=HIGH()", "low"
@@ -79,7 +79,7 @@ def test_an_unseen_category_is_predicted_and_noted(predict):
 def test_the_training_files_missing_value_still_applies(run):
     schema = load_run(run).schema
     table = table_from_bytes(NEW.replace("-2.5", "-200").encode(), "new.csv")
-    assert rows_like(table, schema)["dose"].isna().tolist() == [False, True]
+    assert read_new_rows(table, schema).X["dose"].isna().tolist() == [False, True]
 
 
 @pytest.mark.parametrize("formula", ["=1+1", "+A1", "-A1", "@SUM(A1)"])

@@ -177,7 +177,7 @@ def test_several_scores_and_training_scores_come_from_one_fit(tmp_path):
     X, y = table(regression=True)
     options = {"scoring": ["r2", "neg_max_error"], "refit": "r2", "return_train_score": True}
     arguments = Scripted(str(tmp_path)), {"value": [0.0, 1.0]}
-    ours = CertifiedSearch(*arguments, cv=3, **options).fit(X, y)
+    ours = CertifiedSearch(*arguments, cv=3, cap=1, **options).fit(X, y)
     assert len(fits_in(tmp_path)) == 2 * 3 + 1
     learn = np.setdiff1d(np.arange(len(y)), ours.test_indices_)
     theirs = GridSearchCV(*arguments, cv=3, **options).fit(X[learn], y[learn])

@@ -53,7 +53,7 @@ def two_clouds(seed, n):
     [
         (KNeighborsClassifier(1), y, {}),
         (KNeighborsClassifier(3, p=1, weights="distance"), y, {"metrics": "brier"}),
-        (KNeighborsRegressor(4, metric="cosine"), X[:, 1], {"cap": 10}),
+        (KNeighborsRegressor(4, metric="cosine"), X[:, 1], {"cap": 10, "independent": True}),
     ],
 )
 def test_neighbours_are_bounded_from_their_leave_one_out_loss(estimator, targets, options):
@@ -243,7 +243,7 @@ def test_a_uniform_constant_that_the_rows_refute_is_refused(notion):
 
 def test_an_estimator_that_overwrites_its_input_is_scored_on_the_true_rows():
     method = Stability(1, notion="pointwise")
-    search = fit(LinearRegression(copy_X=False), method, X + 5, X[:, 0], cap=1)
+    search = fit(LinearRegression(copy_X=False), method, X + 5, X[:, 0], cap=1, independent=True)
     assert claim_of(search).estimate < 1e-9
 
 

@@ -193,3 +193,17 @@ def test_the_validation_rows_of_scikit_learn():
     with config_context(enable_metadata_routing=True):
         steps = StandardScaler(), model.set_fit_request(X_val=True, y_val=True)
         assert check(make_pipeline(*steps, transform_input=["X_val"]), **fresh) == []
+
+
+FITTED = LogisticRegression().fit(X, np.median(Y) < Y)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [FITTED.predict_proba, lambda rows: FITTED.predict_proba(rows), partial(FITTED.predict_proba)],
+)
+def test_a_fitted_model_that_a_function_holds_needs_vouching(function):
+    model = make_pipeline(FunctionTransformer(function), LogisticRegression())
+    with pytest.raises(Refusal, match="this LogisticRegression does not show its rows"):
+        check(model)
+    assert [each.code for each in check(model, vouched=True)] == [OTHER_ROWS.code]

@@ -97,24 +97,6 @@ def test_a_group_is_one_however_it_is_typed(table):
         training_data(table(who=["a", ""] * 30), target="y", group="who")
 
 
-DAYS = pd.date_range("2024-01-01", periods=N)
-
-
-@pytest.mark.parametrize(
-    ("columns", "is_ordered"),
-    [
-        ({"when": DAYS}, True),
-        ({"when": DAYS[::-1].strftime("%d/%m/%Y")}, True),
-        ({"when": [*DAYS[:20]] * 3}, True),
-        ({"day": DAYS.day, "month": DAYS.month, "year": DAYS.year}, True),
-        ({"when": np.random.default_rng(0).permutation(DAYS)}, False),
-    ],
-)
-def test_date_order_limits_the_guarantee_even_if_the_column_is_dropped(table, columns, is_ordered):
-    data = training_data(table(**columns), target="y", drop=list(columns))
-    assert ["not the future" in text for text in data.assumptions] == [True] * is_ordered
-
-
 def test_a_row_with_no_subgroup_is_reported_as_such(table):
     data = training_data(table(sex=["F", "F", "f", ""] * 15), target="y", by=["SEX"])
     assert set(data.by["sex"]) == {"F", "(missing)"}

@@ -3,15 +3,20 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from riskbound._base.refusal import Option, Refusal
 from riskbound._base.remarks import LOG
 from riskbound._base.words import counted
 from riskbound.certificate import Certificate
+from riskbound.challenge import copy_groups, refuse_coded_classes
 from riskbound.models.columns import left_out_by
 from riskbound.storage.run import Run, describe_left_out
 from riskbound.tables import ReadOptions, TrainingData, as_table, training_data
+from riskbound.tables.datasets.shift import profile_of
 from riskbound.tables.table import column_name, column_names
 
 # Below this, starting worker processes takes longer than they save.
@@ -26,13 +31,23 @@ def read_training_data(
     by: str | Sequence[str] | None = None,
     drop: str | Sequence[str] | None,
     cap: object,
+    distinct: bool,
+    task: str | None,
     **columns: Any,
 ) -> TrainingData:
     """Read a frame or a file for learning, and tell the user what was done to it."""
     table = as_table(source, options or ReadOptions(), ids=[column_name(groups, "groups")])
     data = training_data(
-        table, group=groups, by=column_names(by, "by"), drop=column_names(drop, "drop"), **columns
+        table,
+        group=groups,
+        by=column_names(by, "by"),
+        drop=column_names(drop, "drop"),
+        task=task,
+        **columns,
     )
+    if task is None and data.task == "regression":
+        refuse_coded_classes(data.X, data.y)
+    data = _count_copies_once(data) if distinct else data
     if cap is not None and data.task == "classification":
         raise Refusal(
             "",
@@ -44,6 +59,22 @@ def read_training_data(
     for text in data.notes:
         LOG.info(text)
     return data
+
+
+def _count_copies_once(data: TrainingData) -> TrainingData:
+    X = (
+        data.X
+        if data.time is None
+        else data.X.set_axis(range(data.X.shape[1]), axis=1).assign(time=data.time)
+    )
+    firsts = np.unique(copy_groups(X, data.y), return_index=True)[1]
+    if not (n_copies := len(data.y) - len(firsts)):
+        return data
+    return replace(
+        data.take(firsts),
+        notes=[*data.notes, f"Left out {counted(n_copies, 'row')} that copy an earlier one."],
+        limits=[*data.limits, "with copies counted once"],
+    )
 
 
 def count_jobs(n_jobs: int | None, n_rows: int) -> int:
@@ -59,23 +90,31 @@ def quiet_candidates() -> Iterator[None]:
         yield
 
 
+def is_public(certificate: Certificate) -> bool:
+    """Say whether facts about the rows may be published. A private method has not even a hash."""
+    return certificate.provenance["data_sha256"] is not None
+
+
+def about_table(data: TrainingData, certificate: Certificate) -> Certificate:
+    """Add what reading the table showed."""
+    provenance = {
+        "data_sha256": data.sha256 if is_public(certificate) else None,  # however it is spelt
+        "n_rows_without_target": data.n_rows_without_target,
+    }
+    scope = certificate.scope + (f" ({'; '.join(data.limits)})" if data.limits else "")
+    return certificate.amended(assumptions=data.assumptions, provenance=provenance, scope=scope)
+
+
 def make_run(
     data: TrainingData, model: Any, certificate: Certificate, summary: dict[str, Any]
 ) -> Run:
-    """Add what reading the table showed, and the columns that the model left out."""
-    # A private method publishes no hash of the data, and notes may quote its cells.
-    is_public = certificate.provenance["data_sha256"] is not None
-    provenance = {
-        "data_sha256": data.sha256 if is_public else None,  # however the columns are spelt
-        "n_rows_without_target": data.n_rows_without_target,
-    }
+    """Add how the table was read, and the columns that the model left out."""
     left_out = left_out_by(model)
     for text in describe_left_out(left_out):
         LOG.info(text)
     facts = {"table": data.name, "target": data.schema["target"], "task": data.task}
-    return Run(
-        model,
-        certificate.amended(assumptions=data.assumptions, provenance=provenance),
-        data.schema,
-        {**facts, **summary, "left_out": left_out, "notes": data.notes if is_public else []},
-    )
+    notes, profile = [], {}
+    if is_public(certificate):  # both may quote cells
+        notes, profile = data.notes, dict(profile_of(data.X, skip=[*left_out, data.schema["time"]]))
+    summary = {**facts, **summary, "left_out": left_out, "notes": notes}
+    return Run(model, certificate, data.schema | {"profile": profile}, summary)

@@ -118,6 +118,15 @@ def monitor_table(
     cells = whole.numbers(outcome) if is_numeric else whole.labels(outcome, as_written=True)
     if not (labelled := np.flatnonzero(~pd.isna(cells))).size:
         raise Refusal(f"No row of {whole.name} has a {quoted(outcome)}, so nothing can be watched.")
+    n_unlabelled, n_old = whole.n_rows - labelled.size, 0
+    if schema.get("last_date") and whole.find(schema["time"]) == whole.resolve(str(time)):
+        stamps = _times(whole.take(labelled), str(time), schema)
+        if stamps.dtype.kind != "M":
+            raise Refusal(f"Column {quoted(time)} of {whole.name} must hold dates, as in training.")
+        is_old = stamps <= np.datetime64(schema["last_date"])
+        labelled, n_old = labelled[~is_old], int(is_old.sum())
+        if not labelled.size:
+            raise Refusal(f"No row of {whole.name} is later than the table that was certified.")
     table = whole.take(labelled) if labelled.size < whole.n_rows else whole
 
     streams: list[Stream | None]
@@ -135,10 +144,12 @@ def monitor_table(
             metric_named(c.metric).stream(outputs, c.of, _bound(c), c.inputs) for c in claims
         ]
 
+    is_own = groups and schema.get("group") and table.find(schema["group"]) == table.find(groups)
+    pattern = schema.get("group_pattern") if is_own else None
     order = Steps.of(
         table.n_rows,
         None if time is None else _times(table, time, schema),
-        None if groups is None else complete.groups(table, groups),
+        None if groups is None else complete.groups(table, groups, pattern),
         independent=independent,
     )
     refuse_repeats(
@@ -174,7 +185,9 @@ def monitor_table(
         )
         LOG.info(Message(text, independent=Option("independent", True)))
     notes = [f"Rows were taken in the order of {'the log' if time is None else quoted(time)}."]
-    if n_unlabelled := whole.n_rows - table.n_rows:
+    if n_old:
+        notes.append(f"Skipped {counted(n_old, 'row')} from the time that the run was made on.")
+    if n_unlabelled:
         notes.append(
             f"Skipped {counted(n_unlabelled, 'row')} with no {quoted(outcome)}. Which rows get a "
             "label must not depend on how the model did."
@@ -386,26 +399,24 @@ def _with_matched_labels(outputs: Outputs) -> Outputs:
 def _watch(
     table: Table, claim: Claim, stream: Stream, order: Steps, budget: Budget, horizon: int
 ) -> Watch:
-    pooled, starts, ends, unit = order.pool(stream)
+    pooled, sizes, starts, ends, unit = order.pool(stream)
     if order.times is None:
         refuse_sorted(table, {"their loss": pooled.losses})
     shown = {claim.lower: format_lower, claim.upper: format_upper}.get(stream.limit)
-    result = watch_stream(pooled, budget, horizon, shown(claim) if shown else None)
+    result = watch_stream(pooled, budget, horizon, shown(claim) if shown else None, sizes)
     rings_singly = False
     if unit != order.unit and not result.alarm_at:
-        singly = order.one_by_one().pool(stream)[0]
+        singly = order.one_by_one().pool(stream).stream
         rings_singly = bool(watch_stream(singly, budget, horizon).alarm_at)
         worst = replace(pooled, losses=np.ones(len(starts)))
-        # Exit 0 must not stand for a plain breach that the alarm had no means to see.
-        if (
-            rings_singly
-            and result.looks_worse
-            and not watch_stream(worst, budget, horizon).alarm_at
-        ):
+        # Exit 0 must not stand for a plain breach that the alarm had too few steps to see.
+        is_plain = abs(result.measured - result.limit) > 2 * result.standard_error
+        is_deaf = not watch_stream(worst, budget, horizon, sizes=sizes).alarm_at
+        if rings_singly and result.looks_worse and (is_plain or is_deaf):
             raise Refusal(
                 f"The {result.quantity} measured {result.shown(result.measured)}, {result.breach}, "
-                f"but {counted(len(starts), unit)} cannot ring the alarm: {order.unit}s that share "
-                "one count as a single step.",
+                f"but {counted(len(starts), unit)} are too few to ring the alarm: "
+                f"{order.unit}s that share one count as a single step.",
                 "Give {time} a finer column, or pass {independent} if they are independent.",
                 independent=Option("independent", True),
             )

@@ -9,7 +9,13 @@ from riskbound._base.labels import find_label
 from riskbound._base.refusal import Message, Option, Refusal
 from riskbound._base.remarks import LOG
 from riskbound._base.words import listing, split_names
-from riskbound.auto.learning import count_jobs, make_run, quiet_candidates, read_training_data
+from riskbound.auto.learning import (
+    about_table,
+    count_jobs,
+    make_run,
+    quiet_candidates,
+    read_training_data,
+)
 from riskbound.auto.presets import Recipe, find_recipe
 from riskbound.methods.hold_out import HoldOut
 from riskbound.metrics import Cap, Metric, check_metrics, default_metric
@@ -24,7 +30,9 @@ def select(
     target: str,
     *,
     groups: str | None = None,
+    group_pattern: str | None = None,
     time: str | None = None,
+    distinct: bool = False,
     independent: bool = False,
     by: str | Sequence[str] | None = None,
     drop: str | Sequence[str] | None = (),
@@ -56,11 +64,17 @@ def select(
         The column to predict.
     groups : str, optional
         The column of the independent unit, such as the patient.
+    group_pattern : str, optional
+        A regular expression for the part of that column that names the unit, as ``"^(.+)_"`` finds
+        ``S07`` in ``S07_3``.
     time : str, optional
         The column of dates or numbers that orders the rows. The latest rows then certify the
         average risk over their own period.
+    distinct : bool
+        Keep only the first of any rows that are equal in every feature and the target.
     independent : bool
-        Your word that the rows are independent, although they look related.
+        Your word that the rows are independent and that no column gives the target away. It skips
+        the checks for both, and the certificate says so.
     by : str or list of str, optional
         Columns of subgroups to report on.
     drop : str or list of str
@@ -99,6 +113,8 @@ def select(
         read_options,
         target=column_name(target, "target"),
         groups=groups,
+        group_pattern=group_pattern,
+        distinct=distinct,
         time=column_name(time, "time"),
         by=by,
         drop=drop,
@@ -124,11 +140,13 @@ def select(
     )
     LOG.info(f"Method: {recipe.name}. Candidates: {len(recipe.candidates)}.")
     with quiet_candidates():
-        search.fit(data.X, data.y, data.groups, data.by, data.time)
+        search._fit(
+            data.X, data.y, {}, dropped=data.dropped, groups=data.groups, by=data.by, time=data.time
+        )
     names = list(recipe.candidates)
     named = [entry | {"name": names[entry["index"]]} for entry in search.summary_["leaderboard"]]
     summary = search.summary_ | {"leaderboard": named}
-    return make_run(data, search.best_estimator_, search.certificate_, summary)
+    return make_run(data, search.best_estimator_, about_table(data, search.certificate_), summary)
 
 
 def _recipe(data: TrainingData, method: str, models: list[str], metrics: list[Metric]) -> Recipe:

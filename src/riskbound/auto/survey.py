@@ -6,25 +6,37 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
+from sklearn.pipeline import make_pipeline
 
 from riskbound._base.formatting import format_level
 from riskbound._base.refusal import Refusal
 from riskbound._base.remarks import LOG
 from riskbound._base.task import choose_task
-from riskbound.auto.learning import count_jobs, make_run, quiet_candidates, read_training_data
+from riskbound.auto.learning import (
+    about_table,
+    count_jobs,
+    is_public,
+    make_run,
+    quiet_candidates,
+    read_training_data,
+)
 from riskbound.auto.presets import FAMILIES, family_recipes
 from riskbound.bounds.budget import Budget
 from riskbound.certificate import Certificate, Claim
-from riskbound.certificate.view import format_bound, name_claim
+from riskbound.certificate.view import View, format_bound, name_claim
+from riskbound.challenge import VOUCHED_FOR, refuse_coded_classes, review_rows
+from riskbound.fitting import Data
 from riskbound.fitting.rows import take_rows
 from riskbound.methods.summary import constant_predictor
 from riskbound.metrics import default_metric
 from riskbound.metrics.capped import cap_spanning
+from riskbound.models.columns import TableEncoder, left_out_by
 from riskbound.sampling import make_design
 from riskbound.selection.kinds import TableShape
 from riskbound.selection.training_rows import check_groups, check_rows, check_target
 from riskbound.storage.run import Run
 from riskbound.tables import ReadOptions, describe_rows
+from riskbound.tables.datasets.shift import profile_of
 
 _SHARE_FOR_CAP = 0.1
 _NOT_PRIVATE = (
@@ -81,13 +93,13 @@ class Survey:
         return _as_table(self.rows, self.constant)
 
     def __str__(self) -> str:
-        assert self.best.certificate is not None
-        confidence = format_level(self.best.certificate.confidence_level)
-        lines = [f"With {confidence} confidence, all of these hold together:"]
+        certificate = self.run.certificate
+        confidence = format_level(certificate.confidence_level)
+        lines = [f"With {confidence} confidence, all of these hold together {certificate.scope}:"]
         for row in self.rows:
             said = row.claim and f"{name_claim(row.claim)} {format_bound(row.claim)}"
             lines.append(f"  {row.family:<12} {said or f'does not apply. {row.reason}'}")
-        return "\n".join(lines)
+        return "\n".join([*lines, *map(" ".join, View.of(certificate).cautions)])
 
 
 def survey(
@@ -97,7 +109,9 @@ def survey(
     target: str | None = None,
     task: str | None = None,
     groups: Any = None,
+    group_pattern: str | None = None,
     time: Any = None,
+    distinct: bool = False,
     independent: bool = False,
     drop: str | Sequence[str] | None = (),
     cap: float | None = None,
@@ -122,24 +136,36 @@ def survey(
         ``groups`` and ``time`` then name columns too.
     cap : float, optional
         For regression. By default a tenth of the rows is set aside to give all families one cap.
-    task, groups, time, independent, drop, confidence_level, random_state, n_jobs, progress
-        As in :func:`select`, and so is ``read_options``.
+    task, groups, time, independent, confidence_level, random_state, n_jobs, progress
+        As in :func:`select`.
+    group_pattern, distinct, drop, read_options
+        Likewise, with ``target``.
     """
     share, data = Budget.from_confidence(confidence_level).split(len(FAMILIES)), None
-    if (y is None) == (target is None) or (target is None and (drop or read_options)):
-        raise Refusal("Give either y, or the name of its column as target. drop goes with target.")
+    if (y is None) == (target is None):
+        raise Refusal("Give either y, or the name of its column as target.")
+    if target is None and (drop or read_options or distinct or group_pattern):
+        raise Refusal("drop, distinct, group_pattern and read_options go with target, not with y.")
     if target is not None:
         columns: dict[str, Any] = {
             "target": target,
             "task": task,
+            "group_pattern": group_pattern,
             "time": time,
+            "distinct": distinct,
             "independent": independent,
         }
         data = read_training_data(X, read_options, groups=groups, drop=drop, cap=cap, **columns)
         X, y, groups, time, task = data.X, data.y, data.groups, data.time, data.task
     is_classification, schema = choose_task(task, y) == "classification", describe_rows(X)
     X, y = check_rows(X, check_target(y, is_classification))
+    if task is None and not is_classification:
+        refuse_coded_classes(X, y)
     design = make_design(len(y), groups=check_groups(groups, len(y)), time=time, seed=random_state)
+    review = VOUCHED_FOR
+    if not independent:
+        encoding = [make_pipeline(TableEncoder(), "passthrough")]  # as every family starts
+        review = review_rows(Data(X, y), design, encoding, is_classification, data and data.dropped)
     notes = [f"The budget was split over {len(FAMILIES)} families of methods before any fit."]
     if not is_classification and cap is None and design.is_independent:  # else only one applies
         aside, kept = design.hold_out(_SHARE_FOR_CAP, "the share for the cap")
@@ -162,10 +188,11 @@ def survey(
                 progress=progress,
             )
             with quiet_candidates():
-                own = search.fit(X, y, **columns_of_design).certificate_
+                own = search._fit(X, y, {}, review=review, **columns_of_design).certificate_
         except ValueError as error:
             reason = error.message if isinstance(error, Refusal) else str(error)
             return SurveyRow(family=family, seconds=perf_counter() - started, reason=reason)
+        own = own if data is None else about_table(data, own)
         caveats = () if search.method is None or search.method.hashes_data else (_NOT_PRIVATE,)
         return SurveyRow(
             family=family,
@@ -183,7 +210,8 @@ def survey(
     assert constant is not None
     summary = {"survey": _as_table(rows, constant), "constant": constant}
     if data is None:
-        run = Run(best.model, certificate, schema or {}, summary)
+        profile = profile_of(X, skip=left_out_by(best.model)) if is_public(certificate) else {}
+        run = Run(best.model, certificate, (schema or {}) | {"profile": profile}, summary)
     else:
         run = make_run(data, best.model, certificate, summary)
     return Survey(rows=rows, best=best, constant=constant, run=run)

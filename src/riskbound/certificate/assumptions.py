@@ -12,6 +12,16 @@ FIXED_BEFOREHAND = Assumption.define(
     "certificate from them",
     void_if="The run was repeated with other seeds, columns or settings, and the best result kept.",
 )
+NOT_PICKED = Assumption.define(
+    "not-picked",
+    "this try on these rows was not made or kept because of how the earlier ones came out",
+    void_if="Seeds, columns or settings were changed until the result looked better.",
+)
+OTHER_ROWS = Assumption.define(
+    "other-rows",
+    "{argument} holds none of these rows, and nothing that was learned from them",
+    void_if="A validation set or a starting model was made from rows that the search was given.",
+)
 UNSEEN_ROWS = Assumption.define(
     "unseen-rows",
     "the model was not trained, tuned or chosen on these rows",

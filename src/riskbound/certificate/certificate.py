@@ -85,6 +85,12 @@ class Certificate:
         """What the claims' n counts: "row" or "group"."""
         return Grouped.unit if self.assumes(Grouped.assumption) else Design.unit
 
+    @property
+    def earlier_tries(self) -> list[str]:
+        """A fingerprint of each other certificate from these rows that this one replaced."""
+        tries = self.provenance.get("earlier_tries")
+        return [*map(str, tries)] if isinstance(tries, list) else []
+
     def amended(
         self,
         *,

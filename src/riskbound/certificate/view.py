@@ -86,6 +86,8 @@ class View:
     def of(cls, certificate: "Certificate", constant: Mapping[str, Any] | None = None) -> Self:
         """Put a certificate in words. ``constant`` is a run's constant predictor."""
         opening = f"With {format_level(certificate.confidence_level)} confidence"
+        if certificate.earlier_tries:
+            opening += f" (in one of {len(certificate.earlier_tries) + 1} tries on these rows)"
         headline = f"{opening}, all of the following hold together {certificate.scope}:"
         bound = evidence = baseline = ""
         if len(certificate.claims) == 1:
@@ -129,7 +131,10 @@ class View:
             "do better or worse"
         )
         if certificate.assumes(Ordered.assumption):
-            about = "how the model could be expected to do in that period, with luck taken out"
+            about = (
+                "that period alone: the average, over its rows, of what could be expected of each "
+                "given all the rows before it, those with its own time stamp too"
+            )
         return (
             f"This is about {about}. The {level} belongs to the procedure: run on fresh data again "
             f"and again, {what} true in at least {level} of runs. It is not the chance that a "
@@ -201,6 +206,11 @@ def describe_claim(claim: Claim, unit: str = "row") -> str:
 
 def _cautions(certificate: "Certificate") -> list[Caution]:
     claims, found = certificate.claims, list(certificate.cautions)
+    if (n_tries := len(certificate.earlier_tries) + 1) > 1:
+        level = max(0.0, round(1 - n_tries * (1 - certificate.confidence_level), 12))
+        why = f"For the best of {n_tries} tries, the confidence falls to {format_level(level)}."
+        lead = f"It replaced {counted(n_tries - 1, 'other certificate')} from the same rows."
+        found.insert(0, Caution(lead, f"{why} Fresh rows would restore it."))
     vacuous = [claim for claim in claims if claim.is_vacuous]
     if vacuous and len(vacuous) == len(claims):
         fix = vacuous[0].note or "More rows or a better model would help."

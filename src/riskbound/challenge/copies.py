@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from riskbound._base.inputs import Floats, Rows
 from riskbound._base.refusal import Message, Option, Refusal
 from riskbound._base.words import listing
-from riskbound.challenge.examined import Examined, as_frame
+from riskbound.challenge.examined import Examined, as_frame, only_names_rows
 from riskbound.challenge.probe import Suspect
 
 FEWEST_UNITS = 8  # fewer are common values
@@ -27,17 +28,21 @@ COUNT_ONCE = Message(
 def copy_groups(X: Any, y: Any) -> Rows:
     """Number the distinct rows, to pass as ``groups`` so that copies count once.
 
+    A row number or a name that differs in every row does not tell copies apart.
+
     Examples
     --------
     >>> copy_groups([[1.5, 2], [0, 2], [1.5, 2]], ["a", "b", "a"]).tolist()
     [0, 1, 0]
     """
-    if hasattr(X, "tocsr"):
-        rows = X.tolil()
+    if sparse.issparse(X):
+        rows = sparse.lil_array(X)
         X = [repr(row) for row in zip(rows.rows, rows.data, strict=True)]
     if (frame := as_frame(X)) is None:
         array = np.asarray(X, object if isinstance(X, list) else None)
-        frame = pd.DataFrame(array.reshape(len(array), -1))
+        frame = pd.DataFrame(array.reshape(len(array), -1)).infer_objects()
+    is_kept = np.array([not only_names_rows(column) for _, column in frame.items()])
+    frame = frame.loc[:, is_kept] if is_kept.any() else frame
     keys = pd.util.hash_pandas_object(frame.set_axis(pd.Index(np.ravel(y))), index=True)
     return np.asarray(pd.factorize(keys)[0])
 
@@ -135,9 +140,12 @@ def _beyond_chance(
 def _log_chances(table: Examined, columns: Sequence[int]) -> Floats:
     """Return each row's chance of being drawn, if its columns (or its words) were independent."""
     if table.words is not None:
-        present = (table.words != 0).astype(float)
-        shares = np.ravel(present.sum(axis=0)) / table.n_rows
-        return np.asarray(present @ np.log(np.maximum(shares, 1e-300)))
+        cells = table.words.tocoo()
+        kinds = pd.factorize(
+            pd.util.hash_array(cells.data.astype(float)) + cells.col.astype(np.uint64)
+        )[0]
+        surprises = np.log(np.bincount(kinds) / table.n_rows)[kinds]
+        return np.asarray(np.bincount(cells.row, surprises, table.n_rows), float)
     chances = np.zeros(table.n_rows)
     for at in columns:
         chances += np.log(np.bincount(table.codes[at]) / table.n_rows)[table.codes[at]]

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from riskbound._base.inputs import Floats, Rows, Vector
+from riskbound._base.words import quoted
 from riskbound.models.identifiers import is_counter
 
 _MOST_COLUMNS, _MOST_CELLS = 100, 30_000_000
@@ -115,9 +116,7 @@ class Examined:
             n_levels, column = self.codes[at].max() + 1, self.values[:, at]
             if n_levels < self.n_rows:
                 return bool(n_levels > 1)
-            if at in self.texts:
-                return False
-            return bool((column % 1).any()) or not is_counter(column)
+            return at not in self.texts and not _counts(column)
 
         return [at for at in np.flatnonzero(self.is_feature).tolist() if describes(at)]
 
@@ -136,6 +135,23 @@ class Examined:
                 places[:, len(sources)] = _standardised(self.values[:, at])
             sources += [at] * size
         return np.ascontiguousarray(places), np.array(sources, np.intp)
+
+
+def column_called(name: Any) -> str:
+    """Quote a column's name, or give its position."""
+    return quoted(name) if isinstance(name, str) else str(name)
+
+
+def only_names_rows(column: pd.Series) -> bool:
+    """Say whether a column is a row number, or a text that differs in every row."""
+    kind = column.dtype.kind
+    return (
+        kind not in "mM" and column.is_unique and (kind not in "biuf" or _counts(_as_array(column)))
+    )
+
+
+def _counts(values: Floats) -> bool:
+    return not (values % 1).any() and is_counter(values)
 
 
 def as_frame(X: Any) -> pd.DataFrame | None:

@@ -9,8 +9,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from riskbound._base.refusal import Message, Option, Refusal
-from riskbound._base.words import quoted
-from riskbound.challenge.examined import Examined, as_frame
+from riskbound.challenge.examined import Examined, as_frame, column_called
 from riskbound.challenge.order import is_monotone, is_sorted
 from riskbound.fitting import Data
 from riskbound.fitting.rows import take_rows
@@ -34,7 +33,7 @@ def refuse_leaks(table: Examined, data: Data, candidates: Sequence[Any]) -> None
             continue
         if _is_used(name, data, candidates[0]):
             raise Refusal(
-                f"Column {quoted(name)} {cause}, so it gives the answer away.",
+                f"Column {column_called(name)} {cause}, so it gives the answer away.",
                 "Leave it out{how}. If it really is known before the target, and rows are "
                 "independent, pass {independent}.",
                 how=Message(" with {drop}", drop=Option("drop", name))

@@ -9,8 +9,7 @@ import pandas as pd
 
 from riskbound._base.inputs import Floats, Rows, Vector
 from riskbound._base.refusal import Either, Message, Option
-from riskbound._base.words import quoted
-from riskbound.challenge.examined import Examined
+from riskbound.challenge.examined import Examined, column_called
 from riskbound.challenge.probe import Suspect
 from riskbound.tables import as_table
 from riskbound.tables.datasets.dependence import is_ordered, is_time_name, time_columns
@@ -126,7 +125,7 @@ def later_rows(name: Any, times: Floats, is_in_order: bool) -> Iterator[Suspect]
     """Suspect that later rows differ from earlier ones."""
     ranks: Rows = np.where(np.isnan(times), -1, np.unique(times, return_inverse=True)[1])
     if ranks.max() > 0 and np.sum(ranks >= 0) >= 30:
-        where = "the index" if name is None else f"column {quoted(name)}"
+        where = "the index" if name is None else f"column {column_called(name)}"
         option = Option("time", name) if isinstance(name, str) else Option("time")
         yield Suspect(
             sign=f"The rows are in the order of the dates in {where}."

@@ -111,9 +111,15 @@ class Probe:
             units
         )
         inflation = _inflation(together, units) if suspect.is_id else 1.0
-        return Rise(
-            shuffled.mean(), together.mean(), gap / scale, gap / (error or 1e-12), inflation
-        )
+        # Doing worse than a blind guess comes of folds with few units, and not of relatives.
+        share = min(gap, self._blind_loss(y) - shuffled.mean()) / scale
+        return Rise(shuffled.mean(), together.mean(), share, gap / (error or 1e-12), inflation)
+
+    def _blind_loss(self, y: Vector) -> float:
+        """Return the loss of predicting the target of a random row."""
+        if self.table.is_classification:
+            return float(1 - np.square(np.bincount(y) / len(y)).sum())
+        return float(abs(y - np.random.default_rng(0).permutation(y)).mean())
 
     def _deal(self, units: Rows, y: Vector, generator: np.random.Generator) -> Rows:
         """Deal the units into folds, class by class, so that no fold lacks a class by bad luck."""

@@ -10,10 +10,9 @@ import pandas as pd
 from scipy import special
 
 from riskbound._base.inputs import Floats, Rows
-from riskbound._base.refusal import Message, Option
-from riskbound._base.words import quoted
+from riskbound._base.refusal import Either, Message, Option
 from riskbound.challenge.copies import FEWEST_UNITS
-from riskbound.challenge.examined import Examined
+from riskbound.challenge.examined import Examined, column_called
 from riskbound.challenge.probe import Suspect
 
 _MOST_PAIRS, _MOST_SUSPECTS = 300, 2
@@ -21,8 +20,8 @@ _SMALL_UNIT = 25
 # All before the last separator; each of the first three parts; all up to the first number's end.
 _STEMS = (
     r"^(.+)[-_./ ]",
-    *(rf"^(?:[^-_./ ]+[-_./ ]+){{{n}}}([^-_./ ]+)" if n else r"^[^-_./ ]+" for n in range(3)),
-    r"^\D*\d+",
+    *(rf"^(?:[^-_./ ]+[-_./ ]+){{{n}}}([^-_./ ]+)" if n else r"^([^-_./ ]+)" for n in range(3)),
+    r"^(\D*\d+)",
 )
 
 
@@ -45,17 +44,15 @@ def repeated_ids(table: Examined) -> Iterator[Suspect]:
     )
     for is_plain, strength, key in ranked[:_MOST_SUSPECTS]:
         name, n_units = table.names[key.column], len(np.unique(key.codes))
-        fields = {"groups": Option("groups", name) if isinstance(name, str) else Option("groups")}
-        what, fix = (
-            f"Column {quoted(name)}",
-            Message("To keep them together, pass {groups}.", **fields),
+        what = f"{'Part of column' if key.pattern else 'Column'} {column_called(name)}"
+        fix = Message(
+            "To keep them together, pass {groups}{pattern}{to_fit}.",
+            groups=Option("groups", name if isinstance(name, str) else None),
+            pattern=Message.of(" and ", Option("group_pattern", key.pattern))
+            if key.pattern
+            else "",
+            to_fit=Either(" (a search's fit takes the values themselves as groups)"),
         )
-        if key.pattern:
-            what = f"Part of column {quoted(name)}"
-            pattern = Option("group_pattern", key.pattern)
-            fix = Message(
-                "To keep them together, pass {groups} and {pattern}.", pattern=pattern, **fields
-            )
         is_sure = is_plain and strength > 1  # its repeats share both their target and features
         yield Suspect(
             sign=f"{what} repeats as an id would: {table.n_rows:,} rows hold {n_units:,} values.",
@@ -84,11 +81,11 @@ def _stems(table: Examined, at: int) -> Iterator[_Key]:
         return
     seen = set()
     for pattern in map(re.compile, _STEMS):
-        some = tuple(match and match[pattern.groups] for match in map(pattern.search, texts[:200]))
+        some = tuple(match and match[1] for match in map(pattern.search, texts[:200]))
         if None in some or some in seen or (len(texts) <= 200 and len(set(some)) < FEWEST_UNITS):
             continue
         seen.add(some)
-        stems = [match[pattern.groups] if match else None for match in map(pattern.search, texts)]
+        stems = [match[1] if match else None for match in map(pattern.search, texts)]
         codes = pd.factorize(np.array([*stems, None], object), use_na_sentinel=False)[0][
             table.codes[at]
         ]

@@ -78,15 +78,12 @@ def review_rows(
     """
     if design.n_rows < _FEWEST_ROWS:
         return Review()
-    table, index = (
-        Examined.of(data.X, data.y, is_classification, others),
-        getattr(data.X, "index", None),
-    )
+    table = Examined.of(data.X, data.y, is_classification, others)
     refuse_leaks(table, data, candidates)
     if not design.is_independent:
         return Review()
     _refuse_named_ids(table, design)
-    time = find_time(table, index)
+    time = find_time(table, getattr(data.X, "index", None))
     dated = [SAME_PERIOD] if time and time[2] else []
     if design.is_grouped:  # whatever relates two groups shows in one row of each
         firsts = np.sort(np.unique(design.units, return_index=True)[1])

@@ -77,6 +77,15 @@ Group = Annotated[
         "--group", metavar="COL", help="Column of the independent unit, such as a patient."
     ),
 ]
+GroupPattern = Annotated[
+    str | None,
+    typer.Option(
+        "--group-pattern",
+        metavar="REGEX",
+        help="The part of that column that names the unit: '^(.+)_' finds S07 in S07_3.",
+    ),
+]
+IsDistinct = Annotated[bool, typer.Option("--distinct", help="Count copies of a row once.")]
 Time = Annotated[
     str | None,
     typer.Option("--time", metavar="COL", help="Column that orders the rows; certifies a period."),

@@ -28,6 +28,10 @@ def predict(
     probabilities: Annotated[
         bool, typer.Option("--probabilities", help="Add a column for each class's probability.")
     ] = False,
+    no_check: Annotated[
+        bool,
+        typer.Option("--no-check", help="Go on although a column is unlike its training values."),
+    ] = False,
     trust: Annotated[
         list[str] | None,
         typer.Option(
@@ -49,7 +53,7 @@ def predict(
     if out is not None:
         _check_destination(out, Path(data).expanduser(), folder, overwrite)
     run = riskbound.load(folder, trusted=trust or ())
-    columns = run.predict_frame(data, read_options, probabilities=probabilities)
+    columns = run.predict_frame(data, read_options, probabilities=probabilities, check=not no_check)
     text = csv_text(
         dict(columns.items()), "\t" if out is not None and out.suffix.lower() == ".tsv" else ","
     )

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from riskbound._base.formatting import Style, format_chance, format_number
-from riskbound._base.inputs import Floats, as_column, as_numbers
+from riskbound._base.inputs import Floats, Rows, as_column, as_numbers
 from riskbound._base.refusal import Refusal
 from riskbound._base.words import counted
 from riskbound.bounds.alarm import HORIZON, alarm_evidence, rise_start
@@ -30,6 +30,8 @@ class Monitoring:
         An estimate of the row at which the change began, if there is an alarm.
     values, evidence : array of shape (n_rows,)
         Each row's value of ``quantity``, and the evidence after it.
+    sizes : array of shape (n_rows,)
+        How many rows each value is the mean of: 1, unless a log's rows share time stamps.
     delta : float
         If the limit holds at every row, the most that the chance of ever ringing can be.
     """
@@ -37,6 +39,7 @@ class Monitoring:
     alarm_at: int | None
     rise_at: int | None
     values: Floats
+    sizes: Rows
     evidence: Floats
     limit: float
     delta: float
@@ -54,18 +57,25 @@ class Monitoring:
     @property
     def measured(self) -> float:
         """The mean over all rows."""
-        return float(self.values.mean())
+        return self._mean(0)
 
     @property
     def before(self) -> float | None:
         """The mean before ``rise_at``, if there are such rows."""
-        earlier = self.values[: (self.rise_at or 1) - 1]
-        return float(earlier.mean()) if earlier.size else None
+        return self._mean(0, self.rise_at - 1) if self.rise_at and self.rise_at > 1 else None
 
     @property
     def since(self) -> float | None:
         """The mean from ``rise_at`` to the last row."""
-        return float(self.values[self.rise_at - 1 :].mean()) if self.rise_at else None
+        return self._mean(self.rise_at - 1) if self.rise_at else None
+
+    def _mean(self, start: int, end: int | None = None) -> float:
+        return float(np.average(self.values[start:end], weights=self.sizes[start:end]))
+
+    @property
+    def standard_error(self) -> float:
+        """Of ``measured``, if the values were independent. It is no guarantee."""
+        return float(np.linalg.norm(self.sizes * (self.values - self.measured)) / self.sizes.sum())
 
     @property
     def looks_worse(self) -> bool:
@@ -84,7 +94,7 @@ class Monitoring:
 
     def describe_change(self, start: str) -> str:
         """Say what was measured around an alarm whose rise began at the place ``start``."""
-        until = self.shown(float(self.values[(self.rise_at or 1) - 1 : self.alarm_at].mean()))
+        until = self.shown(self._mean((self.rise_at or 1) - 1, self.alarm_at))
         since = f"{self.shown(self.since or 0.0)} since ({until} up to the alarm)"
         if self.before is None:
             return f"It seems to have been so from the start: measured {since}."
@@ -168,12 +178,25 @@ def monitor(
 
 
 def watch_stream(
-    stream: Stream, budget: Budget, horizon: int, limit_text: str | None = None
+    stream: Stream,
+    budget: Budget,
+    horizon: int,
+    limit_text: str | None = None,
+    sizes: Rows | None = None,
 ) -> Monitoring:
-    """Run the alarm on all of a stream's losses."""
+    """Run the alarm on all of a stream's losses, each of which is a mean of ``sizes`` rows.
+
+    A small step must not weigh as much as a large one. So each is moved toward the limit, to its
+    size's share of the largest so far. If its mean was within the limit, it still is.
+    """
     losses, (at_zero, at_one) = np.asarray(stream.losses, dtype=float), stream.scale
     delta = float(f"{budget.delta:.14g}")  # undoes the rounding of exp(log(0.05))
-    evidence = alarm_evidence(losses, stream.unit_limit, horizon=horizon)
+    weighted, limit = losses, stream.unit_limit
+    if sizes is None:
+        sizes = np.broadcast_to(1, losses.shape)
+    elif sizes.max() > 1:
+        weighted = np.clip(limit + (losses - limit) * sizes / np.maximum.accumulate(sizes), 0, 1)
+    evidence = alarm_evidence(weighted, limit, horizon=horizon)
     first = int(np.argmax(evidence >= 1 / delta))
     alarm_at = first + 1 if evidence[first] >= 1 / delta else None
     values = at_zero + (at_one - at_zero) * losses
@@ -181,8 +204,9 @@ def watch_stream(
     exact = f"{100 * stream.limit:.4g}%" if stream.style == "percent" else f"{stream.limit:.6g}"
     return Monitoring(
         alarm_at=alarm_at,
-        rise_at=alarm_at and rise_start(losses[:alarm_at], stream.unit_limit),
+        rise_at=alarm_at and rise_start(weighted[:alarm_at], limit),
         values=values,
+        sizes=sizes,
         evidence=evidence,
         limit=stream.limit,
         delta=delta,

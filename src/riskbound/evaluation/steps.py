@@ -1,12 +1,22 @@
 """A log's rows as the steps of an alarm: in order of time, a group or a time stamp at a time."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from riskbound._base.inputs import Rows, Vector, factorise
 from riskbound.metrics.metric import Stream
+
+
+class Pooled(NamedTuple):
+    """A loss for each step, its number of units, its first and last position, and what it is."""
+
+    stream: Stream
+    sizes: Rows
+    starts: Rows
+    ends: Rows
+    unit: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +68,8 @@ class Steps:
         """Each unit's first row."""
         return self.rows[self.starts]
 
-    def pool(self, stream: Stream) -> tuple[Stream, Rows, Rows, str]:
-        """Return the steps' losses, where each step starts and ends, and what a step is."""
+    def pool(self, stream: Stream) -> Pooled:
+        """Return the steps' mean losses."""
         kept = slice(None) if stream.counted is None else stream.counted[self.rows]
         units, means = _means(self.units[kept], stream.losses[self.rows][kept])
         steps = self.steps[units]
@@ -68,7 +78,7 @@ class Steps:
         ends = np.cumsum(sizes)
         pooled = replace(stream, losses=_means(steps, means)[1], counted=None)
         unit = self.unit if len(sizes) == len(units) else "time stamp"
-        return pooled, places[ends - sizes], places[ends - 1], unit
+        return Pooled(pooled, sizes, places[ends - sizes], places[ends - 1], unit)
 
 
 def _means(codes: Rows, values: Vector) -> tuple[Rows, Vector]:

@@ -12,6 +12,7 @@ from riskbound._base.inputs import Rows
 from riskbound._base.refusal import HOLD_OUT, Message, Option, Refusal
 from riskbound.certificate import Caution, Certificate, Claim, make_certificate
 from riskbound.certificate.assumptions import FIXED_BEFOREHAND
+from riskbound.certificate.hashing import hash_values
 from riskbound.evaluation.mean_loss import MeanLoss
 from riskbound.models.random_pick import class_probabilities
 from riskbound.sampling import Design, Independent
@@ -84,7 +85,7 @@ class Method(BaseEstimator):
         """Put what :meth:`run` found in a certificate."""
         design, question = problem.design, problem.question
         data = (problem.data.X, problem.data.y, design.column, question.by)
-        return make_certificate(
+        certificate = make_certificate(
             outcome.claims,
             n_rows=problem.n_rows,
             seed=design.seed,
@@ -103,6 +104,8 @@ class Method(BaseEstimator):
             notes=outcome.notes,
             cautions=outcome.cautions,
         )
+        target = hash_values(problem.plain_targets) if self.hashes_data else None
+        return certificate.amended(provenance={"target_sha256": target})
 
 
 def describe_model(estimator: Any) -> str:

@@ -68,8 +68,8 @@ def _draw_mean(ax: Axes, result: Monitoring, x: Vector, unit: str) -> None:
     width = max(min(10, n // 3), n // 20, 1)
     if result.alarm_at and result.rise_at:  # or a short bad spell would be averaged away
         width = min(width, 2 * (result.alarm_at - result.rise_at + 1))
-    totals = np.concatenate([[0], np.cumsum(result.values)])
-    means = (totals[width:] - totals[:-width]) / width
+    totals, counts = (np.r_[0, np.cumsum(each * result.sizes)] for each in (result.values, 1))
+    means = (totals[width:] - totals[:-width]) / (counts[width:] - counts[:-width])
     shown = _outline(means)
     ax.plot(x[width - 1 :][shown], means[shown], color=_LINE, lw=1.2, marker="." if n < 30 else "")
     limit = ax.axhline(

@@ -1,7 +1,8 @@
 """Rows in time order, which may depend on each other in any way."""
 
+import re
 from dataclasses import dataclass, replace
-from datetime import UTC
+from datetime import UTC, timedelta
 from functools import cached_property
 from typing import Any, Self
 
@@ -10,8 +11,12 @@ import numpy as np
 from riskbound._base.assumption import Assumption
 from riskbound._base.inputs import Rows, Split, Subset, Vector, as_column, as_numbers
 from riskbound._base.refusal import Refusal
+from riskbound._base.words import counted
 from riskbound.bounds.gaffke import tally
 from riskbound.sampling.design import Design, Evidence, count_held_out
+
+_FEW_STAMPS = 50
+_ISO_DATE = re.compile(r"\d{4}-\d\d")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -33,7 +38,8 @@ class Ordered(Design):
     assumption = Assumption.define(
         "time-order",
         "the time stamps give the order in which rows came, and no row's features hold anything "
-        "from after it; a row's risk is its expected loss given all earlier rows",
+        "from after it; a row's risk is its expected loss given all earlier rows, those with its "
+        "own stamp too",
         void_if="A feature was computed from later rows, or the period was picked by its results.",
     )
 
@@ -100,12 +106,18 @@ class Ordered(Design):
         return folds
 
     def mean(self, losses: Vector, rows: Subset) -> Evidence:
-        counted = np.asarray(losses[rows], dtype=float)
-        inputs = tally(counted, self.n_levels) if counted.size else {"values": [], "counts": []}
-        exact = float(counted.mean()) if "floors" in inputs else None
+        kept = np.asarray(losses[rows], dtype=float)
+        inputs = tally(kept, self.n_levels) if kept.size else {"values": [], "counts": []}
+        exact = float(kept.mean()) if "floors" in inputs else None
         # How many rows are in a subset is not known beforehand.
         whole = {} if isinstance(rows, slice) else {"n_rows": self.n_rows}
-        return Evidence("period", inputs | whole, counted.size, exact)
+        n_stamps, note = int(self.units.max()) + 1, None
+        if not whole and n_stamps <= min(_FEW_STAMPS, self.n_rows / 2):
+            note = (
+                f"These rows share {counted(n_stamps, 'time stamp')}. If a stamp's rows fail "
+                "together, this says how those went, and not how likely a bad one was"
+            )
+        return Evidence("period", inputs | whole, kept.size, exact, note=note)
 
 
 def as_times(time: Any, n_rows: int | None = None) -> Vector:
@@ -113,12 +125,17 @@ def as_times(time: Any, n_rows: int | None = None) -> Vector:
     values = as_column(time, "time", n_rows)
     if values.dtype.kind in "biuM":
         return values
+    if values.dtype.kind == "m" or isinstance(values[0], timedelta):
+        return np.asarray(values.astype("m8[us]") / np.timedelta64(1, "s"))
     if values.dtype.kind == "f" or isinstance(values[0], int | float):
         return as_numbers(values, "time")
     naive = [
         t.astimezone(UTC).replace(tzinfo=None) if getattr(t, "tzinfo", None) else t for t in values
     ]
     try:
+        for text in naive:  # NumPy would take "20230923" for a year, and "" for no date
+            if isinstance(text, str) and not _ISO_DATE.match(text):
+                raise Refusal(f"{str(text)!r} is not written like 2024-01-31")
         return np.array(naive, "M8[us]")
     except (TypeError, ValueError) as error:
         raise Refusal(

@@ -39,6 +39,10 @@ def selection_splits(problem: Problem, rows: Rows, cv: Any) -> list[Split]:
         )
     if isinstance(cv, PredefinedSplit):
         cv = cv.split()
+    if isinstance(cv, TimeSeriesSplit) and cv.test_size:  # the certifying rows leave less room
+        cv = copy.copy(cv)
+        cv.n_splits = min(cv.n_splits, (firsts.size - cv.gap - 1) // cv.test_size)
+        cv = cv if cv.n_splits > 0 else 5
     if not _is_explicit(cv) and (own := problem.design.folds(rows, _count_folds(cv))):
         return own
     if hasattr(cv, "draw"):

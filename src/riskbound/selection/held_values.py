@@ -44,6 +44,8 @@ class Held:
         Whether a name on the way to it says that it is a validation set.
     is_library_setting : bool
         Whether it is a parameter of one of scikit-learn's own estimators.
+    is_captured : bool
+        Whether a function holds it. Cloning a candidate then leaves it fitted.
     """
 
     name: str
@@ -51,6 +53,7 @@ class Held:
     is_raw: bool = True
     is_validation: bool = False
     is_library_setting: bool = False
+    is_captured: bool = False
     is_opaque: bool = False
 
 
@@ -116,7 +119,9 @@ class Walk:
             return False
         if self._is_fit_param and hasattr(kind, "predict"):
             # A model to start from may have learned from any rows.
-            return not hasattr(value, "get_params") or any(map(_is_learned, _attributes(value)))
+            return _is_fitted(value)
+        if held.is_captured and _is_model(value) and _is_fitted(value):
+            return True
         has_table = any(not each.is_opaque and len(each.value.shape) > 1 for each in inside)
         if has_table or hasattr(value, "get_params"):
             return False
@@ -140,7 +145,20 @@ def _is_learned(name: str) -> bool:
     return (name.endswith("_") and not name.startswith("_")) or name.lower() == "_booster"
 
 
+def _is_model(value: Any) -> bool:
+    return hasattr(type(value), "predict") or hasattr(type(value), "get_params")
+
+
+def _is_fitted(model: Any) -> bool:
+    return not hasattr(model, "get_params") or any(map(_is_learned, _attributes(model)))
+
+
 def _children(held: Held) -> Iterator[Held]:
+    is_captured = held.is_captured or isinstance(held.value, FunctionType | MethodType | partial)
+    return (replace(part, is_captured=is_captured) for part in _parts(held))
+
+
+def _parts(held: Held) -> Iterator[Held]:
     value, name, is_raw, is_validation = held.value, held.name, held.is_raw, held.is_validation
     if isinstance(value, Pipeline) and isinstance(value.steps, list | tuple):
         for step_name, step in value.steps:
@@ -177,13 +195,14 @@ def _attributes(value: Any) -> dict[str, Any]:
 
 
 def _variables(function: FunctionType) -> dict[str, Any]:
-    """Return a function's defaults, what it closes over, and the global arrays that it reads."""
+    """Return a function's defaults, its closure, and the global arrays and models it reads."""
     code, scope = function.__code__, function.__globals__
     found = {"__defaults__": function.__defaults__, **(function.__kwdefaults__ or {})}
     for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
         with suppress(ValueError):  # not yet assigned
             found[name] = cell.cell_contents
-    if arrays := {name for name in code.co_names if is_array(scope.get(name))}:
+    named = {name: scope.get(name) for name in code.co_names}
+    if held := {name for name, each in named.items() if is_array(each) or _is_model(each)}:
         read = {each.argval for each in dis.get_instructions(code) if each.opname == "LOAD_GLOBAL"}
-        found |= {name: scope[name] for name in sorted(arrays & read)}
+        found |= {name: scope[name] for name in sorted(held & read)}
     return found

@@ -14,16 +14,12 @@ from sklearn.pipeline import Pipeline
 
 from riskbound._base.assumption import Assumption
 from riskbound._base.refusal import Option, Refusal
+from riskbound.certificate.assumptions import OTHER_ROWS
 from riskbound.fitting import Data
 from riskbound.fitting.rows import count_rows
 from riskbound.selection.held_values import Held, Walk, is_array, names_validation
 from riskbound.selection.row_matching import KnownRows, fractions, row_keys
 
-OTHER_ROWS = Assumption.define(
-    "other-rows",
-    "{argument} holds none of these rows, and nothing that was learned from them",
-    void_if="A validation set or a starting model was made from rows that the search was given.",
-)
 _FEW = 10  # anything shorter is a setting, even if the table is as short
 
 

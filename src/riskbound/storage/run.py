@@ -27,7 +27,9 @@ from riskbound.storage.run_files import (
     read_run_file,
     save_certificate,
 )
+from riskbound.storage.tries import with_earlier_tries
 from riskbound.tables import NewRows, ReadOptions, read_new_rows
+from riskbound.tables.datasets.shift import refuse_shifted
 
 Trusted: TypeAlias = Iterable[Any]  # classes and functions, or their dotted names
 
@@ -58,22 +60,34 @@ class Run:
         columns = ["name", "score", "chosen", "remark"]
         return pd.DataFrame(self.summary.get("leaderboard", []), columns=columns)
 
-    def predict(self, new: Any, read_options: ReadOptions | None = None) -> Any:
-        """Predict new rows: a frame or a file, which is read as the training table was."""
-        return self.model.predict(self._read(new, read_options).X)
+    def predict(
+        self, new: Any, read_options: ReadOptions | None = None, *, check: bool = True
+    ) -> Any:
+        """Predict new rows: a frame or a file, which is read as the training table was.
 
-    def predict_proba(self, new: Any, read_options: ReadOptions | None = None) -> Any:
+        A column that is grossly unlike its training values is refused, unless ``check`` is False.
+        """
+        return self.model.predict(self._read(new, read_options, check).X)
+
+    def predict_proba(
+        self, new: Any, read_options: ReadOptions | None = None, *, check: bool = True
+    ) -> Any:
         """Return a column of probabilities for each of ``model.classes_``."""
         self._check_probabilities()
-        return self.model.predict_proba(self._read(new, read_options).X)
+        return self.model.predict_proba(self._read(new, read_options, check).X)
 
     def predict_frame(
-        self, new: Any, read_options: ReadOptions | None = None, *, probabilities: bool = False
+        self,
+        new: Any,
+        read_options: ReadOptions | None = None,
+        *,
+        probabilities: bool = False,
+        check: bool = True,
     ) -> pd.DataFrame:
         """Return what ``riskbound predict`` writes: any ids, the prediction, and probabilities."""
         if probabilities:
             self._check_probabilities()
-        rows = self._read(new, read_options)
+        rows = self._read(new, read_options, check)
         added = {"prediction": self.model.predict(deepcopy(rows.X) if probabilities else rows.X)}
         if probabilities:
             names = (f"probability_{label}" for label in self.model.classes_)
@@ -90,7 +104,8 @@ class Run:
         ----------
         folder : path
         overwrite : bool
-            Replace an earlier run there.
+            Replace an earlier run there. If that was another try on the same rows, the saved
+            certificate counts it.
         trusted : list of classes, functions or their dotted names
             Your own types in the model. Loading one runs its code, so :func:`riskbound.load` must
             be told of them too.
@@ -100,6 +115,7 @@ class Run:
         check_destination(Path(folder), overwrite)
         dump = dump_model(self.model, trusted)
         certificate = self.certificate.amended(provenance={"model_sha256": hash_model(dump)})
+        certificate = with_earlier_tries(certificate, Path(folder))
         save_certificate(
             folder,
             certificate,
@@ -148,11 +164,13 @@ class Run:
         left_out = self.summary.get("left_out", {})
         return [*self.summary.get("notes", ()), *describe_left_out(left_out)]
 
-    def _read(self, new: Any, options: ReadOptions | None) -> NewRows:
+    def _read(self, new: Any, options: ReadOptions | None, check: bool) -> NewRows:
         left_out = left_out_by(self.model) if self.schema.get("format") == 1 else {}
         rows = read_new_rows(new, self.schema, options or ReadOptions(), left_out=left_out)
         for remark in rows.notes:
             LOG.info(remark)
+        if check:
+            refuse_shifted(rows.X, self.schema.get("profile", {}))
         for encoder in encoders_in(self.model)[:1] if self.schema.get("format") == 1 else ():
             for name, values in encoder.unknown_categories(rows.X).items():
                 LOG.warning(

@@ -1,4 +1,4 @@
-from .datasets.new_rows import NewRows, read_new_rows, rows_like
+from .datasets.new_rows import NewRows, read_new_rows
 from .datasets.own_rows import describe_rows
 from .datasets.training import TrainingData, training_data
 from .files.frames import as_table
@@ -15,6 +15,5 @@ __all__ = [
     "describe_rows",
     "read_new_rows",
     "read_table",
-    "rows_like",
     "training_data",
 ]

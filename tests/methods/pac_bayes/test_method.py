@@ -151,6 +151,7 @@ def test_members_and_priors_from_set_aside_rows_owe_nothing_to_the_other_labels(
         priors = linear.best_estimator_.prior_coef_, pick.predict_distribution(X)[0]
         return linear.set_aside_indices_, priors
 
-    aside, expected = learned(y)
-    flipped = np.where(np.isin(np.arange(len(y)), aside), y, 1 - y)
+    mixed = np.random.default_rng(0).permutation(y)  # sorted ones move the split
+    aside, expected = learned(mixed)
+    flipped = np.where(np.isin(np.arange(len(y)), aside), mixed, 1 - mixed)
     np.testing.assert_equal(learned(flipped)[1], expected)

@@ -217,11 +217,20 @@ class Column:
             return None
         elif likely := self._likely_mark(list(unsure), max(certain, default=0), usual):
             return likely
-        code, number = next(iter(unsure.items()))
-        raise self.fault(
+        raise self._either_way(*next(iter(unsure.items())), "the file does not settle which")
+
+    def refuse_unsure_mark(self, why: str) -> None:
+        """Raise if the column has numbers like 1.234, and none that shows its own decimal mark."""
+        if self._plain_numbers is None and not set(self._tally("mark")) - {None}:
+            for code, number in self._written.items():
+                if number and number.point != number.comma:
+                    raise self._either_way(code, number, why)
+
+    def _either_way(self, code: int, number: Written, why: str) -> Refusal:
+        return self.fault(
             self.spellings.first_row(code),
             f"is {number.point:g} with a decimal point and {number.comma:g} with a decimal "
-            "comma, and the file does not settle which.",
+            f"comma, and {why}.",
             "Pass {point} or {comma}, or fix the cell.",
             point=reading("decimal", "point"),
             comma=reading("decimal", "comma"),

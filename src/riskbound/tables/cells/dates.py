@@ -64,6 +64,12 @@ def _date_matches(column: Column) -> dict[int, re.Match[str] | None]:
     return matches
 
 
+def has_zones(column: Column) -> bool:
+    """Tell whether a column's first dates name their time zone."""
+    matches = (_DATE.fullmatch(fold(text)) for text in column.spellings.texts[:100])
+    return any(match and match["zone"] for match in matches)
+
+
 def holds_times(column: Column) -> bool:
     """Tell whether a column holds times of day, even with some cells mistyped."""
     matches = _matches(column, re.compile(_TIME))

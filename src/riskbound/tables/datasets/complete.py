@@ -59,9 +59,9 @@ def numbers(table: Table, name: str) -> Floats:
     return _complete(table, name, table.numbers(name))
 
 
-def groups(table: Table, name: str) -> Cells:
+def groups(table: Table, name: str, pattern: str | None = None) -> Cells:
     """Return each row's independent unit."""
-    return _complete(table, name, unit_ids(table.column(name)))
+    return _complete(table, name, unit_ids(table.column(name), pattern))
 
 
 def times(table: Table, name: str) -> Cells:

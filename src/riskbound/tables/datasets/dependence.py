@@ -22,10 +22,30 @@ from riskbound.tables.table import Table
 _TIME_NAME = re.compile(r"(.*[ _.])?(date|datetime|timestamp|year|yr)")
 
 
-def unit_ids(column: Column) -> Cells:
-    """Return ids with None where missing. "P7" and "p7", or 7 and 7.0, are taken for one unit."""
-    texts = (text and category_key(text) for text in column.texts())
-    return column.spellings.spread(texts)
+def unit_ids(column: Column, pattern: str | None = None) -> Cells:
+    """Return ids with None where missing. "P7" and "p7", or 7 and 7.0, are taken for one unit.
+
+    With a regular expression, an id is the part of the cell that it finds: what is in its
+    parentheses, if it has any.
+    """
+    texts = column.texts() if pattern is None else _parts(column, pattern)
+    return column.spellings.spread(text and category_key(text) for text in texts)
+
+
+def _parts(column: Column, pattern: str) -> list[str | None]:
+    try:
+        search = re.compile(pattern, re.IGNORECASE).search
+    except (re.error, TypeError) as error:
+        given = Option("group_pattern", pattern)
+        raise Refusal(given, "is no regular expression: {why}.", why=error) from None
+    texts = column.texts()
+    found = [search(text or "") for text in texts]
+    parts = [m and " ".join(m.groups("") or [m[0]]).strip() for m in found]
+    column.refuse(
+        [bool(text and not part) for text, part in zip(texts, parts, strict=True)],
+        f"has no part that matches {quoted(pattern)}.",
+    )
+    return [part if text else None for text, part in zip(texts, parts, strict=True)]
 
 
 def check_ids(
@@ -71,18 +91,6 @@ def _look_like_ids(cells: Cells) -> bool:
     if cells.dtype.kind != "T" or not re.search("[a-zA-Z]", "".join(cells.tolist())):
         return False
     return holds_ids(None, sorted({*map(fold, cells.tolist())} - MISSING))
-
-
-def count_copies(X: pd.DataFrame, y: Cells) -> int:
-    """Count the rows equal to an earlier one, where measurements make luck unlikely."""
-    if not any(column.dtype.kind == "f" and (column % 1 > 0).any() for _, column in X.items()):
-        return 0
-    rows = pd.util.hash_pandas_object(X.set_axis(pd.Index(y)), index=True)
-    return int(rows.duplicated().sum()) if X.shape[1] > 3 else 0
-
-
-def date_order_column(table: Table) -> str | None:
-    return next((name for name, times in time_columns(table).items() if is_ordered(times)), None)
 
 
 def is_time_name(name: str) -> bool:

@@ -58,7 +58,14 @@ def _read(column: Column, entry: Mapping[str, Any]) -> tuple[Cells, dict[str, An
         return values, {**entry, "decimal": column.decimal, "unit": column.unit}
     if entry["kind"] == "date":
         values, order = dates.read_dates(column, entry.get("date_order"))
-        return values, {**entry, "date_order": order}
+        has_zones = dates.has_zones(column)
+        if has_zones != entry.get("has_zones", has_zones) and not np.isnat(values).all():
+            has = "has a" if has_zones else "has no"
+            row = int(np.argmin(np.isnat(values)))
+            raise column.fault(
+                row, f"{has} time zone, unlike the training rows. Write it as they were."
+            )
+        return values, {**entry, "date_order": order, "has_zones": has_zones}
     if entry["kind"] == "time":
         return dates.read_times(column), dict(entry)
     has_signs = entry.get("has_signs", column.has_signs)
@@ -86,20 +93,30 @@ def features_like(table: Table, schema: Mapping[str, Any], unused: Collection[st
         if name in unused:
             values[name] = np.full(table.n_rows, _BLANK[entry["kind"]])
             continue
-        if table.separator != schema["separator"]:  # saved by another program, or in another land
-            entry = {**entry, "decimal": None}
         column = table.column(name)
         values[name], _ = _read(column, entry)
-        _refuse_other_unit(column, values[name], entry.get("unit", ""))
+        _refuse_other_mark(column, entry.get("decimal"))
+        seen = schema.get("profile", {}).get(name, {})
+        size = seen.get("size") or seen.get("high", 0)
+        _refuse_other_unit(column, values[name], entry.get("unit", ""), size)
     return _frame(values, table.n_rows)
 
 
-def _refuse_other_unit(column: Column, values: Cells, trained: str) -> None:
+def _refuse_other_mark(column: Column, trained: str | None) -> None:
+    """Refuse 1.200 where training and the rest of this file disagree on what it means."""
+    if trained and column.decimal not in (None, trained) and not column.table.options.decimal:
+        column.refuse_unsure_mark("this file and the training file use different ones")
+
+
+def _refuse_other_unit(column: Column, values: Cells, trained: str, size: float) -> None:
+    """Refuse another unit than in training, where ``size`` was a typical value."""
     unit = column.unit
     if unit.lower() == trained.lower() or np.isnan(values).all():
         return
-    # Bare numbers are in the trained unit, and bare fractions are percentages as we read them.
-    if not unit and (trained != "%" or np.nanmax(np.abs(values)) <= 1):
+    # Bare numbers are in the trained unit. For percentages, 0.5 must fit better as 50% than 0.5%.
+    sizes = np.abs(values[~np.isnan(values)])
+    are_fractions = sizes.max() <= 1 and (not sizes.any() or np.median(sizes[sizes > 0]) < 5 * size)
+    if not unit and (trained != "%" or are_fractions):
         return
     if not trained and unit != "%":
         return

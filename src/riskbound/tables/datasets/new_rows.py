@@ -70,11 +70,6 @@ def read_new_rows(
     return NewRows(features_like(table, schema, left_out), _id_columns(table, ids), table.notes)
 
 
-def rows_like(table: Table, schema: Mapping[str, Any]) -> Any:
-    """Return only the ``X`` of :func:`read_new_rows`."""
-    return read_new_rows(table, schema).X
-
-
 def _like_training_table(
     source: Any, features: list[str], schema: Mapping[str, Any], options: ReadOptions
 ) -> Table:

@@ -8,13 +8,15 @@ from riskbound._base.inputs import Floats, factorise
 from riskbound._base.labels import fold
 from riskbound._base.refusal import Message, Option, Refusal
 from riskbound._base.task import MOST_NUMBERED_CLASSES, choose_task
-from riskbound._base.words import listing, quoted
+from riskbound._base.words import counted, listing, quoted
 from riskbound.tables.cells.column import Column
 from riskbound.tables.cells.numbers import number_text, parse_number
 from riskbound.tables.files.grid import Cells
 from riskbound.tables.read_options import reading
 
 _AS_CLASSES, _AS_QUANTITIES = Option("task", "classification"), Option("task", "regression")
+_ANSWERS = ({"yes", "no"}, {"true", "false"})
+_BY_PROGRAMS, _SHARE_OF_A_CLASS = ("nan", "NaN", "NaT", "NULL"), 0.05
 _STAND_INS = (-99999, -9999, -999, -200, -99, 999, 9999, 99999, 999999)
 
 
@@ -39,6 +41,7 @@ def read_target(column: Column, task: str | None) -> tuple[Cells, Cells, str]:
         labels = column.spellings.spread(column.labels())
         present = np.not_equal(labels, None)  # type: ignore[call-overload]
         y = _classes(labels[present], n_spellings=len(set(column.texts()) - {None}))
+        _refuse_missing_class(column, y)
     _refuse_unlearnable(column, y, task)
     if is_guess:
         column.table.note(_explain_guess(column.name, y, task))
@@ -91,6 +94,38 @@ def _refuse_unlearnable(column: Column, y: Cells, task: str) -> None:
             "Choose another {target}{other}.",
             other=other if column.is_numeric() else "",
         )
+
+
+def _refuse_missing_class(column: Column, y: Cells) -> None:
+    """NA is also North America and sodium. Leaving out a whole class would flatter any model."""
+    classes = {fold(str(label)) for label in set(y.tolist())}
+    longest = max(map(len, classes), default=0)
+    if y.dtype != object or longest < 2 or classes in _ANSWERS:
+        return
+    declared, spellings = {*map(fold, column.table.options.missing)}, column.spellings
+    for code, (text, read) in enumerate(zip(spellings.texts, column.texts(), strict=True)):
+        if read is not None or not text.isalpha() or text in _BY_PROGRAMS or fold(text) in declared:
+            continue
+        is_alike = longest <= 5 and all(_is_code_like(str(each), text) for each in set(y.tolist()))
+        is_common = spellings.counts[code] >= _SHARE_OF_A_CLASS * len(column.cells)
+        if is_alike or (is_common and not _is_the_files_blank(column, text)):
+            raise column.fault(
+                spellings.first_row(code),
+                f"is the target of {counted(int(spellings.counts[code]), 'row')}, beside the "
+                f"classes {listing(sorted(set(y.tolist())), 5)}.",
+                "Pass {real} if it is a class, or {missing} if it means that there is no value.",
+                real=reading("not_missing", (text,)),
+            )
+
+
+def _is_the_files_blank(column: Column, text: str) -> bool:
+    """Tell whether other columns write ``text`` for no value, as every column does in R's files."""
+    others = (cells for name, cells in column.table.cells.items() if name != column.name)
+    return any(cells.dtype.kind == "T" and (cells == text).any() for cells in others)
+
+
+def _is_code_like(label: str, text: str) -> bool:
+    return label.isupper() if text.isupper() else text.istitle() and label.istitle()
 
 
 def _refuse_stand_in(column: Column, values: Floats) -> None:

@@ -1,17 +1,19 @@
 """A table as features, target, groups and subgroups, with what the certificate must say of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from riskbound._base.assumption import Assumption
+from riskbound._base.inputs import Rows
 from riskbound._base.labels import fold
-from riskbound._base.refusal import Message, Option, Refusal
+from riskbound._base.refusal import Option, Refusal
 from riskbound._base.words import counted, listing, quoted
-from riskbound.certificate.assumptions import HAVE_TARGET, SAME_PERIOD
+from riskbound.certificate.assumptions import HAVE_TARGET
 from riskbound.certificate.hashing import hash_values
 from riskbound.tables.cells.numbers import parse_number
 from riskbound.tables.datasets import complete, dependence
@@ -43,12 +45,16 @@ class TrainingData:
         When each row came.
     by : dict of str to ndarray, or None
         Each row's subgroup, by column.
+    dropped : DataFrame
+        The columns that are not features, as numbers or text. They may still show related rows.
     task : {"classification", "regression"}
     notes : list of str
         For the user, the table's own notes included.
     assumptions : list of str
         For the certificate.
     n_rows_without_target : int
+    limits : list of str
+        For the headline: how these rows differ from the table's.
     schema : dict
         Plain JSON, from which :func:`read_new_rows` reads new rows.
     """
@@ -60,13 +66,28 @@ class TrainingData:
     groups: Cells | None
     time: Cells | None
     by: dict[str, Cells] | None
+    dropped: pd.DataFrame
     task: str
     notes: list[str]
     assumptions: list[Assumption]
     n_rows_without_target: int
+    limits: list[str]
     schema: dict[str, Any]
 
-    @property
+    def take(self, rows: Rows) -> Self:
+        """Return some of the rows."""
+        return replace(
+            self,
+            X=self.X.iloc[rows].reset_index(drop=True),
+            y=self.y[rows],
+            y_as_read=self.y_as_read[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            time=None if self.time is None else self.time[rows],
+            by=self.by and {name: levels[rows] for name, levels in self.by.items()},
+            dropped=self.dropped.iloc[rows].reset_index(drop=True),
+        )
+
+    @cached_property
     def sha256(self) -> str:
         """A hash of the values, whatever their letter case and the columns' names and order."""
         features = [hash_values(column) for _, column in self.X.items() if column.notna().any()]
@@ -82,6 +103,7 @@ def training_data(
     *,
     target: str,
     group: str | None = None,
+    group_pattern: str | None = None,
     time: str | None = None,
     by: Sequence[str] = (),
     drop: Sequence[str] = (),
@@ -97,6 +119,8 @@ def training_data(
         The column to predict. Rows without it are left out and counted.
     group : str, optional
         The column that names the independent unit. It is not a feature.
+    group_pattern : str, optional
+        A regular expression for the part of that column's cells that names the unit.
     time : str, optional
         The column of dates or numbers that orders the rows. It stays a feature unless dropped.
     by : sequence of str
@@ -110,6 +134,8 @@ def training_data(
     """
     target = table.resolve(target)
     group = None if group is None else table.resolve(group)
+    if group is None and group_pattern is not None:
+        raise Refusal("", "{group_pattern} picks a part of a column. Name that with {groups}.")
     time = None if time is None else table.resolve(time)
     by = [table.resolve(name) for name in by]
     dropped = [table.resolve(name) for name in drop]
@@ -123,7 +149,7 @@ def training_data(
         )
 
     y, has_target, task = read_target(table.column(target), task)
-    assumptions = []
+    assumptions, limits = [], []
     if n_without := int(np.sum(~has_target)):
         absent = table.take(~has_target).column(target)
         written = {text or "(empty)" for text in absent.spellings.texts}
@@ -133,35 +159,35 @@ def training_data(
         )
         some, were = counted(n_without, "row"), "was" if n_without == 1 else "were"
         assumptions.append(HAVE_TARGET(some=some, total=table.n_rows, were=were))
+        limits.append(f"only rows that have a target, {len(y):,} of {table.n_rows:,} here")
         table = table.take(has_target)
 
     X, schema = read_features(table, features)
-    groups = None if group is None else _groups(table, group)
+    groups = None if group is None else _groups(table, group, group_pattern)
     if time is None:
         assumptions += dependence.check_ids(table, [target, group], groups, is_promised=independent)
-    if group is None and (n_copies := dependence.count_copies(X, y)):
-        text = (
-            "{some} of {total:,} repeat an earlier row exactly. They count as separate draws; if "
-            "they are copies, remove them or pass {groups}."
-        )
-        table.note(Message(text, some=counted(n_copies, "row"), total=table.n_rows))
-    if time is None and (dated := dependence.date_order_column(table)):
-        table.note(f"The rows are in date order, by {quoted(dated)}.")
-        assumptions.append(SAME_PERIOD)
     ids = [name for name in dropped if _names_rows(table, name)]
+    roles = {"target": target, "group": group, "group_pattern": group_pattern, "time": time}
+    times = None if time is None else complete.times(table, time)
+    if times is not None and times.dtype.kind == "M":  # numbers may start again in a later log
+        schema["last_date"] = str(times.max())
     return TrainingData(
         name=table.name,
         X=X,
         y=own_labels(table.column(target), y),
         y_as_read=y,
         groups=groups,
-        time=None if time is None else complete.times(table, time),
+        time=times,
         by={name: _subgroups(table, name) for name in by} or None,
+        dropped=pd.DataFrame(
+            {name: _unparsed(table.cells[name]) for name in dropped if name != group}, index=X.index
+        ),
         task=task,
         notes=list(table.notes),
         assumptions=assumptions,
         n_rows_without_target=n_without,
-        schema={**schema, "target": target, "group": group, "time": time, "ids": ids, "task": task},
+        limits=limits,
+        schema=schema | roles | {"ids": ids, "task": task},
     )
 
 
@@ -172,9 +198,20 @@ def _names_rows(table: Table, name: str) -> bool:
     return len(texts) == table.n_rows and all(each.point == each.comma for each in numbers)
 
 
-def _groups(table: Table, name: str) -> Cells:
+def _unparsed(cells: Cells) -> Any:
+    """Return plain numbers, or else the text. A fault in a dropped column stops nobody."""
+    if cells.dtype.kind != "T":
+        return cells
+    texts = pd.Series(cells.astype(object), dtype=object).mask(cells == "")
+    try:
+        return texts.astype(float)
+    except ValueError:
+        return texts
+
+
+def _groups(table: Table, name: str, pattern: str | None) -> Cells:
     column = table.column(name)
-    groups = dependence.unit_ids(column)
+    groups = dependence.unit_ids(column, pattern)
     if (unknown := np.flatnonzero(pd.isna(groups))).size:
         raise column.fault(
             unknown[0],

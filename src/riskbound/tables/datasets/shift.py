@@ -1,0 +1,143 @@
+"""What the training columns looked like, and new rows that are grossly unlike them.
+
+These checks catch a broken export: a blank column, another unit, other codes. They are no test of
+the distribution, and new rows that pass may still come from elsewhere.
+"""
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from riskbound._base.inputs import Floats
+from riskbound._base.labels import category_key
+from riskbound._base.refusal import Option, Refusal
+from riskbound._base.words import listing, quoted
+from riskbound.models.identifiers import is_row_number_name, may_hold_ids
+from riskbound.tables.datasets.dependence import is_time_name
+from riskbound.tables.datasets.own_rows import form_of
+from riskbound.tables.files.frames import columns_of
+
+Profile = Mapping[str, Mapping[str, Any]]
+_SAMPLE, _MOST_LEVELS, _FEW_VALUES = 1_000, 50, 10
+_BATCH = 10  # fewer new rows must lie much further off
+_CHANCE = 1e-4  # of so many more or fewer blanks, in a column that has not changed
+
+
+def profile_of(X: Any, skip: Collection[Any] = ()) -> Profile:
+    """Describe each column of a frame or a dense matrix, by name or position, as plain JSON.
+
+    Ids and times are left out, since new rows are meant to have new ones.
+    """
+    names, numbers, others = _split(X)
+    found = dict(zip(names, _describe_numbers(numbers), strict=True))
+    for name, column in others.items():
+        some = column.iloc[:: 1 + len(column) // _SAMPLE].dropna().astype(str).unique()
+        found[name] = {"blank": float(column.isna().mean())}
+        if 0 < len(some) <= min(_MOST_LEVELS, len(column) / 10) and column.dtype.kind not in "mM":
+            found[name]["levels"] = sorted({*map(category_key, some)})
+    return {
+        name: entry | {"n": len(numbers)}
+        for name, entry in found.items()
+        if name not in skip and (name.isdigit() or not _names_ids_or_times(name))
+    }
+
+
+def refuse_shifted(X: Any, profile: Profile) -> None:
+    """Refuse new rows with a column that is grossly unlike its profile."""
+    for name, finding in _findings(X, profile):
+        raise Refusal(
+            f"Column {quoted(name)} is unlike its training values: {finding}. The guarantee does "
+            "not cover such rows.",
+            "Fix the column, or select again without it. To predict all the same, pass {check}.",
+            check=Option("check", False),
+        )
+
+
+def _findings(X: Any, profile: Profile) -> Iterator[tuple[str, str]]:
+    names, numbers, others = _split(X)
+    for name, column in (*zip(names, numbers.T, strict=True), *others.items()):
+        if (seen := profile.get(name)) is None:
+            continue
+        is_blank = np.asarray(pd.isna(column))
+        finding = _other_blanks(int(is_blank.sum()), len(column), seen)
+        if not finding and not is_blank.all():
+            if name in others and "levels" in seen:
+                finding = _other_levels(others[name].dropna(), seen["levels"])
+            elif name not in others and "low" in seen:
+                finding = _other_numbers(column[~is_blank], seen)
+        if finding:
+            yield name, finding
+
+
+def _names_ids_or_times(name: str) -> bool:
+    return may_hold_ids(name) or is_row_number_name(name) or is_time_name(name)
+
+
+def _split(X: Any) -> tuple[list[str], Floats, dict[str, pd.Series]]:
+    """Return the numeric columns' names, their matrix, and the other columns."""
+    form = form_of(X)
+    if form == "array" and (array := np.asarray(X)).dtype.kind in "biuf":
+        return [*map(str, range(array.shape[1]))], np.asarray(array, float), {}
+    if form == "array":
+        X = pd.DataFrame(np.asarray(X, object)).infer_objects()
+    elif form == "polars":
+        X = pd.DataFrame(dict(columns_of(X)))
+    elif form != "pandas":
+        return [], np.empty((0, 0)), {}
+    is_number = np.array([dtype.kind in "biuf" for dtype in X.dtypes], bool)
+    others = {str(name): column for name, column in X.loc[:, ~is_number].items()}
+    numbers = X.loc[:, is_number] if others else X
+    return [*map(str, numbers.columns)], numbers.to_numpy(float, na_value=np.nan), others
+
+
+def _describe_numbers(numbers: Floats) -> Iterator[dict[str, Any]]:
+    if not numbers.size:
+        return
+    lows, highs = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
+    some = numbers[:: 1 + len(numbers) // _SAMPLE]
+    steps = np.diff(some, axis=0)
+    sizes = np.sort(np.abs(some), axis=0)  # NaN comes last
+    medians = sizes[np.sum(~np.isnan(some), axis=0) // 2, np.arange(some.shape[1])]
+    is_varied = np.sum(np.diff(sizes, axis=0) > 0, axis=0) >= _FEW_VALUES
+    is_clock = is_varied & ((steps >= 0).all(axis=0) | (steps <= 0).all(axis=0))
+    for at, blank in enumerate(np.isnan(numbers).mean(axis=0).tolist()):
+        entry = {"blank": blank}
+        if 0 < highs[at] - lows[at] < np.inf and not is_clock[at]:
+            entry |= {"low": float(lows[at]), "high": float(highs[at])}
+            entry |= {"size": float(medians[at])} if is_varied[at] else {}
+        yield entry
+
+
+def _other_blanks(n_blank: int, n_rows: int, seen: Mapping[str, Any]) -> str | None:
+    usual = (seen["blank"] * seen["n"] + 1) / (seen["n"] + 2)
+    if n_rows < _BATCH / 2 or abs(n_blank / n_rows - usual) < 0.3 * min(1, 2 * (1 - usual)):
+        return None
+    chance = min(special.bdtr(n_blank, n_rows, usual), special.bdtrc(n_blank - 1, n_rows, usual))
+    if chance > _CHANCE:
+        return None
+    return f"it is blank in {n_blank:,} of {n_rows:,} rows, against {seen['blank']:.0%} in training"
+
+
+def _other_levels(column: pd.Series, levels: list[str]) -> str | None:
+    counts = column.astype(str).value_counts()
+    unseen = counts[[category_key(text) not in levels for text in counts.index]]
+    if len(column) < _BATCH or unseen.sum() < 0.8 * len(column):
+        return None
+    return f"it holds {listing(unseen.index, 3)}, where training had {listing(levels, 5)}"
+
+
+def _other_numbers(values: Floats, seen: Mapping[str, Any]) -> str | None:
+    low, high, is_batch = seen["low"], seen["high"], len(values) >= _BATCH
+    reach = (high - low) * (0.25 if is_batch else 30)
+    is_off = (values < low - reach) | (values > high + reach)
+    if low > 0 and high < 1000 * low:
+        is_off |= (values > 0) & (values < low / 100)
+    has_shrunk = len(values) >= 2 * _BATCH and np.abs(values).max() < seen.get("size", 0) / 10
+    if is_off.mean() <= 0.5 and not has_shrunk:
+        return None
+    least, most = f"{values.min():.6g}", f"{values.max():.6g}"
+    now = f"is {least}" if least == most else f"runs from {least} to {most}"
+    return f"it {now}, against {low:.6g} to {high:.6g} in training"
