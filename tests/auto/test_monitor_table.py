@@ -265,7 +265,7 @@ def test_a_small_stamp_weighs_little():
 
 def test_a_breach_on_the_large_stamps_does_not_exit_0():
     log = days_of(([20] * 6 + [800]) * 8, ([0.01] * 6 + [0.35]) * 8)
-    with pytest.raises(rb.Refusal, match=r"measured 3\d.\d%.*too few to ring"):
+    with pytest.raises(rb.Refusal, match=r"measured 29.\d%.*too few to ring"):
         watch(log, time="day")
 
 

@@ -1,4 +1,4 @@
-"""A target that would be misread is asked about, and rows that were left out are in the headline."""
+"""A target that would be misread is asked about, and the headline says which rows count."""
 
 import numpy as np
 import pandas as pd

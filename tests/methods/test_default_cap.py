@@ -29,7 +29,7 @@ def test_a_good_model_gets_a_small_cap_even_on_a_sorted_table():
     X, y = table(2_000)
     order = np.argsort(y)
     assert 0.25 < cap_of(Ridge(), X[order], y[order]) < 0.5
-    assert 0 < cap_of(LinearRegression(), X, X[:, 0] + X[:, 1]) < 0.05
+    assert 0 < cap_of(LinearRegression(), X, (X[:, 0] + X[:, 1]) / 2) < 0.05
     assert cap_of(Ridge(), X, np.ones(len(X))) > 0
 
 

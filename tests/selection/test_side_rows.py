@@ -195,7 +195,7 @@ def test_the_validation_rows_of_scikit_learn():
         assert check(make_pipeline(*steps, transform_input=["X_val"]), **fresh) == []
 
 
-FITTED = LogisticRegression().fit(X, np.median(Y) < Y)
+FITTED = LogisticRegression().fit(X, Y)
 
 
 @pytest.mark.parametrize(
