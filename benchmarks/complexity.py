@@ -26,7 +26,8 @@ def one_run(bound, n, seed):
     X = generator.random((n, 1))
     y = (X[:, 0] > 0.5) ^ (generator.random(n) < 0.1)
     model = GRID if bound in ("union", "shell") else Stump()
-    search = CertifiedSearch(model, method=Complexity(bound), random_state=seed).fit(X, y)
+    search = CertifiedSearch(model, method=Complexity(bound), random_state=seed, independent=True)
+    search.fit(X, y)
     truth = 0.1 + 0.8 * np.mean(search.predict(LINE) != (LINE[:, 0] > 0.5))
     claim = search.certificate_["error"]
     return claim.upper, claim.upper < truth

@@ -21,7 +21,7 @@ def main():
     print(f"| {' | '.join(header)} |\n|---|{'---:|' * (len(header) - 1)}")
     for name, X, y in read_tables(arguments.folder, arguments.tables):
         with warnings.catch_warnings(action="ignore"):
-            result = rb.survey(X, y, task="classification", progress=False)
+            result = rb.survey(X, y, task="classification", progress=False, independent=True)
         cells = [name, f"{len(y):,}"]
         for row in result.rows:
             bound = "-" if row.bound is None else f"{100 * row.bound:.1f}"

@@ -46,7 +46,9 @@ def measure(X, y, seed):
     train, test = np.split(order, [int(0.8 * len(y))])
     found = {}
     for name, (forest, method) in SETTINGS.items():
-        search = CertifiedSearch(forest, method=method, random_state=seed, progress=False)
+        search = CertifiedSearch(
+            forest, method=method, random_state=seed, progress=False, independent=True
+        )
         claim = search.fit(X[train], y[train]).certificate_["error"]
         found[f"{name}: bound"] = claim.upper
         found[f"{name}: test error"] = 1 - search.score(X[test], y[test])

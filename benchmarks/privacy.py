@@ -21,7 +21,7 @@ def bound(name, X, y, seed):
     if name != "hold-out":
         recipe.method.set_params(generator=np.random.default_rng([seed, 1]))
     with warnings.catch_warnings(action="ignore"):
-        search = recipe.search(random_state=seed, progress=False).fit(X, y)
+        search = recipe.search(random_state=seed, progress=False, independent=True).fit(X, y)
     return search.certificate_["error"].upper
 
 

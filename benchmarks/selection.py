@@ -32,7 +32,8 @@ def read_tables(folder, names=None, max_rows=12_000, task="classification"):
 
 def our_bound(X, y, seed):
     recipe = find_recipe("hold-out", TableShape.of(X, y, is_classification=True))
-    return recipe.search(random_state=seed, progress=False).fit(X, y).certificate_["error"].upper
+    search = recipe.search(random_state=seed, progress=False, independent=True)
+    return search.fit(X, y).certificate_["error"].upper
 
 
 def timed(bound, *arguments):

@@ -22,7 +22,9 @@ from riskbound import CertifiedSearch
 def run(X, y, n_jobs):
     """Return the search's seconds, and its results."""
     estimator = pipeline(MIXED[0]["model"][0])
-    search = CertifiedSearch(estimator, MIXED, cv=FOLDS, n_jobs=n_jobs, progress=False)
+    search = CertifiedSearch(
+        estimator, MIXED, cv=FOLDS, n_jobs=n_jobs, progress=False, independent=True
+    )
     started = time.perf_counter()
     with threadpool_limits(1):
         search.fit(X, y)
