@@ -109,10 +109,30 @@ def birthdays(rng, n):
     return X, _noisy(rng, days / 5_000 - 2 + X.x.to_numpy())
 
 
+def sorted_export(rng, n):
+    X = pd.DataFrame({"shop": rng.integers(8, size=n), "floor": rng.integers(4, size=n)})
+    X["x"] = rng.normal(size=n)
+    y = rng.normal(size=8)[X.shop] + X.x.to_numpy() + rng.normal(size=n)
+    order = np.lexsort([X.floor, X.shop])
+    return X.iloc[order].reset_index(drop=True), y[order]
+
+
+def balanced_design(rng, n):
+    arm, x = rng.permutation(n) % 10, rng.normal(size=n)
+    X = pd.DataFrame({"arm": [f"{each:x}x" for each in arm], "x": x})
+    return X, rng.normal(size=10)[arm] + x + rng.normal(size=n)
+
+
+def cities(rng, n):
+    city, x = rng.integers(max(3, n // 30), size=n), rng.normal(size=(n, 2))
+    X = pd.DataFrame(np.c_[x, rng.normal(size=(n, 2))[city]]).assign(city=[f"{c:x}x" for c in city])
+    return X, rng.normal(size=n)[city] + x[:, 0] + rng.normal(size=n)
+
+
 INDEPENDENT = [
     *(gaussian, clusters_of_classes, blobs, moons, rare_class, bits, correlated_answers),
     *(categories, category_and_number, texts, one_hot),
-    *(counts, linear, wave, heavy_tails, birthdays),
+    *(counts, linear, wave, heavy_tails, birthdays, sorted_export, balanced_design, cities),
 ]
 
 
@@ -148,6 +168,12 @@ def oversampled_texts(rng, n):
     y = (rng.random(n // 2) < 0.2).astype(int)
     rows = np.append(np.arange(len(y)), rng.choice(np.flatnonzero(y), n - len(y)))
     return np.array([*map(" ".join, words)], object)[rows], y[rows]
+
+
+def oversampled_categories(rng, n):
+    X, y = _originals(rng, 3 * n // 5, shift=1.5)
+    rows = np.append(np.arange(len(y)), rng.choice(np.flatnonzero(y), n - len(y)))
+    return _shuffled(rng, np.digitize(X, [-0.7, 0, 0.7])[rows], y[rows])
 
 
 def jittered(rng, n):
@@ -200,6 +226,23 @@ def loose_patients_in_a_name(rng, n):
     return _shuffled(rng, pd.DataFrame(X).assign(file=names), y)
 
 
+def large_tight_units(rng, n):
+    return _shuffled(rng, *_visits(rng, n, min(50, n // 12), 0.05)[:2])
+
+
+def uneven_customers(rng, n):
+    shares = 1 / np.arange(1, 101) ** 1.2
+    units, centres = rng.choice(100, n, p=shares / shares.sum()), rng.normal(size=(100, 10))
+    X = pd.DataFrame(centres[units] + 0.6 * rng.normal(size=(n, 10)))
+    return X.assign(Kunde=rng.permutation(10**4)[units]), _noisy(rng, centres[:, 0], 2)[units]
+
+
+def numbered_visits(rng, n):
+    X, y, units = _visits(rng, n, 8, 0.5, n_columns=10)
+    numbers = 100 * (units + 1000) + np.arange(n) - np.searchsorted(units, units)
+    return _shuffled(rng, pd.DataFrame(X).assign(Probe=numbers), y)
+
+
 def patients_with_fixed_fields(rng, n):
     X, y, units = _visits(rng, n, 5, 3.0)
     fixed = rng.integers([18, 150, 50, 0], [90, 200, 120, 20], (n, 4))[units]
@@ -214,6 +257,12 @@ def patients_with_a_measured_target(rng, n):
 def random_walks(rng, n):
     walks = rng.normal(size=(n, 5)).cumsum(axis=0)
     return walks[:, 1:], (walks[:, 0] > np.median(walks[:, 0])).astype(int)
+
+
+def shuffled_walks_with_numbered_dates(rng, n):
+    X, y = random_walks(rng, n)
+    dates = pd.date_range("2020", periods=n).strftime("%Y%m%d").astype(int)
+    return _shuffled(rng, pd.DataFrame(X).assign(Datum=dates), y)
 
 
 def drifting(rng, n):
@@ -231,5 +280,6 @@ RELATED = [
     *(oversampled_with_a_row_number, jittered, interpolated),
     *(patients, patients_in_many_columns, loose_patients_in_order, loose_patients_with_a_number),
     *(loose_patients_in_a_name, patients_with_fixed_fields, patients_with_a_measured_target),
-    *(random_walks, drifting, sorted_with_a_reference),
+    *(oversampled_categories, large_tight_units, uneven_customers, numbered_visits),
+    *(random_walks, shuffled_walks_with_numbered_dates, drifting, sorted_with_a_reference),
 ]

@@ -125,6 +125,17 @@ def test_the_suggested_part_of_an_id_is_a_way_on(cli, tmp_path):
     assert "on new groups" in select(cli, tmp_path, X, y, *flags).out
 
 
+def test_the_suggested_part_of_an_id_is_the_patient_and_not_the_visit():
+    for seed in range(4):
+        X, y, units = generated._visits(np.random.default_rng(seed), 480, 8, 0.6, n_columns=10)
+        names = [f"P{unit}_V{row // 2}_{row % 2}" for row, unit in enumerate(units)]
+        frame = pd.DataFrame(X).assign(rec=names, y=y).sample(frac=1, random_state=0)
+        with pytest.raises(rb.Refusal, match=f"480 rows hold {len(set(units))} values"):
+            rb.select(frame, "y")
+        with pytest.raises(rb.Refusal, match="Part of column 'rec'"):
+            rb.select(frame, "y", groups="rec", group_pattern="^(.+)_")
+
+
 @pytest.mark.parametrize("method", [rb.CrossValidation(), rb.Compression(), rb.Privacy()], ids=str)
 def test_every_method_gets_the_checks(method):
     with pytest.raises(rb.Refusal, match="copies"):
@@ -167,7 +178,14 @@ def test_folds_that_know_of_groups_refute_the_bound(as_cv, scoring):
 
 
 @pytest.mark.parametrize(
-    "copy", [lambda y: y, lambda y: np.where(y, "paid", "open"), lambda y: 3.5 - y]
+    "copy",
+    [
+        lambda y: y,
+        lambda y: np.where(y, "paid", "open"),
+        lambda y: 3.5 - y,
+        lambda y: np.r_[1 - y[0], y[1:]],
+        lambda y: np.r_[[np.nan] * 9, y[9:]],
+    ],
 )
 def test_a_column_that_copies_the_target_is_named(copy, cli, tmp_path):
     X, y = make(generated.moons)
@@ -180,10 +198,32 @@ def test_a_column_that_copies_the_target_is_named(copy, cli, tmp_path):
     assert rb.CertifiedSearch(without).fit(frame, y).certificate_.verify()
 
 
-def test_a_quantity_in_other_units_copies_the_target(cli, tmp_path):
+@pytest.mark.parametrize("copy", [lambda y: 32 + 1.8 * y, np.log, lambda y: -np.round(y)])
+def test_a_quantity_on_another_scale_copies_the_target(copy, cli, tmp_path):
     X, y = make(generated.heavy_tails)
-    frame = pd.DataFrame(X).assign(fahrenheit=32 + 1.8 * y)
-    assert "'fahrenheit' is the target" in select(cli, tmp_path, frame, y).err
+    frame = pd.DataFrame(X).assign(again=copy(y))
+    assert "'again' is the target" in select(cli, tmp_path, frame, y).err
+
+
+def test_a_leak_is_found_in_a_wide_table_and_after_a_shuffle():
+    generator = np.random.default_rng(0)
+    X, y = generator.normal(size=(200, 2000)), generator.integers(3, size=200)
+    X[:, 777] = np.array([5, -1, 2])[y]
+    with pytest.raises(rb.Refusal, match="Column 777 is the target"):
+        rb.CertifiedSearch(DummyClassifier()).fit(X, y)
+    X, y = generated._shuffled(generator, *make(generated.sorted_with_a_reference))
+    with pytest.raises(rb.Refusal, match="Column 0 numbers the rows class by class"):
+        rb.CertifiedSearch(DummyClassifier()).fit(X, y)
+
+
+@pytest.mark.parametrize(
+    "fill", [lambda n: np.arange(n) % 2 + 1.0, lambda n: np.sqrt(np.arange(n))]
+)
+def test_a_column_that_fixes_the_target_is_named_under_the_headline(fill):
+    X, y = make(generated.moons)
+    frame = pd.DataFrame(X).assign(days=np.where(y, fill(400), np.nan), y=y)
+    said = str(rb.select(frame, "y", models="linear").certificate).splitlines()[1]
+    assert said.startswith("Column 'days' alone gives the target.")
 
 
 def test_a_row_number_that_the_model_leaves_out_is_harmless(cli, tmp_path):

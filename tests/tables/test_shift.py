@@ -45,6 +45,9 @@ def folder(tmp_path_factory):
         ("grams", lambda each: each * 1000, 1),
         ("change", lambda each: each / 100, 40),
         ("change", lambda each: 0, 40),
+        ("fever", lambda each: each.mask(each.index % 3 == 0, -999), 40),
+        ("year", lambda each: each % 100, 1),
+        ("year", lambda each: np.nan, 40),
         ("sex", lambda each: each.map({"F": "female", "M": "male"}), 12),
     ],
 )

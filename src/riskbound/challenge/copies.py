@@ -17,6 +17,7 @@ FEWEST_UNITS = 8  # fewer are common values
 _FEWEST_SHARE = 0.02
 _BY_CHANCE = 0.05  # the most chance ties, for each tie that is seen
 _ANCHORS = 24
+_EXCESS = 2.5  # times the ties, beyond chance, of the class that has fewest
 COUNT_ONCE = Message(
     "To count each once, pass {distinct}. Oversample only inside a pipeline.",
     distinct=Option(
@@ -73,7 +74,10 @@ def refuse_pasted(table: Examined, units: Rows) -> None:
 
 def copies(table: Examined, units: Rows) -> Iterator[Suspect]:
     """Suspect rows that are equal in every feature. ``units`` numbers them."""
-    if (found := _beyond_chance(table, table.describing, units)) is not None:
+    found = _beyond_chance(table, table.describing, units)
+    if table.is_classification and (of_class := _oversampled(table, units)) is not None:
+        found = of_class
+    if found is not None:
         n_repeats = table.n_rows - len(np.unique(found))
         sign = f"{n_repeats:,} of the {table.n_rows:,} rows are copies of others."
         yield Suspect(
@@ -110,8 +114,13 @@ def partial_copies(table: Examined, distinct: Rows) -> Iterator[Suspect]:
         at for at in columns if np.mean(table.codes[at][anchors] == table.codes[at][matches]) > 0.9
     ]
     names = listing(table.names[at] for at in key)
-    if 1 < len(key) < len(table.describing):
-        units = _beyond_chance(table, key, number_rows(table, key), fewest_share=0.3)
+    agreeing = number_rows(table, key)
+    # A category brings its own attributes, as a city does its latitude.
+    is_category = table.n_rows > 12 * agreeing.max() and any(
+        at in table.texts and table.codes[at].max() == agreeing.max() for at in key
+    )
+    if 1 < len(key) < len(table.describing) and not is_category:
+        units = _beyond_chance(table, key, agreeing, fewest_share=0.3)
         if units is not None:
             yield Suspect(
                 sign=f"Far more rows than chance allows agree on {names}.",
@@ -121,6 +130,28 @@ def partial_copies(table: Examined, distinct: Rows) -> Iterator[Suspect]:
                 gross=0.12,
                 is_guessed=True,
             )
+
+
+def _oversampled(table: Examined, units: Rows) -> Rows | None:
+    """Return the ties of any class that has far more of them than the others; else None.
+
+    Rows of a few discrete columns tie by chance, and more so if the columns go together. But they
+    then do so in every class, and leave some rows single.
+    """
+    if table.words is not None or units.max() + 1 > 0.9 * table.n_rows:
+        return None
+    excess, is_tied = {}, {}
+    for label in np.flatnonzero(np.bincount(table.y) >= 30)[:50].tolist():
+        rows = np.flatnonzero(table.y == label)
+        sizes = np.unique(units[rows], return_counts=True)[1]
+        shares = (np.bincount(table.codes[at][rows]) / len(rows) for at in table.describing)
+        by_chance = len(rows) ** 2 * np.prod([each @ each for each in shares])
+        excess[label] = (sizes @ (sizes - 1) + 10) / (by_chance + 10)
+        is_tied[label] = len(sizes) >= 2 * FEWEST_UNITS and np.sum(sizes == 1) < 0.2 * len(rows)
+    least = max(1.0, min(excess.values(), default=1.0))
+    labels = [label for label in excess if is_tied[label] and excess[label] > _EXCESS * least]
+    alone = units.max() + 1 + np.arange(table.n_rows)
+    return np.where(np.isin(table.y, labels), units, alone) if labels else None
 
 
 def _beyond_chance(

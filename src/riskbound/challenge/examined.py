@@ -12,7 +12,8 @@ from riskbound._base.inputs import Floats, Rows, Vector
 from riskbound._base.words import quoted
 from riskbound.models.identifiers import is_counter
 
-_MOST_COLUMNS, _MOST_CELLS = 100, 30_000_000
+_COLUMNS_SEEN = (300, 1_000, 300_000, 1_000_000), (300, 100, 100, 30)  # rows, and columns at those
+_ROWS_COMPARED = 100
 _PROJECTED, _PER_CATEGORY = 64, 3  # coordinates for a sparse row, and for a category
 
 
@@ -54,9 +55,9 @@ class Examined:
             values = _project(X.tocsr())
             every = np.ones(values.shape[1], bool)
             return cls([], values, {}, set(), every, y, is_classification, X.tocsr())
-        columns = _some_columns(X)
+        columns = _some_columns(X, y, is_classification)
         n_features = len(columns)
-        columns += [] if others is None else _some_columns(others)
+        columns += [] if others is None else _some_columns(others, y, is_classification)
         values, texts, dates = np.empty((len(y), len(columns)), order="F"), {}, set()
         for at, (_, column) in enumerate(columns):
             if column.dtype.kind in "biuf":
@@ -121,6 +122,18 @@ class Examined:
         return [at for at in np.flatnonzero(self.is_feature).tolist() if describes(at)]
 
     @cached_property
+    def naming(self) -> list[int]:
+        """The columns that give each row a number or a name of its own."""
+        return [
+            at
+            for at, column in enumerate(self.values.T)
+            if self.codes[at].max() + 1 == self.n_rows
+            and at not in self.dates
+            and not np.isnan(column).any()
+            and (at in self.texts or _counts(column) or _counts(np.round(10 * column, 6)))
+        ]
+
+    @cached_property
     def places(self) -> tuple[Floats, Rows]:
         """Coordinates in which like rows are near, and the column that each is from."""
         generator, sources = np.random.default_rng(0), list[int]()
@@ -161,8 +174,8 @@ def as_frame(X: Any) -> pd.DataFrame | None:
     return pd.DataFrame({name: X[name].to_numpy() for name in X.columns})
 
 
-def _some_columns(X: Any) -> list[tuple[Any, Vector]]:
-    """Return a table's named columns. Of a wide one: the outer ones, any text, and a spread."""
+def _some_columns(X: Any, y: Vector, is_classification: bool) -> list[tuple[Any, Vector]]:
+    """Return a table's named columns. Of a wide one: any text, a spread, and likely leaks."""
     if (frame := as_frame(X)) is None:
         try:
             array = np.asarray(X, object if isinstance(X, list) and isinstance(X[0], str) else None)
@@ -171,12 +184,26 @@ def _some_columns(X: Any) -> list[tuple[Any, Vector]]:
         array = array.reshape(len(array), -1)
         frame = pd.DataFrame(array, copy=False).infer_objects()
     n_rows, width = frame.shape
-    most = max(20, min(_MOST_COLUMNS, _MOST_CELLS // max(n_rows, 1)))
+    most = int(np.interp(n_rows, *_COLUMNS_SEEN))
     if width > most:
         odd = [at for at, kind in enumerate(frame.dtypes) if kind.kind not in "biuf"][:most]
         spread = np.linspace(0, width - 1, most - 6).astype(int)
-        frame = frame.iloc[:, np.unique([*odd, *spread, 1, 2, 3, width - 4, width - 3, width - 2])]
+        outer = [1, 2, 3, width - 4, width - 3, width - 2]
+        frame = frame.iloc[
+            :, np.unique([*odd, *spread, *outer, *_most_like(frame, y, is_classification)])
+        ]
     return [(name, _as_array(column)) for name, column in frame.items()]
+
+
+def _most_like(frame: pd.DataFrame, y: Vector, is_classification: bool) -> Rows:
+    """Return the two numeric columns that best follow the target between random rows."""
+    rows = np.random.default_rng(0).permutation(len(y))[:_ROWS_COMPARED]
+    numeric = np.flatnonzero([kind.kind in "biuf" for kind in frame.dtypes])
+    with np.errstate(invalid="ignore"):
+        steps = np.diff(frame.iloc[rows, numeric].to_numpy(float, na_value=np.nan), axis=0)
+    own = np.diff(y[rows])[:, None]
+    agree = (steps == 0) == (own == 0) if is_classification else np.sign(steps) * np.sign(own)
+    return numeric[np.argsort(-np.abs(np.nansum(agree, axis=0)), kind="stable")[:2]]
 
 
 def _as_array(column: pd.Series) -> Vector:

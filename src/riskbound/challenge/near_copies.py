@@ -12,10 +12,12 @@ from riskbound.challenge.copies import number_rows
 from riskbound.challenge.examined import Examined
 from riskbound.challenge.probe import MOST_ROWS, Suspect
 
-_NEIGHBOURS, _SCREENED, _ANCHORS = 32, 120, 500
+_NEIGHBOURS, _MOST_RELATIVES, _SCREENED, _ANCHORS = 32, 256, 120, 500
 _CELLS_AT_ONCE, _MANY_FLAGS = 8_000_000, 10
 _FEWEST_SHARE, _FEWEST_UNITS, _UNITS_PER_CLASS = 0.12, 10, 4
-_NEARER, _BY_CHANCE = 0.68, 1e-3  # under the 0.71 between two shells of a lattice
+_BY_CHANCE = 1e-3
+# How much nearer relatives are than the next row. The shells of a lattice give 0.71.
+_NEARER, _NEARER_ON_A_LATTICE, _NEARER_IF_MANY = 0.85, 0.68, 0.3
 
 
 def near_copies(table: Examined) -> Iterator[Suspect]:
@@ -34,11 +36,13 @@ def near_copies(table: Examined) -> Iterator[Suspect]:
     neighbours, distances = _nearest(places, anchors[:_SCREENED])
     if table.is_classification and table.words is None:
         _refuse_interpolated(places, table.y[firsts], anchors[:_SCREENED], neighbours)
-    if np.mean(_count_relatives(distances) > 0) < _FEWEST_SHARE:
+    n_varied = sum(table.codes[at].max() > min(50, table.n_rows / 4) for at in columns)
+    nearer = _NEARER if n_varied >= max(20, len(columns) / 2) else _NEARER_ON_A_LATTICE
+    if np.mean(_count_relatives(distances, nearer) > 0) < _FEWEST_SHARE:
         return
     anchors = anchors if len(firsts) <= MOST_ROWS else anchors[:_ANCHORS]
     neighbours, distances = _nearest(places, anchors)
-    counts = _count_relatives(distances)
+    counts = _count_relatives(distances, nearer)
     is_linked = np.arange(neighbours.shape[1]) < counts[:, None]
     links = (np.repeat(anchors, counts), neighbours[is_linked])
     graph = sparse.coo_array((np.ones(len(links[0])), links), (len(firsts), len(firsts)))
@@ -79,28 +83,38 @@ def _measured(table: Examined) -> list[int]:
 
 def _nearest(places: Floats, anchors: Rows) -> tuple[Rows, Floats]:
     """Return the anchors' nearest other rows, and the distances to them, nearest first."""
-    count = min(_NEIGHBOURS, len(places) // 4)
+    count = min(_MOST_RELATIVES, len(places) // 4)
     lengths, found = np.einsum("ij,ij->i", places, places), []
     for part in np.array_split(anchors, 1 + len(anchors) * len(places) // _CELLS_AT_ONCE):
         rough = lengths - 2 * places[part] @ places.T
         rough[np.arange(len(part)), part] = np.inf
-        found.append(np.argpartition(rough, count, axis=1)[:, :count])
-    neighbours = np.concatenate(found)
-    distances = np.linalg.norm(places[neighbours] - places[anchors, None], axis=2)
+        near = np.argpartition(rough, count, axis=1)[:, :count]
+        found.append((near, np.take_along_axis(rough, near, 1) + lengths[part, None]))
+    neighbours, squares = _in_order(*map(np.concatenate, zip(*found, strict=True)))
+    distances = np.sqrt(np.maximum(squares, 0))
+    # The rough distances have too few digits for the nearest.
+    closest = places[neighbours[:, :_NEIGHBOURS]]
+    distances[:, :_NEIGHBOURS] = np.linalg.norm(closest - places[anchors, None], axis=2)
+    return _in_order(neighbours, distances)
+
+
+def _in_order(neighbours: Rows, distances: Floats) -> tuple[Rows, Floats]:
     order = np.argsort(distances, axis=1)
     return np.take_along_axis(neighbours, order, 1), np.take_along_axis(distances, order, 1)
 
 
-def _count_relatives(distances: Floats) -> Rows:
+def _count_relatives(distances: Floats, nearer: float) -> Rows:
     """Return, for each anchor, how many neighbours come before a gap; 0 if there is none."""
-    steps = np.diff(np.log(np.maximum(distances, 1e-6)), axis=1)
+    every = np.diff(np.log(np.maximum(distances, 1e-6)), axis=1)
+    steps = every[:, : _NEIGHBOURS - 1]
     gaps = steps * np.arange(1, steps.shape[1] + 1)
     # The gaps are exponential with mean 1 / D. The widest in each row may be the one looked for.
     usual = np.sort(gaps, axis=1)[:, :-1].mean() / (
         1 - (np.log(gaps.shape[1]) + 0.58) / gaps.shape[1]
     )
-    is_gap = (gaps > -np.log(_BY_CHANCE) * usual) & (steps > -np.log(_NEARER))
-    return np.where(is_gap.any(axis=1), np.argmax(steps * is_gap, axis=1) + 1, 0)
+    is_gap = every > -np.log(_NEARER_IF_MANY)
+    is_gap[:, : _NEIGHBOURS - 1] = (gaps > -np.log(_BY_CHANCE) * usual) & (steps > -np.log(nearer))
+    return np.where(is_gap.any(axis=1), np.argmax(every * is_gap, axis=1) + 1, 0)
 
 
 def _refuse_interpolated(places: Floats, y: Rows, anchors: Rows, neighbours: Rows) -> None:

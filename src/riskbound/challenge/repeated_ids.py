@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,11 +16,12 @@ from riskbound.challenge.examined import Examined, column_called
 from riskbound.challenge.probe import Suspect
 
 _MOST_PAIRS, _MOST_SUSPECTS = 300, 2
-_SMALL_UNIT = 25
-# All before the last separator; each of the first three parts; all up to the first number's end.
+_SMALL_UNIT, _TINY_UNIT, _FEWEST_LEVELS = 25, 12, 5
+# All before the last separator or two; each of the first three parts; all up to a number's end.
 _STEMS = (
-    r"^(.+)[-_./ ]",
-    *(rf"^(?:[^-_./ ]+[-_./ ]+){{{n}}}([^-_./ ]+)" if n else r"^([^-_./ ]+)" for n in range(3)),
+    r"^(.+)[\W_]",
+    r"^(.+)[\W_].+[\W_]",
+    *(rf"^(?:[^\W_]+[\W_]+){{{n}}}([^\W_]+)" if n else r"^([^\W_]+)" for n in range(3)),
     r"^(\D*\d+)",
 )
 
@@ -35,19 +36,29 @@ def repeated_ids(table: Examined) -> Iterator[Suspect]:
     """Suspect the likeliest ids.
 
     An ordinary category repeats too, and then new rows share its levels. So only a column that
-    behaves as no category of independent rows does can be refused: its repeats stand together, or
-    are all equally many, or are few and share their other features or their target.
+    behaves as no category of independent rows does can be refused: its levels are many and small,
+    or their rows share the target or their measurements.
     """
-    found = [(*_judge(table, key), key) for key in _keys(table)]
+    found = [each for key in _keys(table) if (each := (*_judge(table, key), key))[1] > 0]
+
+    def has_coarser(is_plain: bool, strength: float, key: _Key) -> bool:
+        """Say whether it names visits, where another part of the same id names patients."""
+        return any(
+            other.column == key.column and other.codes.max() < key.codes.max()
+            for plain, strong, other in found
+            if plain >= is_plain and strong > 0.5 * strength
+        )
+
     ranked = sorted(
-        (each for each in found if each[1] > 0), key=lambda each: each[:2], reverse=True
+        (each for each in found if not has_coarser(*each)), key=lambda each: each[:2], reverse=True
     )
     for is_plain, strength, key in ranked[:_MOST_SUSPECTS]:
         name, n_units = table.names[key.column], len(np.unique(key.codes))
+        is_measured = np.any(table.values[:, key.column] % 1 > 0)
         what = f"{'Part of column' if key.pattern else 'Column'} {column_called(name)}"
         fix = Message(
             "To keep them together, pass {groups}{pattern}{to_fit}.",
-            groups=Option("groups", name if isinstance(name, str) else None),
+            groups=Option("groups", name if isinstance(name, str) and not is_measured else None),
             pattern=Message.of(" and ", Option("group_pattern", key.pattern))
             if key.pattern
             else "",
@@ -71,7 +82,7 @@ def _keys(table: Examined) -> Iterator[_Key]:
         codes = table.codes[at]
         if at in table.texts and codes.max() > 0.8 * table.n_rows:
             yield from _stems(table, at)
-        elif FEWEST_UNITS <= codes.max() + 1 <= 0.85 * table.n_rows:
+        elif _FEWEST_LEVELS <= codes.max() + 1 <= 0.85 * table.n_rows:
             yield _Key(at, None, codes)
 
 
@@ -95,52 +106,65 @@ def _stems(table: Examined, at: int) -> Iterator[_Key]:
 
 def _judge(table: Examined, key: _Key) -> tuple[bool, float]:
     """Say whether a key plainly is no category, and how much its repeats share; 0 if nothing."""
-    codes, sizes = key.codes, np.bincount(key.codes)
+    sizes = np.bincount(key.codes)
     sizes = sizes[sizes > 0]
-    if sizes.max() > table.n_rows / 4 or np.sum(sizes > 1) < FEWEST_UNITS:
+    if sizes.max() > table.n_rows * 0.6 or np.sum(sizes > 1) < 2:
         return False, 0.0
-    order = np.lexsort([np.random.default_rng(0).random(len(codes)), codes])
-    is_same = np.diff(codes[order]) == 0
-    # A level is set against the next one, so that a quantity that matters is not taken for an id.
-    within, across = (_some(np.flatnonzero(each)) for each in (is_same, ~is_same))
-    places, sources = table.places
+    pairs, (places, sources) = _Pairs(key.codes, sizes), table.places
+    target = pairs.share(table.y[:, None], is_class=table.is_classification)
+    features = pairs.share(places, sources != key.column)
+    # A city's latitude is the same in all its rows, and a patient's measurements only similar.
+    measured = pairs.share(places, np.any(np.diff(places[pairs.within], axis=0)[0], axis=0))
+    is_laid_out = _are_adjacent(key.codes, sizes) or _are_even(sizes)
+    is_many = len(sizes) >= 20
+    is_spread = sizes.max() <= table.n_rows / 4 and np.sum(sizes > 1) >= FEWEST_UNITS
+    is_small, is_tiny = (is_many and sizes.mean() <= most for most in (_SMALL_UNIT, _TINY_UNIT))
+    is_fixed = target > 0.85
+    if is_fixed and features > 0.4:
+        is_plain = not table.is_classification or len(sizes) > 2 * (table.y.max() + 1)
+    elif is_laid_out:  # so is a category that the table is sorted or balanced by
+        is_plain = is_spread and (is_small or is_fixed or measured > 0.15)
+    elif is_tiny:
+        is_plain = is_spread and (is_fixed or features > 0.4)
+    else:
+        is_plain = is_spread and is_small and measured > 0.4
+    is_notable = is_spread and target > 0.3 and (is_many or is_laid_out)
+    strength = target + features + 0.01 * is_laid_out
+    return bool(is_plain), strength if is_plain or is_notable else 0.0
 
-    def share(values: Floats, *, is_class: bool = False) -> float:
+
+def _are_adjacent(codes: Rows, sizes: Rows) -> bool:
+    chance = float(sizes @ (sizes - 1)) / len(codes) ** 2
+    return bool(np.sum(codes[1:] == codes[:-1]) / (len(codes) - len(sizes)) > 0.3 + 3 * chance)
+
+
+def _are_even(sizes: Rows) -> bool:
+    """Independent rows fill the levels about as unevenly as Poisson counts, or more so."""
+    spread = sizes.var() / sizes.mean()
+    is_clear = special.chdtr(len(sizes) - 1, len(sizes) * spread) < 1e-4
+    return bool(sizes.mean() >= 2 and spread < 0.25 and is_clear)
+
+
+class _Pairs:
+    """Random pairs of rows within a level, and across one level and the next.
+
+    It is the next, so that a quantity that matters is not taken for an id.
+    """
+
+    def __init__(self, codes: Rows, sizes: Rows) -> None:
+        generator = np.random.default_rng(0)
+        order = np.lexsort([generator.random(len(codes)), codes])
+        firsts = np.flatnonzero(np.diff(codes[order]) == 0)
+        firsts = firsts[:: 1 + len(firsts) // _MOST_PAIRS]
+        self.within = order[np.array([firsts, firsts + 1])]
+        levels = np.resize(generator.permutation(len(sizes) - 1), min(_MOST_PAIRS, len(codes) // 2))
+        levels = np.array([levels, levels + 1])
+        self.across = order[(np.cumsum(sizes) - sizes)[levels] + generator.integers(sizes[levels])]
+
+    def share(self, values: Floats, columns: Any = ..., *, is_class: bool = False) -> float:
         """Return how much of their difference from other rows relatives lack, if that is clear."""
-        near, far = (values[order[pairs]] - values[order[pairs + 1]] for pairs in (within, across))
-        near, far = (
-            (gaps != 0) if is_class else np.square(gaps).reshape(len(gaps), -1).sum(axis=1)
-            for gaps in (near, far)
-        )
-        gap, error = (
-            far.mean() - near.mean(),
-            math.sqrt(near.var() / len(near) + far.var() / len(far)),
-        )
+        gaps = (np.diff(values[each], axis=0)[0][:, columns] for each in (self.within, self.across))
+        near, far = (np.square(each != 0 if is_class else each).sum(axis=1) for each in gaps)
+        gap = far.mean() - near.mean()
+        error = math.sqrt(near.var() / len(near) + far.var() / len(far))
         return float(gap / far.mean()) if gap > 3 * error else 0.0
-
-    target = share(table.y, is_class=table.is_classification)
-    features = (
-        share(places if key.column not in sources else places[:, sources != key.column])
-        if len(sources)
-        else 0.0
-    )
-    chance = float(sizes @ (sizes - 1)) / table.n_rows**2
-    is_adjacent = np.sum(codes[1:] == codes[:-1]) / is_same.sum() > 0.3 + 3 * chance
-    # Independent rows fill the levels about as unevenly as Poisson counts, or more so.
-    is_even = (
-        sizes.mean() >= 2
-        and special.chdtr(len(sizes) - 1, len(sizes) * sizes.var() / sizes.mean()) < 1e-4
-        and sizes.var() < 0.25 * sizes.mean()
-    )
-    is_few = sizes.mean() <= _SMALL_UNIT and len(sizes) >= 20
-    is_plain = (
-        is_adjacent
-        or is_even
-        or (is_few and (features > 0.4 or (target > 0.85 and sizes.mean() <= 12)))
-    )
-    strength = target + features + (0.01 if is_adjacent or is_even else 0)
-    return bool(is_plain), strength if is_plain or (target > 0.3 and len(sizes) >= 20) else 0.0
-
-
-def _some(pairs: Rows) -> Rows:
-    return pairs[:: 1 + len(pairs) // _MOST_PAIRS]

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -16,10 +16,11 @@ from riskbound._base.refusal import Option, Refusal
 from riskbound.certificate import Caution, Certificate
 from riskbound.certificate.assumptions import DECLARED_INDEPENDENT, SAME_PERIOD
 from riskbound.challenge.copies import copies, number_rows, partial_copies, refuse_pasted
+from riskbound.challenge.dates import find_time, later_rows
 from riskbound.challenge.examined import Examined
-from riskbound.challenge.leaks import refuse_leaks
+from riskbound.challenge.leaks import find_leaks
 from riskbound.challenge.near_copies import near_copies
-from riskbound.challenge.order import file_neighbours, find_time, later_rows
+from riskbound.challenge.neighbours import file_neighbours
 from riskbound.challenge.probe import Probe, Rise, Suspect
 from riskbound.challenge.repeated_ids import repeated_ids
 from riskbound.fitting import Data
@@ -79,11 +80,17 @@ def review_rows(
     if design.n_rows < _FEWEST_ROWS:
         return Review()
     table = Examined.of(data.X, data.y, is_classification, others)
-    refuse_leaks(table, data, candidates)
+    cautions = find_leaks(table, data, candidates)
     if not design.is_independent:
-        return Review()
+        return Review(cautions=cautions)
+    found = _challenge(table, design, getattr(data.X, "index", None))
+    return replace(found, cautions=[*cautions, *found.cautions])
+
+
+def _challenge(table: Examined, design: Design, index: Any) -> Review:
+    """Test the independence of the rows, or of the groups."""
     _refuse_named_ids(table, design)
-    time = find_time(table, getattr(data.X, "index", None))
+    time, is_classification = find_time(table, index), table.is_classification
     dated = [SAME_PERIOD] if time and time[2] else []
     if design.is_grouped:  # whatever relates two groups shows in one row of each
         firsts = np.sort(np.unique(design.units, return_index=True)[1])
@@ -119,7 +126,7 @@ def _suspects(table: Examined, time: Any) -> Iterator[Suspect]:
     distinct = number_rows(table, table.describing)
     refuse_pasted(table, distinct)
     yield from copies(table, distinct)
-    yield from later_rows(*time) if time else ()
+    yield from later_rows(table, *time) if time else ()
     ids = list(repeated_ids(table))
     n_first = int(bool(ids) and ids[0].is_id)
     yield from ids[:n_first]

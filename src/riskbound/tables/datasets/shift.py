@@ -21,7 +21,7 @@ from riskbound.tables.datasets.own_rows import form_of
 from riskbound.tables.files.frames import columns_of
 
 Profile = Mapping[str, Mapping[str, Any]]
-_SAMPLE, _MOST_LEVELS, _FEW_VALUES = 1_000, 50, 10
+_SAMPLE, _FEW_VALUES = 1_000, 10
 _BATCH = 10  # fewer new rows must lie much further off
 _CHANCE = 1e-4  # of so many more or fewer blanks, in a column that has not changed
 
@@ -29,20 +29,21 @@ _CHANCE = 1e-4  # of so many more or fewer blanks, in a column that has not chan
 def profile_of(X: Any, skip: Collection[Any] = ()) -> Profile:
     """Describe each column of a frame or a dense matrix, by name or position, as plain JSON.
 
-    Ids and times are left out, since new rows are meant to have new ones.
+    Ids and times are marked as moving, since new rows are meant to have new ones.
     """
     names, numbers, others = _split(X)
     found = dict(zip(names, _describe_numbers(numbers), strict=True))
     for name, column in others.items():
-        some = column.iloc[:: 1 + len(column) // _SAMPLE].dropna().astype(str).unique()
+        some = column.iloc[:: 1 + len(column) // _SAMPLE].dropna().astype(str).value_counts()
         found[name] = {"blank": float(column.isna().mean())}
-        if 0 < len(some) <= min(_MOST_LEVELS, len(column) / 10) and column.dtype.kind not in "mM":
-            found[name]["levels"] = sorted({*map(category_key, some)})
-    return {
-        name: entry | {"n": len(numbers)}
-        for name, entry in found.items()
-        if name not in skip and (name.isdigit() or not _names_ids_or_times(name))
-    }
+        is_closed = 0 < len(some) <= some.sum() / 5 and np.sum(some == 1) <= some.sum() / 10
+        if is_closed and column.dtype.kind not in "mM" and not _names_ids_or_times(name):
+            found[name]["levels"] = sorted({*map(category_key, some.index)})
+    for name, entry in found.items():
+        entry["n"] = len(numbers)
+        if "low" in entry and not name.isdigit() and _names_ids_or_times(name):
+            entry["moves"] = True
+    return {name: entry for name, entry in found.items() if name not in skip}
 
 
 def refuse_shifted(X: Any, profile: Profile) -> None:
@@ -101,13 +102,16 @@ def _describe_numbers(numbers: Floats) -> Iterator[dict[str, Any]]:
     steps = np.diff(some, axis=0)
     sizes = np.sort(np.abs(some), axis=0)  # NaN comes last
     medians = sizes[np.sum(~np.isnan(some), axis=0) // 2, np.arange(some.shape[1])]
-    is_varied = np.sum(np.diff(sizes, axis=0) > 0, axis=0) >= _FEW_VALUES
-    is_clock = is_varied & ((steps >= 0).all(axis=0) | (steps <= 0).all(axis=0))
+    n_values = 1 + np.sum(np.diff(sizes, axis=0) > 0, axis=0)
+    is_varied = n_values > _FEW_VALUES
+    is_clock = np.asarray((steps >= 0).all(axis=0) | (steps <= 0).all(axis=0))
+    is_serial = (n_values == len(some)) & np.all(some == np.rint(some), axis=0)
     for at, blank in enumerate(np.isnan(numbers).mean(axis=0).tolist()):
         entry = {"blank": blank}
-        if 0 < highs[at] - lows[at] < np.inf and not is_clock[at]:
+        if 0 < highs[at] - lows[at] < np.inf:
             entry |= {"low": float(lows[at]), "high": float(highs[at])}
             entry |= {"size": float(medians[at])} if is_varied[at] else {}
+            entry |= {"moves": True} if is_clock[at] or is_serial[at] else {}
         yield entry
 
 
@@ -130,13 +134,15 @@ def _other_levels(column: pd.Series, levels: list[str]) -> str | None:
 
 
 def _other_numbers(values: Floats, seen: Mapping[str, Any]) -> str | None:
-    low, high, is_batch = seen["low"], seen["high"], len(values) >= _BATCH
-    reach = (high - low) * (0.25 if is_batch else 30)
-    is_off = (values < low - reach) | (values > high + reach)
+    low, high = seen["low"], seen["high"]
+    is_batch = len(values) >= _BATCH and not seen.get("moves")
+    beyond = np.maximum(low - values, values - high) / (high - low)
+    is_off = beyond > (0.25 if is_batch else 30)
+    has_fillers = is_batch and np.sum(beyond > 5) >= max(3, len(values) / 10)  # such as -999
     if low > 0 and high < 1000 * low:
         is_off |= (values > 0) & (values < low / 100)
     has_shrunk = len(values) >= 2 * _BATCH and np.abs(values).max() < seen.get("size", 0) / 10
-    if is_off.mean() <= 0.5 and not has_shrunk:
+    if is_off.mean() <= 0.5 and not has_shrunk and not has_fillers:
         return None
     least, most = f"{values.min():.6g}", f"{values.max():.6g}"
     now = f"is {least}" if least == most else f"runs from {least} to {most}"

@@ -100,13 +100,15 @@ def _refuse_missing_class(column: Column, y: Cells) -> None:
     """NA is also North America and sodium. Leaving out a whole class would flatter any model."""
     classes = {fold(str(label)) for label in set(y.tolist())}
     longest = max(map(len, classes), default=0)
-    if y.dtype != object or longest < 2 or classes in _ANSWERS:
+    if y.dtype != object or not classes or classes in _ANSWERS:
         return
     declared, spellings = {*map(fold, column.table.options.missing)}, column.spellings
     for code, (text, read) in enumerate(zip(spellings.texts, column.texts(), strict=True)):
         if read is not None or not text.isalpha() or text in _BY_PROGRAMS or fold(text) in declared:
             continue
-        is_alike = longest <= 5 and all(_is_code_like(str(each), text) for each in set(y.tolist()))
+        is_alike = 2 <= longest <= 5 and all(
+            _is_code_like(str(each), text) for each in set(y.tolist())
+        )
         is_common = spellings.counts[code] >= _SHARE_OF_A_CLASS * len(column.cells)
         if is_alike or (is_common and not _is_the_files_blank(column, text)):
             raise column.fault(
@@ -119,7 +121,9 @@ def _refuse_missing_class(column: Column, y: Cells) -> None:
 
 
 def _is_the_files_blank(column: Column, text: str) -> bool:
-    """Tell whether other columns write ``text`` for no value, as every column does in R's files."""
+    """Tell whether this column has other missing cells, or other columns have ``text``."""
+    if column.texts().count(None) > 1:
+        return True
     others = (cells for name, cells in column.table.cells.items() if name != column.name)
     return any(cells.dtype.kind == "T" and (cells == text).any() for cells in others)
 

@@ -167,6 +167,9 @@ def training_data(
     if time is None:
         assumptions += dependence.check_ids(table, [target, group], groups, is_promised=independent)
     ids = [name for name in dropped if _names_rows(table, name)]
+    others = [name for name in dropped if name != group] + [
+        *filter(None, [group_pattern and group])
+    ]
     roles = {"target": target, "group": group, "group_pattern": group_pattern, "time": time}
     times = None if time is None else complete.times(table, time)
     if times is not None and times.dtype.kind == "M":  # numbers may start again in a later log
@@ -180,7 +183,7 @@ def training_data(
         time=times,
         by={name: _subgroups(table, name) for name in by} or None,
         dropped=pd.DataFrame(
-            {name: _unparsed(table.cells[name]) for name in dropped if name != group}, index=X.index
+            {name: _unparsed(table.cells[name]) for name in others}, index=X.index
         ),
         task=task,
         notes=list(table.notes),
