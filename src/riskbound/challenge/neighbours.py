@@ -73,7 +73,7 @@ class Neighbours:
 def file_neighbours(table: Examined) -> Iterator[Suspect]:
     """Suspect runs of rows in the file, and in the order of any row number or name."""
     if table.is_classification or not is_sorted(table.y, False):
-        yield from _suspect(Neighbours(table), "in the table")
+        yield from _suspect(table, None, "in the table")
     for at in table.naming[:2]:
         is_text = at in table.texts
         ranks = (
@@ -83,11 +83,11 @@ def file_neighbours(table: Examined) -> Iterator[Suspect]:
         )
         if not goes_one_way(np.diff(ranks)):
             where = f"in the order of column {column_called(table.names[at])}"
-            yield from _suspect(Neighbours(table, ranks), where)
+            yield from _suspect(table, ranks, where)
 
 
-def _suspect(neighbours: Neighbours, where: str) -> Iterator[Suspect]:
-    if (units := neighbours.runs()) is not None:
+def _suspect(table: Examined, ranks: Rows | None, where: str) -> Iterator[Suspect]:
+    if (units := Neighbours(table, ranks).runs()) is not None:
         yield Suspect(
             sign=f"Rows resemble those next to them {where}.",
             kept="runs of rows are kept together",
@@ -97,5 +97,5 @@ def _suspect(neighbours: Neighbours, where: str) -> Iterator[Suspect]:
                 or_splitter=Either(" or cv=TimeSeriesSplit()"),
             ),
             units=units,
-            gross=0.18,
+            gross=0.14 if table.is_classification else 0.18,
         )

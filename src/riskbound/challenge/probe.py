@@ -43,8 +43,8 @@ class Suspect:
     is_guessed : bool
         Whether the units were read off the features. One large unit may then be a common value, so
         the rise is judged by its standard error over the units, and not over the rows.
-    is_id : bool
-        Whether a column names the units, so that losses that go together count as well.
+    most_inflation : float
+        Where a column names the units, how far losses that go together may raise the variance.
     """
 
     sign: str
@@ -57,7 +57,7 @@ class Suspect:
     clear: float = 3.0
     is_doubtful: bool = False
     is_guessed: bool = False
-    is_id: bool = False
+    most_inflation: float = math.inf
 
 
 class Rise(NamedTuple):
@@ -110,7 +110,7 @@ class Probe:
         error = math.hypot(*(np.bincount(units, spread) if suspect.is_guessed else spread)) / len(
             units
         )
-        inflation = _inflation(together, units) if suspect.is_id else 1.0
+        inflation = _inflation(together, units)
         # Doing worse than a blind guess comes of folds with few units, and not of relatives.
         share = min(gap, self._blind_loss(y) - shuffled.mean()) / scale
         return Rise(shuffled.mean(), together.mean(), share, gap / (error or 1e-12), inflation)
@@ -174,4 +174,4 @@ def _inflation(losses: Floats, units: Rows) -> float:
     if not n_pairs or products.sum() <= 3 * np.linalg.norm(products):
         return 1.0
     correlation = products.sum() / n_pairs / centred.var()
-    return float(1 + 0.3 * correlation * n_pairs / len(units)) if correlation > 0.25 else 1.0
+    return float(1 + 0.3 * correlation * n_pairs / len(units)) if correlation > 0.15 else 1.0

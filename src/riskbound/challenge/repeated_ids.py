@@ -73,7 +73,7 @@ def repeated_ids(table: Examined) -> Iterator[Suspect]:
             gross=0.03 if is_sure else 0.12 if is_plain else 0.15,
             clear=1.5 if is_sure else 3.0,
             is_doubtful=not is_plain,
-            is_id=is_plain,
+            most_inflation=1.15 if is_sure else 1.5 if is_plain else math.inf,
         )
 
 

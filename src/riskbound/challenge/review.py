@@ -33,7 +33,7 @@ from riskbound.tables.datasets.dependence import check_ids
 _FEWEST_ROWS, _MOST_PROBES = 30, 4
 # A rise counts from this multiple of the shuffled loss, and this share of a constant's loss.
 _LEAST_RATIO, _LEAST_SHARE = 1.07, 0.02
-_MOST_INFLATION = 1.5
+_STEEP_RATIO = 2.5
 
 
 @dataclass(frozen=True)
@@ -103,11 +103,10 @@ def _challenge(table: Examined, design: Design, index: Any) -> Review:
     for suspect in islice(_suspects(table, time), _MOST_PROBES):
         with warnings.catch_warnings(action="ignore"):  # such as of many rare classes
             rise = probe.rise(suspect)
-        is_clear = rise.z >= suspect.clear and rise.together >= _LEAST_RATIO * rise.shuffled
-        is_gross = is_clear and rise.share >= suspect.gross
+        is_clear, is_gross = _weigh(suspect, rise)
         if is_gross and not suspect.is_doubtful:
             raise _refusal(suspect, _compare(suspect, rise, is_classification))
-        if rise.inflation > _MOST_INFLATION:
+        if rise.inflation > suspect.most_inflation:
             raise _refusal(suspect, "A quick model gets such rows right or wrong together.")
         if is_gross or (is_clear and rise.share >= _LEAST_SHARE and not suspect.is_doubtful):
             mild.append((rise.share, suspect, rise))
@@ -119,6 +118,15 @@ def _challenge(table: Examined, design: Design, index: Any) -> Review:
     return Review(dated, [Caution("It may do worse on rows unrelated to these.", why)])
 
 
+def _weigh(suspect: Suspect, rise: Rise) -> tuple[bool, bool]:
+    """Say whether a rise is clear, and whether it is gross. One of several times needs less."""
+    is_steep = rise.together >= _STEEP_RATIO * rise.shuffled
+    clear = min(suspect.clear, 1.5) if is_steep and rise.share > 0.4 else suspect.clear
+    gross = min(suspect.gross, 0.08) if is_steep else suspect.gross
+    is_clear = rise.z >= clear and rise.together >= _LEAST_RATIO * rise.shuffled
+    return is_clear, is_clear and rise.share >= gross
+
+
 def _suspects(table: Examined, time: Any) -> Iterator[Suspect]:
     """Yield what the quick screens find, that with the plainest fix first."""
     if not table.describing:
@@ -128,7 +136,7 @@ def _suspects(table: Examined, time: Any) -> Iterator[Suspect]:
     yield from copies(table, distinct)
     yield from later_rows(table, *time) if time else ()
     ids = list(repeated_ids(table))
-    n_first = int(bool(ids) and ids[0].is_id)
+    n_first = int(bool(ids) and not ids[0].is_doubtful)
     yield from ids[:n_first]
     yield from near_copies(table)
     yield from file_neighbours(table)
