@@ -117,6 +117,12 @@ def sorted_export(rng, n):
     return X.iloc[order].reset_index(drop=True), y[order]
 
 
+def sorted_species(rng, n):
+    species, sex = np.sort(rng.integers(3, size=n)), rng.integers(2, size=n)
+    sizes = 3 * rng.normal(size=(3, 4))[species] + sex[:, None] + rng.normal(size=(n, 4))
+    return pd.DataFrame(sizes).assign(species=np.array([*"ACG"])[species]), sex
+
+
 def balanced_design(rng, n):
     arm, x = rng.permutation(n) % 10, rng.normal(size=n)
     X = pd.DataFrame({"arm": [f"{each:x}x" for each in arm], "x": x})
@@ -132,7 +138,17 @@ def cities(rng, n):
 INDEPENDENT = [
     *(gaussian, clusters_of_classes, blobs, moons, rare_class, bits, correlated_answers),
     *(categories, category_and_number, texts, one_hot),
-    *(counts, linear, wave, heavy_tails, birthdays, sorted_export, balanced_design, cities),
+    *(
+        counts,
+        linear,
+        wave,
+        heavy_tails,
+        birthdays,
+        sorted_export,
+        sorted_species,
+        balanced_design,
+        cities,
+    ),
 ]
 
 

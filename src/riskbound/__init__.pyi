@@ -26,6 +26,7 @@ from .reusable import ReusableHoldout
 from .search import CertifiedSearch
 from .selection.race import Race
 from .storage.run import Run, load
+from .tables.read_options import ReadOptions
 
 __all__ = [
     "Bootstrap",
@@ -42,6 +43,7 @@ __all__ = [
     "PACBayes",
     "Privacy",
     "Race",
+    "ReadOptions",
     "Refusal",
     "ReusableHoldout",
     "Run",

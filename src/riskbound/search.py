@@ -454,7 +454,8 @@ def _reseeded(problem: Problem) -> tuple[Problem, dict[str, Any]]:
     data, design = problem.data, problem.design
     if not design.is_independent or not is_sorted(data.y, problem.space.is_classification):
         return problem, {}
-    seed = int(hash_values(data.X, problem.plain_targets, [design.seed])[:8], 16)
+    places = np.unique(data.y, return_inverse=True)[1]  # however the classes are spelt
+    seed = int(hash_values(data.X, places, [design.seed])[:8], 16)
     note = "The rows are sorted by target, so the split's seed also depends on a hash of the rows."
     recorded = {"notes": [note], "provenance": {"seed": design.seed, "split_seed": seed}}
     return replace(problem, design=replace(design, seed=seed)), recorded

@@ -151,7 +151,7 @@ def test_classes_coded_in_two_ways_are_refused(folder):
     with pytest.raises(rb.Refusal, match="alike"):
         watch(GOOD.assign(said=1 * (GOOD.x > 0)))
     with pytest.raises(rb.Refusal, match="alike"):
-        rb.monitor_table(folder, GOOD.assign(y=1 * (GOOD.y == "yes")))
+        rb.monitor_table(folder, BAD.assign(y=1 * (BAD.y == "yes")))
 
 
 def test_groups_count_once_in_order_of_their_first_rows():
@@ -278,11 +278,9 @@ def test_stamps_of_any_size_at_the_limit_ring_rarely():
     assert_covers(alarms, 200)
 
 
-def test_rows_from_the_training_table_are_no_news():
-    dated = BAD[["x", "y"]].assign(day=pd.date_range("2024-01-01", periods=1200, freq="h"))
-    run = rb.select(dated[:800], "y", time="day", drop="day", models="linear")
-    whole, new = rb.monitor_table(run, dated), rb.monitor_table(run, dated[800:])
-    assert whole.alarm_at == 800 + new.alarm_at
-    assert "Skipped 800 rows" in str(whole)
-    with pytest.raises(rb.Refusal, match="later than the table"):
-        rb.monitor_table(run, dated[:800])
+def test_the_training_table_is_no_news(folder):
+    whole, new = rb.monitor_table(folder, pd.concat([GOOD, BAD])), rb.monitor_table(folder, BAD)
+    assert whole.alarm_at == len(GOOD) + new.alarm_at
+    assert "Skipped the first 1,500 rows" in str(whole)
+    with pytest.raises(rb.Refusal, match="chosen and certified on"):
+        rb.monitor_table(folder, GOOD)

@@ -115,7 +115,12 @@ def test_a_part_of_an_id_names_the_group(select):
     for pattern in (r"S\d+", "^(.+)_"):
         run = rb.select(frame, "y", groups="file", group_pattern=pattern, models="linear")
         assert run.certificate.claims == whole.certificate.claims
-    assert rb.monitor_table(run, frame).watches[0].result.values.size == 50
+    assert (
+        rb.monitor_table(run, frame.assign(y=table([0, 1] * 100, 1).y))
+        .watches[0]
+        .result.values.size
+        == 50
+    )
     assert "no part that matches" in select(frame, "--group=file", "--group-pattern=S0").err
     assert "no regular expression" in select(frame, "--group=file", "--group-pattern=(").err
     assert "Name that with --group" in select(frame, "--group-pattern=S").err

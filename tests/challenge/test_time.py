@@ -155,6 +155,15 @@ def test_a_splitter_that_fits_the_whole_table_gets_fewer_folds(test_size):
     assert search.n_splits_ == {50: 4, 120: 1, 250: 5}[test_size]
 
 
+def test_a_part_of_a_date_does_not_order_the_rows(cli, tmp_path):
+    parts = STEADY[["x", "y"]].assign(Month=DATES.month, Day=DATES.day)
+    with pytest.raises(rb.Refusal, match="'Day' starts again with each 'Month'"):
+        rb.select(parts, "y", time="Day")
+    assert rb.select(parts.assign(Day=np.arange(300)), "y", time="Day", models="linear")
+    result = cli("select", "t.csv", "--target=y", "--time", "Month", "--time=Day")
+    assert (result.status, "--time takes one column" in result.err) == (2, True)
+
+
 def test_durations_are_times():
     certificate = rb.certify_losses(STEADY.y, time=pd.to_timedelta(np.arange(300), "min"))
     assert certificate.scope.endswith("from 0 to 17940")

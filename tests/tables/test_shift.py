@@ -68,7 +68,7 @@ def test_a_broken_column_stops_predict_with_a_way_on(column, change, n_rows, fol
 
 @pytest.mark.parametrize("kind", generated.INDEPENDENT, ids=lambda kind: kind.__name__)
 def test_rows_of_the_same_population_pass(kind):
-    X = pd.DataFrame(kind(np.random.default_rng(0), 1500)[0])
+    X = pd.DataFrame(kind(np.random.default_rng(0), 1500)[0]).sample(frac=1, random_state=0)
     profile = profile_of(X[:150])
     assert profile
     for size in (1, 3, 10, 25, 300):

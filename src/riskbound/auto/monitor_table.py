@@ -17,6 +17,7 @@ from riskbound._base.words import counted, list_some, listing, quoted, split_nam
 from riskbound.bounds.alarm import HORIZON
 from riskbound.bounds.budget import Budget
 from riskbound.certificate import Certificate, Claim
+from riskbound.certificate.hashing import hash_targets
 from riskbound.certificate.view import COMPARISON, format_lower, format_upper, name_claim
 from riskbound.evaluation.log_monitoring import LogMonitoring, Places, Watch
 from riskbound.evaluation.monitor import watch_stream
@@ -107,6 +108,11 @@ def monitor_table(
     groups = _group_column(certificate, schema, groups)
     whole = _read(log, schema, read_options or ReadOptions(), groups)
     outcome = next((n for n in (values, truth, schema.get("target")) if n is not None), None)
+    if outcome is None and model is not None:
+        names = listing(whole.columns, 30)
+        raise Refusal(
+            "", "Name the log's true values with {truth}. The columns are {names}.", names=names
+        )
     if outcome is None or (values is None and prediction is None and model is None):
         raise Refusal(
             "Name the log's columns:",
@@ -119,14 +125,13 @@ def monitor_table(
     if not (labelled := np.flatnonzero(~pd.isna(cells))).size:
         raise Refusal(f"No row of {whole.name} has a {quoted(outcome)}, so nothing can be watched.")
     n_unlabelled, n_old = whole.n_rows - labelled.size, 0
-    if schema.get("last_date") and whole.find(schema["time"]) == whole.resolve(str(time)):
-        stamps = _times(whole.take(labelled), str(time), schema)
-        if stamps.dtype.kind != "M":
-            raise Refusal(f"Column {quoted(time)} of {whole.name} must hold dates, as in training.")
-        is_old = stamps <= np.datetime64(schema["last_date"])
-        labelled, n_old = labelled[~is_old], int(is_old.sum())
-        if not labelled.size:
-            raise Refusal(f"No row of {whole.name} is later than the table that was certified.")
+    if values is None:
+        n_old = _count_certified_rows(cells[labelled], certificate, is_numeric)
+    if not (labelled := labelled[n_old:]).size:
+        raise Refusal(
+            f"{whole.name} holds the rows that the model was chosen and certified on. Give rows "
+            "that came later."
+        )
     table = whole.take(labelled) if labelled.size < whole.n_rows else whole
 
     streams: list[Stream | None]
@@ -186,7 +191,7 @@ def monitor_table(
         LOG.info(Message(text, independent=Option("independent", True)))
     notes = [f"Rows were taken in the order of {'the log' if time is None else quoted(time)}."]
     if n_old:
-        notes.append(f"Skipped {counted(n_old, 'row')} from the time that the run was made on.")
+        notes.append(f"Skipped the first {n_old:,} rows, which are the training table's.")
     if n_unlabelled:
         notes.append(
             f"Skipped {counted(n_unlabelled, 'row')} with no {quoted(outcome)}. Which rows get a "
@@ -322,6 +327,13 @@ def _times(table: Table, name: str, schema: dict[str, Any]) -> Vector:
             order = read_dates(table.column(name), entry["date_order"])[1]
             table = replace(table, options=replace(table.options, date_order=order))
     return complete.times(table, name)
+
+
+def _count_certified_rows(truth: Vector, certificate: Certificate, is_numeric: bool) -> int:
+    """Return the length of the training table if the log begins with it, and otherwise 0."""
+    n_rows, known = (certificate.provenance.get(name) for name in ("n_rows", "target_sha256"))
+    is_there = n_rows and known and hash_targets(truth[:n_rows], not is_numeric) == known
+    return int(n_rows or 0) if is_there else 0
 
 
 def _given_stream(table: Table, column: str, claim: Claim) -> Stream:

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from riskbound._base.inputs import factorise
+
 
 def hash_values(*data: object) -> str:
     """Hash the values of arrays, frames, sparse matrices and lists, whatever their container."""
@@ -17,6 +19,14 @@ def hash_values(*data: object) -> str:
             digest.update(chunk)
         digest.update(b"\xff" * 8)
     return digest.hexdigest()
+
+
+def hash_targets(y: Any, is_classification: bool) -> str:
+    """Hash a column of targets, however its classes are spelt."""
+    if not is_classification:
+        return hash_values(y)
+    codes = factorise(y)[1]
+    return hash_values(np.unique(codes, return_index=True)[1][codes])  # each class's first row
 
 
 def _chunks(item: Any) -> Iterator[bytes]:

@@ -11,7 +11,7 @@ from riskbound.challenge.examined import Examined, column_called
 from riskbound.challenge.order import goes_one_way, is_sorted
 from riskbound.challenge.probe import Suspect
 
-_MOST_PAIRS, _SHORTEST_RUN, _MOST_KEYS = 1_000, 8, 5
+_MOST_PAIRS, _SHORTEST_RUN, _MOST_KEYS, _FEW_LEVELS = 1_000, 8, 5, 20
 _ALIKE = 0.1  # the least share of their variance that neighbours must have in common
 
 
@@ -20,12 +20,22 @@ class Neighbours:
 
     def __init__(self, table: Examined, ranks: Rows | None = None) -> None:
         kinds = table.y if table.is_classification else np.zeros(table.n_rows, int)
+        self._arrange(kinds, ranks)
+        keys = self._sort_keys(table)
+        # Rows of one species are alike too. So is any category that sorts the table.
+        if categories := [
+            at for at in keys if at in table.texts and table.codes[at].max() < _FEW_LEVELS
+        ]:
+            codes = table.codes[categories[0]]
+            self._arrange(kinds * _FEW_LEVELS + codes, ranks)
+        self._places, sources = table.places
+        self._is_unsorted = ~np.isin(sources, keys)
+
+    def _arrange(self, kinds: Rows, ranks: Rows | None) -> None:
         self.order = np.lexsort([kinds] if ranks is None else [ranks, kinds])
         kinds = kinds[self.order]
         self.sizes = np.bincount(kinds)[kinds]
-        self.ranks = np.arange(table.n_rows) - np.searchsorted(kinds, kinds)
-        self._places, sources = table.places
-        self._is_unsorted = ~np.isin(sources, self._sort_keys(table))
+        self.ranks = np.arange(len(kinds)) - np.searchsorted(kinds, kinds)
 
     def _sort_keys(self, table: Examined) -> list[int]:
         """Return the columns that sort the rows: first one, then others within its ties."""

@@ -100,7 +100,9 @@ def _challenge(table: Examined, design: Design, index: Any) -> Review:
     if _is_prose(table):
         table = _by_words(table)
     probe, mild = Probe(table), []
-    for suspect in islice(_suspects(table, time), _MOST_PROBES):
+    lead = "The groups look related too, in one row of each. " if design.is_grouped else ""
+    for found in islice(_suspects(table, time), _MOST_PROBES):
+        suspect = replace(found, sign=lead + found.sign)
         with warnings.catch_warnings(action="ignore"):  # such as of many rare classes
             rise = probe.rise(suspect)
         is_clear, is_gross = _weigh(suspect, rise)

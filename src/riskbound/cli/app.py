@@ -51,11 +51,20 @@ def _program(
     """Hold the options that come before any command."""
 
 
+def _refuse_repeats(arguments: Sequence[str]) -> None:
+    """Refuse a second column where one is meant. Typer would silently keep the last."""
+    flags = [word.partition("=")[0] for word in arguments]
+    for flag in ("--target", "--group", "--time"):
+        if flags.count(flag) > 1:
+            raise Refusal(f"{flag} takes one column. Give it once; join several into one first.")
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Exit 0: done; 1: a check failed; 2: bad input; 3: a fault of our own."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label may be outside the console's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
+        _refuse_repeats(sys.argv[1:] if arguments is None else arguments)
         with showing_remarks():
             app(arguments, prog_name="riskbound")
     except (Refusal, OSError) as error:

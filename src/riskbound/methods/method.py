@@ -12,7 +12,7 @@ from riskbound._base.inputs import Rows
 from riskbound._base.refusal import HOLD_OUT, Message, Option, Refusal
 from riskbound.certificate import Caution, Certificate, Claim, make_certificate
 from riskbound.certificate.assumptions import FIXED_BEFOREHAND
-from riskbound.certificate.hashing import hash_values
+from riskbound.certificate.hashing import hash_targets
 from riskbound.evaluation.mean_loss import MeanLoss
 from riskbound.models.random_pick import class_probabilities
 from riskbound.sampling import Design, Independent
@@ -104,7 +104,11 @@ class Method(BaseEstimator):
             notes=outcome.notes,
             cautions=outcome.cautions,
         )
-        target = hash_values(problem.plain_targets) if self.hashes_data else None
+        target = (
+            hash_targets(problem.data.y, problem.space.is_classification)
+            if self.hashes_data
+            else None
+        )
         return certificate.amended(provenance={"target_sha256": target})
 
 

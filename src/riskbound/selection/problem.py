@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from riskbound._base.inputs import Rows, Vector
+from riskbound._base.inputs import Rows
 from riskbound._base.refusal import HOLD_OUT, Either, Option, Refusal
 from riskbound.evaluation.mean_loss import MeanLoss, mean_loss
 from riskbound.evaluation.question import Question
@@ -40,12 +40,6 @@ class Problem:
     strategy: "Strategy"
     scoring: Scoring
     fitter: Fitter
-
-    @property
-    def plain_targets(self) -> Vector:
-        """The targets, with each class numbered in order, however it is spelt."""
-        y = self.data.y
-        return np.unique(y, return_inverse=True)[1] if self.space.is_classification else y
 
     @property
     def n_rows(self) -> int:

@@ -18,7 +18,8 @@ DATE_ORDERS = ("dmy", "mdy", "ymd")
 
 def reading(name: str, value: object = None) -> Option:
     """Return a field of :class:`ReadOptions` as a message names it."""
-    return Option(name, value, f"ReadOptions({name}={'...' if value is None else repr(value)})")
+    shown = "..." if value is None else repr(value)
+    return Option(name, value, f"read_options=ReadOptions({name}={shown})")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from riskbound._base.assumption import Assumption
 from riskbound._base.inputs import Floats
+from riskbound._base.labels import fold
 from riskbound._base.refusal import Either, Message, Option, Refusal
 from riskbound._base.words import counted, quoted
 from riskbound.metrics.ranges import check_range
@@ -19,6 +20,7 @@ from riskbound.tables.files.grid import Cells
 from riskbound.tables.read_options import READING
 from riskbound.tables.table import Table
 
+_PARTS_OF_A_DATE = ("date", "year", "month", "week", "day", "weekday", "hour", "minute")
 _FILL_IN = Message(
     "Fill those in: leaving them out biases the result, unless they are missing at random. If "
     "such a cell is a real value, pass it to {not_missing}; if its line is not data, {skip_lines}.",
@@ -73,6 +75,18 @@ def times(table: Table, name: str) -> Cells:
     if not is_numeric:
         fix = Message("Give {time} a column of dates or numbers.")
         raise column.fault(0, Message.of("is neither a date nor a number. ", fix))
+    if fold(column.name) in _PARTS_OF_A_DATE:
+        coarser = _PARTS_OF_A_DATE[: _PARTS_OF_A_DATE.index(fold(column.name))]
+        for part in filter(None, map(table.find, coarser)):
+            pairs = pd.DataFrame(
+                {"own": column.spellings.codes, "of": table.column(part).spellings.codes}
+            )
+            if pairs.drop_duplicates()["own"].duplicated().mean() > 0.3:
+                raise Refusal(
+                    f"{quoted(column.name)} starts again with each {quoted(part)}, so it does not "
+                    "order the rows.",
+                    "Give {time} a column of whole dates.",
+                )
     return numbers(table, name)
 
 

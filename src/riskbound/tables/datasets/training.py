@@ -171,16 +171,13 @@ def training_data(
         *filter(None, [group_pattern and group])
     ]
     roles = {"target": target, "group": group, "group_pattern": group_pattern, "time": time}
-    times = None if time is None else complete.times(table, time)
-    if times is not None and times.dtype.kind == "M":  # numbers may start again in a later log
-        schema["last_date"] = str(times.max())
     return TrainingData(
         name=table.name,
         X=X,
         y=own_labels(table.column(target), y),
         y_as_read=y,
         groups=groups,
-        time=times,
+        time=None if time is None else complete.times(table, time),
         by={name: _subgroups(table, name) for name in by} or None,
         dropped=pd.DataFrame(
             {name: _unparsed(table.cells[name]) for name in others}, index=X.index

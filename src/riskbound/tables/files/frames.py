@@ -36,7 +36,9 @@ def as_table(
         is_lazy = hasattr(source, "collect")
         raise Refusal(
             f"A table is a pandas or Polars frame or a file's path, not a {type(source).__name__}.",
-            "Call its collect() first." if is_lazy else "Make one with pandas.DataFrame(...).",
+            "Call its collect() first."
+            if is_lazy
+            else "Make one with pandas.DataFrame(rows), or DataFrame([row]).",
         )
     if 0 in source.shape:
         raise Refusal("the frame has no rows of data.")
