@@ -12,6 +12,7 @@ from riskbound.methods.method import Method, Outcome, describe_model
 from riskbound.metrics import Outputs, metric_named
 from riskbound.metrics.metric import PredictionLoss
 from riskbound.sampling import Design
+from riskbound.selection.candidates import Space
 from riskbound.selection.problem import Problem
 
 
@@ -35,9 +36,10 @@ def summarise(method: Method, problem: Problem, outcome: Outcome) -> dict[str, A
             return f"won {wins[index]} of {wins.sum()} splits" if wins[index] else None
         return f"dropped after {n_run} of {len(folds)} folds" if n_run < len(folds) else None
 
+    names = _names(problem.space)
     rows = [
         {
-            "name": _name(problem, index),
+            "name": names[index],
             "index": index,
             "score": float(scores[index]) + 0.0 if math.isfinite(scores[index]) else None,
             "chosen": index == outcome.best_index,
@@ -59,11 +61,14 @@ def summarise(method: Method, problem: Problem, outcome: Outcome) -> dict[str, A
     return summary
 
 
-def _name(problem: Problem, index: int) -> str:
-    params = problem.space.params[index]
-    if not params:
-        return describe_model(problem.space.candidates[index])
-    return ", ".join(f"{name}={_short(value)}" for name, value in params.items())
+def _names(space: Space) -> list[str]:
+    values = {id(value): value for params in space.params for value in params.values()}
+    short = {key: _short(value) for key, value in values.items()}  # a grid repeats each often
+    return [
+        ", ".join(f"{name}={short[id(value)]}" for name, value in params.items())
+        or describe_model(candidate)
+        for params, candidate in zip(space.params, space.candidates, strict=True)
+    ]
 
 
 def _short(value: Any) -> str:

@@ -96,7 +96,7 @@ def _is_learned(attribute: str) -> bool:
 
 def _parts(value: Any) -> list[Any]:
     """Return every estimator and splitter inside ``value``, itself included."""
-    found, waiting = [], [value]
+    found, waiting, seen = [], [value], set[int]()
     while waiting:
         value = waiting.pop()
         if isinstance(value, _COLLECTIONS):
@@ -104,8 +104,9 @@ def _parts(value: Any) -> list[Any]:
         elif hasattr(value, "get_n_splits"):
             if getattr(value, "shuffle", True):
                 found.append(value)
-        elif hasattr(value, "get_params") and not isinstance(value, type):
+        elif hasattr(value, "get_params") and not isinstance(value, type) and id(value) not in seen:
             found.append(value)
+            seen.add(id(value))
             if not hasattr(type(value), _STATED):  # its pretrained members are a stated assumption
-                waiting.append(value.get_params(deep=False))
+                waiting.append(getattr(value, "__dict__", {}))  # far quicker than get_params
     return found
