@@ -14,7 +14,7 @@ from riskbound.challenge.examined import Examined, as_frame, only_names_rows
 from riskbound.challenge.probe import Suspect
 
 FEWEST_UNITS = 8  # fewer are common values
-_FEWEST_SHARE = 0.02
+_FEWEST_SHARE, _FEWEST_REPEATS = 0.02, 0.05
 _BY_CHANCE = 0.05  # the most chance ties, for each tie that is seen
 _ANCHORS = 24
 _EXCESS = 2.5  # times the ties, beyond chance, of the class that has fewest
@@ -77,8 +77,10 @@ def copies(table: Examined, units: Rows) -> Iterator[Suspect]:
     found = _beyond_chance(table, table.describing, units)
     if table.is_classification and (of_class := _oversampled(table, units)) is not None:
         found = of_class
-    if found is not None:
-        n_repeats = table.n_rows - len(np.unique(found))
+    n_repeats = 0 if found is None else table.n_rows - len(np.unique(found))
+    # A few copies cannot matter, unless they are many for the rarer classes.
+    n_rare = table.n_rows - (np.bincount(table.y).max() if table.is_classification else 0)
+    if found is not None and n_repeats > _FEWEST_REPEATS * n_rare:
         sign = f"{n_repeats:,} of the {table.n_rows:,} rows are copies of others."
         yield Suspect(
             sign=sign,

@@ -121,7 +121,9 @@ def _refuse_interpolated(places: Floats, y: Rows, anchors: Rows, neighbours: Row
     """Refuse a class whose rows lie on lines between its other rows, while the others' do not."""
     arrows = (places[neighbours[:, :16]] - places[anchors, None]).astype(float)
     arrows /= np.maximum(np.linalg.norm(arrows, axis=2, keepdims=True), 1e-12)
-    is_between = np.min(arrows @ arrows.transpose(0, 2, 1), axis=(1, 2)) < -1 + 1e-4
+    # In many dimensions rows hardly line up by chance, even roughly, as rounded ones do.
+    slack = 0.02 if places.shape[1] >= 6 else 1e-4
+    is_between = np.min(arrows @ arrows.transpose(0, 2, 1), axis=(1, 2)) < -1 + slack
     # On a lattice rows line up by themselves, and then so do the rows of every class.
     for label in np.unique(y[anchors[is_between]]):
         inside, outside = is_between[y[anchors] == label], is_between[y[anchors] != label]
@@ -149,5 +151,5 @@ def _refuse_interpolated(places: Floats, y: Rows, anchors: Rows, neighbours: Row
 def _is_continuous(places: Floats) -> bool:
     """Say whether the rows fill three dimensions or more, off any lattice."""
     some = places[:: 1 + len(places) // 200]
-    varied = [len(np.unique(column)) > len(some) / 2 for column in some.T]
+    varied = [len(np.unique(column)) > min(20, len(some) / 2) for column in some.T]
     return sum(varied) >= 3 and np.linalg.matrix_rank(some - some.mean(axis=0), rtol=1e-2) >= 3

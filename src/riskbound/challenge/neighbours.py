@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from riskbound._base.inputs import Rows
 from riskbound._base.refusal import Either, Message
 from riskbound.challenge.examined import Examined, column_called
 from riskbound.challenge.order import goes_one_way, is_sorted
-from riskbound.challenge.probe import Suspect
+from riskbound.challenge.probe import MANY_TREES, Suspect
 
 _MOST_PAIRS, _SHORTEST_RUN, _MOST_KEYS, _FEW_LEVELS = 1_000, 8, 5, 20
 _ALIKE = 0.1  # the least share of their variance that neighbours must have in common
@@ -67,16 +68,23 @@ class Neighbours:
         is_clear = gaps.mean() > 4 * gaps.std() / math.sqrt(len(gaps))
         return float(gaps.mean() / far.mean()) if is_clear else 0.0
 
-    def runs(self) -> Rows | None:
-        """Return each row's run, a few times as long as the likeness lasts; None if none does."""
-        if (first := self.likeness()) < _ALIKE:
-            return None
+    def reach(self, likeness: float) -> int:
+        """Return about how many rows apart a third of the neighbours' ``likeness`` is left."""
         lag = 2
-        while 24 * lag < self.sizes.max() and self.likeness(lag) > first / 3:
+        while 24 * lag < self.sizes.max() and self.likeness(lag) > likeness / 3:
             lag *= 2
-        lengths = np.clip(4 * lag, _SHORTEST_RUN, (self.sizes // 6).clip(min=_SHORTEST_RUN))
+        return lag
+
+    def runs(self, length: int) -> Rows:
+        """Return each row's run. A run starts at the greatest jump in each stretch of rows."""
+        lengths = np.clip(length, _SHORTEST_RUN, (self.sizes // 6).clip(min=_SHORTEST_RUN))
+        stretches = np.cumsum(self.ranks % lengths == 0)
+        places = self._places[self.order]
+        jumps = np.square(np.diff(places, axis=0, prepend=places[:1])).sum(axis=1)
+        is_start = self.ranks == 0
+        is_start[pd.Series(np.where(is_start, np.inf, jumps)).groupby(stretches).idxmax()] = True
         units = np.empty(len(self.order), np.intp)
-        units[self.order] = np.cumsum(self.ranks % lengths == 0)
+        units[self.order] = np.cumsum(is_start)
         return units
 
 
@@ -97,7 +105,11 @@ def file_neighbours(table: Examined) -> Iterator[Suspect]:
 
 
 def _suspect(table: Examined, ranks: Rows | None, where: str) -> Iterator[Suspect]:
-    if (units := Neighbours(table, ranks).runs()) is not None:
+    neighbours = Neighbours(table, ranks)
+    if (likeness := neighbours.likeness()) >= _ALIKE:
+        reach = neighbours.reach(likeness)
+        # A strong likeness that ends after a few rows is that of small units.
+        are_units = table.is_classification and likeness > 0.35 and reach <= 4
         yield Suspect(
             sign=f"Rows resemble those next to them {where}.",
             kept="runs of rows are kept together",
@@ -106,6 +118,8 @@ def _suspect(table: Examined, ranks: Rows | None, where: str) -> Iterator[Suspec
                 "their order in time, pass {time}{or_splitter}.",
                 or_splitter=Either(" or cv=TimeSeriesSplit()"),
             ),
-            units=units,
-            gross=0.14 if table.is_classification else 0.18,
+            units=neighbours.runs(4 * reach),
+            gross=0.08 if are_units else 0.14 if table.is_classification else 0.18,
+            clear=2.0 if are_units else Suspect.clear,
+            n_trees=MANY_TREES if are_units else Suspect.n_trees,
         )

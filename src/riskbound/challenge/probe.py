@@ -1,7 +1,8 @@
 """Does a quick model do worse once suspected relatives are kept out of each other's folds?"""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,8 @@ from riskbound._base.inputs import Floats, Rows, Vector
 from riskbound._base.refusal import Message
 from riskbound.challenge.examined import Examined
 
-MOST_ROWS = 2_000
-_FOLDS, _TREES, _MOST_FEATURES = 4, 10, 8
+MOST_ROWS, MANY_TREES = 2_000, 20
+_FOLDS, _MOST_FEATURES = 3, 8
 _ROWS_OF_A_LARGE_UNIT = 25
 
 
@@ -43,6 +44,8 @@ class Suspect:
     is_guessed : bool
         Whether the units were read off the features. One large unit may then be a common value, so
         the rise is judged by its standard error over the units, and not over the rows.
+    n_trees : int
+        More are slower, and see a smaller rise.
     most_inflation : float
         Where a column names the units, how far losses that go together may raise the variance.
     """
@@ -57,6 +60,7 @@ class Suspect:
     clear: float = 3.0
     is_doubtful: bool = False
     is_guessed: bool = False
+    n_trees: int = 6
     most_inflation: float = math.inf
 
 
@@ -79,16 +83,28 @@ class Probe:
 
     def __init__(self, table: Examined) -> None:
         self.table = table
-        self._shuffled: dict[bytes, Floats] = {}
+        self._shuffled: dict[tuple[bytes, int], Floats] = {}
 
     def rise(self, suspect: Suspect) -> Rise:
-        """Compare shuffled folds with those that respect a suspect."""
+        """Compare shuffled folds with those that respect a suspect; in doubt, with more trees."""
+        rise = self._compare(suspect)
+        may_be_gross = (
+            1 < rise.z < suspect.clear + 1 and rise.share * (1 + 2 / rise.z) > suspect.gross
+        )
+        if may_be_gross and suspect.n_trees < MANY_TREES:
+            return max(
+                rise, self._compare(replace(suspect, n_trees=MANY_TREES)), key=lambda each: each.z
+            )
+        return rise
+
+    def _compare(self, suspect: Suspect) -> Rise:
         generator = np.random.default_rng(0)
         rows = _sample(suspect, generator)
         units, y = np.unique(suspect.units[rows], return_inverse=True)[1], self.table.y[rows]
-        if (key := rows.tobytes()) not in self._shuffled:
+        losses = partial(self._losses, rows, suspect.n_trees)
+        if (key := (rows.tobytes(), suspect.n_trees)) not in self._shuffled:
             folds = np.random.default_rng(1).permutation(len(rows)) % _FOLDS
-            self._shuffled[key] = self._losses(rows, folds, range(_FOLDS))
+            self._shuffled[key] = losses(folds, range(_FOLDS))
         shuffled = self._shuffled[key]
         constant = (
             (y != np.bincount(y).argmax())
@@ -98,10 +114,10 @@ class Probe:
         scale = float(constant.mean()) or 1.0
         if suspect.is_time:
             is_late = units >= max(1, np.quantile(units, 0.7, method="higher"))
-            late = self._losses(rows, is_late.astype(int), [1])[is_late]
+            late = losses(is_late.astype(int), [1])[is_late]
             gap, error = late.mean() - shuffled.mean(), math.hypot(_error(late), _error(shuffled))
             return Rise(shuffled.mean(), late.mean(), gap / scale, gap / (error or 1e-12))
-        together = self._losses(rows, self._deal(units, y, generator), range(_FOLDS))
+        together = losses(self._deal(units, y, generator), range(_FOLDS))
         together = np.where(np.bincount(units)[units] > 1, together, shuffled)  # the rest is noise
         scored = slice(None) if suspect.scored is None else suspect.scored[rows]
         shuffled, together, units = shuffled[scored], together[scored], units[scored]
@@ -127,18 +143,18 @@ class Probe:
         order = np.lexsort([generator.random(len(kinds)), kinds])
         return np.asarray(np.argsort(order)[units] % _FOLDS)
 
-    def _losses(self, rows: Rows, folds: Rows, tested: range | list[int]) -> Floats:
+    def _losses(self, rows: Rows, n_trees: int, folds: Rows, tested: range | list[int]) -> Floats:
         X, y, losses = self.table.places[0][rows], self.table.y[rows], np.zeros(len(rows))
         root = math.isqrt(X.shape[1])
         for fold in tested:
             if (is_test := folds == fold).any():
                 if self.table.is_classification:
                     model = ExtraTreesClassifier(
-                        _TREES, max_features=min(root, _MOST_FEATURES), random_state=fold
+                        n_trees, max_features=min(root, _MOST_FEATURES), random_state=fold
                     )
                 else:
                     n_features = min(max(root, X.shape[1] // 3), _MOST_FEATURES)
-                    model = ExtraTreesRegressor(_TREES, max_features=n_features, random_state=fold)
+                    model = ExtraTreesRegressor(n_trees, max_features=n_features, random_state=fold)
                 guess = model.fit(X[~is_test], y[~is_test]).predict(X[is_test])
                 is_wrong = guess != y[is_test]
                 losses[is_test] = (

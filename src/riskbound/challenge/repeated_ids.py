@@ -13,7 +13,7 @@ from riskbound._base.inputs import Floats, Rows
 from riskbound._base.refusal import Either, Message, Option
 from riskbound.challenge.copies import FEWEST_UNITS
 from riskbound.challenge.examined import Examined, column_called
-from riskbound.challenge.probe import Suspect
+from riskbound.challenge.probe import MANY_TREES, Suspect
 
 _MOST_PAIRS, _MOST_SUSPECTS = 300, 2
 _SMALL_UNIT, _TINY_UNIT, _FEWEST_LEVELS = 25, 12, 5
@@ -73,6 +73,7 @@ def repeated_ids(table: Examined) -> Iterator[Suspect]:
             gross=0.03 if is_sure else 0.12 if is_plain else 0.15,
             clear=1.5 if is_sure else 3.0,
             is_doubtful=not is_plain,
+            n_trees=MANY_TREES if is_sure else Suspect.n_trees,
             most_inflation=1.15 if is_sure else 1.5 if is_plain else math.inf,
         )
 

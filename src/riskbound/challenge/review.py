@@ -33,7 +33,7 @@ from riskbound.tables.datasets.dependence import check_ids
 _FEWEST_ROWS, _MOST_PROBES = 30, 4
 # A rise counts from this multiple of the shuffled loss, and this share of a constant's loss.
 _LEAST_RATIO, _LEAST_SHARE = 1.07, 0.02
-_STEEP_RATIO = 2.5
+_STEEP_RATIO = 3
 
 
 @dataclass(frozen=True)
