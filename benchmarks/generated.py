@@ -105,7 +105,9 @@ def heavy_tails(rng, n):
 
 def birthdays(rng, n):
     days = rng.integers(20_000, size=n)
-    X = pd.DataFrame({"born": np.datetime64("1950-01-01") + days, "x": rng.normal(size=n)})
+    X = pd.DataFrame(
+        {"born": np.datetime64("1950-01-01") + days.astype("m8[D]"), "x": rng.normal(size=n)}
+    )
     return X, _noisy(rng, days / 5_000 - 2 + X.x.to_numpy())
 
 

@@ -16,7 +16,7 @@ from riskbound.bounds import period_upper
 from tests.coverage import assert_covers
 
 RNG = np.random.default_rng(0)
-DAYS = np.datetime64("2024-01-01") + np.arange(300) // 3
+DAYS = np.datetime64("2024-01-01") + (np.arange(300) // 3).astype("m8[D]")
 STEADY = pd.DataFrame({"day": DAYS, "x": RNG.normal(size=300).round(3)})
 STEADY["y"] = (STEADY.x + RNG.normal(size=300) > 0).astype(int)
 
