@@ -84,7 +84,7 @@ def test_a_bare_certificate_is_verified_and_needs_columns(cli, tmp_path):
 @pytest.mark.parametrize("as_array", [False, True])
 def test_a_search_predicts_or_takes_logged_predictions(as_array):
     X = GOOD[["x"]].to_numpy() if as_array else GOOD[["x"]]
-    search = rb.CertifiedSearch(LogisticRegression(), {"C": [1]}).fit(X, GOOD.y)
+    search = rb.CertifiedSearch(LogisticRegression(), {"tol": [1e-3, 1e-4]}).fit(X, GOOD.y)
     assert 800 < watch(BAD, search).alarm_at < 950
     assert 800 < rb.monitor_table(search, BAD[["y", "x"]], truth="y").alarm_at < 950
 
