@@ -154,8 +154,9 @@ def _is_fitted(model: Any) -> bool:
 
 
 def _children(held: Held) -> Iterator[Held]:
-    is_captured = held.is_captured or isinstance(held.value, FunctionType | MethodType | partial)
-    return (replace(part, is_captured=is_captured) for part in _parts(held))
+    if held.is_captured or isinstance(held.value, FunctionType | MethodType | partial):
+        return (replace(part, is_captured=True) for part in _parts(held))
+    return _parts(held)
 
 
 def _parts(held: Held) -> Iterator[Held]:
