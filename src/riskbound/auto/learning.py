@@ -16,7 +16,7 @@ from riskbound.challenge import copy_groups, refuse_coded_classes
 from riskbound.models.columns import left_out_by
 from riskbound.storage.run import Run, describe_left_out
 from riskbound.tables import ReadOptions, TrainingData, as_table, training_data
-from riskbound.tables.datasets.shift import profile_of
+from riskbound.tables.datasets.shift import Profile
 from riskbound.tables.table import column_name, column_names
 
 # Below this, starting worker processes takes longer than they save.
@@ -106,15 +106,18 @@ def about_table(data: TrainingData, certificate: Certificate) -> Certificate:
 
 
 def make_run(
-    data: TrainingData, model: Any, certificate: Certificate, summary: dict[str, Any]
+    data: TrainingData,
+    model: Any,
+    certificate: Certificate,
+    summary: dict[str, Any],
+    profile: Profile,
 ) -> Run:
     """Add how the table was read, and the columns that the model left out."""
     left_out = left_out_by(model)
     for text in describe_left_out(left_out):
         LOG.info(text)
     facts = {"table": data.name, "target": data.schema["target"], "task": data.task}
-    notes, profile = [], {}
-    if is_public(certificate):  # both may quote cells
-        notes, profile = data.notes, dict(profile_of(data.X, skip=[*left_out, data.schema["time"]]))
+    notes = data.notes if is_public(certificate) else []  # they may quote cells
+    profile = {name: seen for name, seen in profile.items() if name != data.schema["time"]}
     summary = {**facts, **summary, "left_out": left_out, "notes": notes}
     return Run(model, certificate, data.schema | {"profile": profile}, summary)

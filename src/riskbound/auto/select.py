@@ -146,7 +146,9 @@ def select(
     names = list(recipe.candidates)
     named = [entry | {"name": names[entry["index"]]} for entry in search.summary_["leaderboard"]]
     summary = search.summary_ | {"leaderboard": named}
-    return make_run(data, search.best_estimator_, about_table(data, search.certificate_), summary)
+    certificate = about_table(data, search.certificate_)
+    profile = (search.schema_ or {}).get("profile", {})
+    return make_run(data, search.best_estimator_, certificate, summary, profile)
 
 
 def _recipe(data: TrainingData, method: str, models: list[str], metrics: list[Metric]) -> Recipe:

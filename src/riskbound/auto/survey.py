@@ -209,11 +209,12 @@ def survey(
     constant = constant_predictor(y, certificate.claims, design)
     assert constant is not None
     summary = {"survey": _as_table(rows, constant), "constant": constant}
+    rows_seen = X if data is None else data.X
+    profile = profile_of(rows_seen, left_out_by(best.model)) if is_public(certificate) else {}
     if data is None:
-        profile = profile_of(X, skip=left_out_by(best.model)) if is_public(certificate) else {}
         run = Run(best.model, certificate, (schema or {}) | {"profile": profile}, summary)
     else:
-        run = make_run(data, best.model, certificate, summary)
+        run = make_run(data, best.model, certificate, summary, profile)
     return Survey(rows=rows, best=best, constant=constant, run=run)
 
 

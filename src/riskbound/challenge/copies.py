@@ -10,8 +10,9 @@ from scipy import sparse
 from riskbound._base.inputs import Floats, Rows
 from riskbound._base.refusal import Message, Option, Refusal
 from riskbound._base.words import listing
-from riskbound.challenge.examined import Examined, as_frame, only_names_rows
+from riskbound.challenge.examined import Examined, only_names_rows
 from riskbound.challenge.probe import Suspect
+from riskbound.tables.files.frames import as_frame
 
 FEWEST_UNITS = 8  # fewer are common values
 _FEWEST_SHARE, _FEWEST_REPEATS = 0.02, 0.05

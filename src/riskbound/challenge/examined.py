@@ -11,6 +11,7 @@ from scipy import sparse
 from riskbound._base.inputs import Floats, Rows, Vector
 from riskbound._base.words import quoted
 from riskbound.models.identifiers import is_counter
+from riskbound.tables.files.frames import as_frame
 
 _COLUMNS_SEEN = (300, 1_000, 300_000, 1_000_000), (300, 100, 100, 30)  # rows, and columns at those
 _ROWS_COMPARED = 100
@@ -165,13 +166,6 @@ def only_names_rows(column: pd.Series) -> bool:
 
 def _counts(values: Floats) -> bool:
     return not (values % 1).any() and is_counter(values)
-
-
-def as_frame(X: Any) -> pd.DataFrame | None:
-    """Return a pandas or Polars frame as the former, and anything else as None."""
-    if isinstance(X, pd.DataFrame) or not hasattr(X, "columns"):
-        return X if isinstance(X, pd.DataFrame) else None
-    return pd.DataFrame({name: X[name].to_numpy() for name in X.columns})
 
 
 def _some_columns(X: Any, y: Vector, is_classification: bool) -> list[tuple[Any, Vector]]:

@@ -11,11 +11,12 @@ from sklearn.pipeline import Pipeline
 from riskbound._base.inputs import Rows
 from riskbound._base.refusal import Message, Option, Refusal
 from riskbound.certificate import Caution
-from riskbound.challenge.examined import Examined, as_frame, column_called
+from riskbound.challenge.examined import Examined, column_called
 from riskbound.challenge.order import is_monotone, is_sorted
 from riskbound.fitting import Data
 from riskbound.fitting.rows import take_rows
 from riskbound.selection.candidates import split_pipeline
+from riskbound.tables.files.frames import as_frame
 
 _ROWS_TRIED = 5_000
 _SLIPS = 0.01  # of the rows outside the commonest class, in which a copy may be mistyped

@@ -43,7 +43,7 @@ def make_candidate(estimator: Any, params: Mapping[str, Any], seed: int) -> Any:
     if params and not isinstance(candidate, FrozenEstimator):
         candidate.set_params(**clone(params, safe=False))
     for part in _parts(candidate):
-        if isinstance(part, FrozenEstimator) or any(map(_is_learned, vars(part))):
+        if isinstance(part, FrozenEstimator) or any(map(is_learned, vars(part))):
             raise Refusal(
                 f"{type(part).__name__} stays fitted when it is cloned, so it may have seen the "
                 "certifying rows, and a guarantee could be false. Pass it unfitted; or, for a "
@@ -90,7 +90,8 @@ _STATED = "certificate_assumptions"
 _COLLECTIONS = (list, tuple, dict)
 
 
-def _is_learned(attribute: str) -> bool:
+def is_learned(attribute: str) -> bool:
+    """Say whether an attribute is named as scikit-learn names what a fit sets."""
     return attribute.endswith("_") and not attribute.startswith("_")
 
 

@@ -17,6 +17,8 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
+from riskbound.selection.candidates import is_learned
+
 _SCALARS = (str, bytes, Number, np.generic, type(None))
 _PLAIN = frozenset({str, int, float, bool, type(None), np.float64, np.int64})
 _NO_DATA = (*_SCALARS, type, ModuleType, logging.Logger, range)
@@ -141,16 +143,13 @@ def _is_row(item: Any) -> bool:
     return isinstance(item, list | tuple) and _are_cells(item)
 
 
-def _is_learned(name: str) -> bool:
-    return (name.endswith("_") and not name.startswith("_")) or name.lower() == "_booster"
-
-
 def _is_model(value: Any) -> bool:
     return hasattr(type(value), "predict") or hasattr(type(value), "get_params")
 
 
 def _is_fitted(model: Any) -> bool:
-    return not hasattr(model, "get_params") or any(map(_is_learned, _attributes(model)))
+    learned = (is_learned(name) or name.lower() == "_booster" for name in _attributes(model))
+    return not hasattr(model, "get_params") or any(learned)
 
 
 def _children(held: Held) -> Iterator[Held]:

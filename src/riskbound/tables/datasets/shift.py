@@ -18,7 +18,7 @@ from riskbound._base.words import listing, quoted
 from riskbound.models.identifiers import is_row_number_name, may_hold_ids
 from riskbound.tables.datasets.dependence import is_time_name
 from riskbound.tables.datasets.own_rows import form_of
-from riskbound.tables.files.frames import columns_of
+from riskbound.tables.files.frames import as_frame
 
 Profile = Mapping[str, Mapping[str, Any]]
 _SAMPLE, _FEW_VALUES = 1_000, 10
@@ -84,9 +84,7 @@ def _split(X: Any) -> tuple[list[str], Floats, dict[str, pd.Series]]:
         return [*map(str, range(array.shape[1]))], np.asarray(array, float), {}
     if form == "array":
         X = pd.DataFrame(np.asarray(X, object)).infer_objects()
-    elif form == "polars":
-        X = pd.DataFrame(dict(columns_of(X)))
-    elif form != "pandas":
+    elif (X := as_frame(X)) is None:
         return [], np.empty((0, 0)), {}
     is_number = np.array([dtype.kind in "biuf" for dtype in X.dtypes], bool)
     others = {str(name): column for name, column in X.loc[:, ~is_number].items()}

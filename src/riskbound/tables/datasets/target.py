@@ -98,23 +98,21 @@ def _refuse_unlearnable(column: Column, y: Cells, task: str) -> None:
 
 def _refuse_missing_class(column: Column, y: Cells) -> None:
     """NA is also North America and sodium. Leaving out a whole class would flatter any model."""
-    classes = {fold(str(label)) for label in set(y.tolist())}
-    longest = max(map(len, classes), default=0)
-    if y.dtype != object or not classes or classes in _ANSWERS:
+    labels = sorted(set(y.tolist())) if y.dtype == object else []
+    if not labels or (classes := {*map(fold, labels)}) in _ANSWERS:
         return
+    are_short = 2 <= max(map(len, classes)) <= 5
     declared, spellings = {*map(fold, column.table.options.missing)}, column.spellings
     for code, (text, read) in enumerate(zip(spellings.texts, column.texts(), strict=True)):
         if read is not None or not text.isalpha() or text in _BY_PROGRAMS or fold(text) in declared:
             continue
-        is_alike = 2 <= longest <= 5 and all(
-            _is_code_like(str(each), text) for each in set(y.tolist())
-        )
+        is_alike = are_short and all(_is_code_like(label, text) for label in labels)
         is_common = spellings.counts[code] >= _SHARE_OF_A_CLASS * len(column.cells)
         if is_alike or (is_common and not _is_the_files_blank(column, text)):
             raise column.fault(
                 spellings.first_row(code),
                 f"is the target of {counted(int(spellings.counts[code]), 'row')}, beside the "
-                f"classes {listing(sorted(set(y.tolist())), 5)}.",
+                f"classes {listing(labels, 5)}.",
                 "Pass {real} if it is a class, or {missing} if it means that there is no value.",
                 real=reading("not_missing", (text,)),
             )

@@ -69,6 +69,13 @@ def heading(name: object) -> str:
     return ".".join(filter(None, map(str, name))) if isinstance(name, tuple) else str(name)
 
 
+def as_frame(X: Any) -> pd.DataFrame | None:
+    """Return a pandas or Polars frame as the former, and anything else as None."""
+    if library_of(X) == "polars":
+        return pd.DataFrame(dict(columns_of(X)))
+    return X if isinstance(X, pd.DataFrame) else None
+
+
 def columns_of(frame: Any) -> list[tuple[Any, pd.Series]]:
     """Return each column's name and its values as a pandas series."""
     if isinstance(frame, pd.DataFrame):
