@@ -263,6 +263,12 @@ def test_a_small_stamp_weighs_little():
     assert result.first.result.measured == pytest.approx(np.mean(log.y != log.said))
 
 
+def test_a_later_large_stamp_changes_no_earlier_evidence():
+    log = days_of([10] * 30 + [500], [0.1] * 30 + [0.05])
+    earlier, whole = watch(log[:300], time="day"), watch(log, time="day")
+    np.testing.assert_allclose(whole.evidence[:30], earlier.evidence, rtol=1e-12)
+
+
 def test_a_breach_on_the_large_stamps_does_not_exit_0():
     log = days_of(([20] * 6 + [800]) * 8, ([0.01] * 6 + [0.35]) * 8)
     with pytest.raises(rb.Refusal, match=r"measured 29.\d%.*too few to ring"):
