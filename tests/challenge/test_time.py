@@ -134,6 +134,18 @@ def test_date_order_limits_the_guarantee_even_if_the_column_is_dropped(columns, 
     assert ("from the same period" in run.view.headline) == is_ordered
 
 
+def test_shuffled_dates_count_as_text_and_when_dropped():
+    X, y = generated.random_walks(np.random.default_rng(0), 400)
+    when = pd.date_range("2020", periods=400).strftime("%d/%m/%Y")
+    rows = pd.DataFrame(X).add_prefix("x").assign(when=when, y=y).sample(frac=1, random_state=0)
+    for call in (
+        lambda: rb.select(rows, "y", drop="when", models="knn"),
+        lambda: rb.CertifiedSearch(DummyClassifier()).fit(rows.drop(columns="y"), rows.y),
+    ):
+        with pytest.raises(rb.Refusal, match="There are dates in column 'when'"):
+            call()
+
+
 def test_a_printed_survey_names_the_period():
     said = str(rb.survey(STEADY[["x"]], STEADY.y, time=DAYS))
     assert "over the period from 2024-03-11" in said.splitlines()[0]

@@ -33,14 +33,14 @@ def find_time(table: Examined, index: Any) -> tuple[Any, Floats, bool] | None:
             written[name] = table.column(at)
         elif at not in table.texts and at not in table.dates and is_time_name(str(name)):
             written[name] = column
-    dates = list(found)
+    numbers = {name for name, column in written.items() if column.dtype != object}
     if written:
-        for name, times in time_columns(as_table(pd.DataFrame(written))).items():
-            found[name] = times
+        found |= time_columns(as_table(pd.DataFrame(written)))
     for name, times in found.items():
         if is_ordered(times) and not _BIRTH.search(str(name)):
             return name, times, True
-    return next(((name, found[name], False) for name in dates), None)
+    # Out of order, a bare year or month is an ordinary feature.
+    return next(((name, found[name], False) for name in found if name not in numbers), None)
 
 
 def _are_numbered_dates(column: Floats) -> bool:
