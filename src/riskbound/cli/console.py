@@ -5,7 +5,6 @@ Users' text stays text: it is never read as Rich markup, and control characters 
 
 import logging
 import os
-import shlex
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -18,6 +17,7 @@ from rich.text import Text
 
 from riskbound._base.refusal import Message, Option
 from riskbound._base.remarks import LOG
+from riskbound._base.shell import shell_flag
 from riskbound._base.words import plain
 
 # The options whose flag is not their name in Python.
@@ -51,8 +51,8 @@ def as_flag(option: Option) -> str:
         return f"--no-{name}" if value is False else f"--{name}"
     if isinstance(value, Mapping):
         value = [f"{key}={','.join(map(str, each))}" for key, each in value.items()]
-    texts = map(str, value if isinstance(value, list | tuple) else [value])
-    return " ".join(f"--{name}{'=' if t.startswith('-') else ' '}{shlex.quote(t)}" for t in texts)
+    values = value if isinstance(value, list | tuple) else [value]
+    return " ".join(shell_flag(f"--{name}", each) for each in values)
 
 
 def _shown(text: object) -> str:
