@@ -17,9 +17,11 @@ from skops.io.exceptions import UnsupportedTypeException
 import riskbound.models
 from riskbound._base.refusal import Option, Refusal
 from riskbound.selection.kinds import KINDS
+from riskbound.storage.library_types import library_types
 
 # What usual pipelines hold, besides what skops and the kinds of model vouch for.
 _ALLOWED = {
+    "collections.OrderedDict",
     "numpy.dtype",
     "scipy.sparse._csr.csr_array",
     "scipy.sparse._csr.csr_matrix",
@@ -98,6 +100,7 @@ def _dotted_names(trusted: Iterable[Any]) -> list[str]:
 def _allowed_types(dump: bytes, trusted: list[str]) -> list[str]:
     found: list[str] = skops.io.get_untrusted_types(data=dump)
     known = _ALLOWED.union(trusted, *(kind.trusted for kind in KINDS.values()))
+    known |= library_types(dump, found)
     if refused := [name for name in found if name not in known and not _is_our_model(name)]:
         raise Refusal(
             f"The model holds types that riskbound does not load: {', '.join(refused)}. Loading "
