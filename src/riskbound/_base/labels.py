@@ -19,6 +19,8 @@ from riskbound._base.words import list_some
 Key: TypeAlias = str | int | float
 _NUMBER = re.compile(r"[+-]?\d{1,40}(\.\d*)?")
 _EXACT_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,39})(\.\d*[1-9])?")
+_YES = {1, "yes", "y", "t", "positive", "pos", "+", "present", "detected", "ja", "oui", "si", "sí"}
+_NO = {0, -1, "no", "n", "f", "negative", "neg", "-", "absent", "not detected", "nein", "non"}
 
 
 def fold(text: str) -> str:
@@ -86,11 +88,36 @@ def find_label(wanted: Any, labels: Sequence[Any]) -> Any:
     return matches[0] if matches else None
 
 
-def positive_label(labels: Sequence[Any], pos_label: Any) -> Any:
-    """Return the class that ``pos_label`` means; without one, the greater of two, or else None."""
+def polarity(label: Any) -> bool | None:
+    """Say whether a label is a way to write yes, or no; None if it is neither.
+
+    >>> [polarity(label) for label in ("Positive", 1.0, "FALSE", -1, 2, "cancer")]
+    [True, True, False, False, None, None]
+    """
+    key = class_key(label)
+    return True if key in _YES else False if key in _NO else None
+
+
+def positive_label(labels: Sequence[Any], pos_label: Any, *, matters: bool = True) -> Any:
+    """Return the class that ``pos_label`` means. Without one, None if there are over two classes.
+
+    Of two, it is the one that says yes to the other's no. Failing that this asks, unless the
+    choice ``matters`` to no claim.
+    """
     labels = in_order(labels)
     if pos_label is None:
-        return labels[-1] if len(labels) <= 2 else None
+        if len(labels) > 2:
+            return None
+        sides = [*map(polarity, labels)]
+        if sides in ([True], [True, False], [False, True]):
+            return labels[sides.index(True)]
+        if matters:
+            raise Refusal(
+                f"Which class is the positive one? The labels ({list_some(labels)}) do not say, "
+                "and the result depends on it.",
+                "Name it with {pos_label}.",
+            )
+        return labels[-1]
     if (found := find_label(pos_label, labels)) is None and len(labels) > 1:
         raise Refusal(
             f"The positive class {pos_label!r} is not among the classes ({list_some(labels, 10)}).",

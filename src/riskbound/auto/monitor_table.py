@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from riskbound._base.inputs import Vector
-from riskbound._base.labels import match_labels
+from riskbound._base.labels import find_label, match_labels, plain_label
 from riskbound._base.refusal import Message, Option, Refusal
 from riskbound._base.remarks import LOG
 from riskbound._base.words import counted, list_some, listing, quoted, split_names
@@ -22,6 +22,7 @@ from riskbound.certificate.view import COMPARISON, format_lower, format_upper, n
 from riskbound.evaluation.log_monitoring import LogMonitoring, Places, Watch
 from riskbound.evaluation.monitor import watch_stream
 from riskbound.evaluation.steps import Steps
+from riskbound.evaluation.strays import refuse_strays
 from riskbound.metrics import MeanMetric, Outputs, metric_named
 from riskbound.metrics.metric import Stream, stored_scale
 from riskbound.models.columns import left_out_by
@@ -143,7 +144,7 @@ def monitor_table(
             outputs = _logged(table, outcome, prediction, is_numeric)
         else:
             outputs = _predicted(table, outcome, model, schema, claims, is_numeric, [time, groups])
-        outputs = outputs if is_numeric else _with_matched_labels(outputs)
+        outputs = outputs if is_numeric else _with_matched_labels(outputs, claims)
         columns = {quoted(outcome): outputs.truth, "the prediction": outputs.prediction}
         streams = [
             metric_named(c.metric).stream(outputs, c.of, _bound(c), c.inputs) for c in claims
@@ -392,7 +393,7 @@ def _predicted(
     return outputs
 
 
-def _with_matched_labels(outputs: Outputs) -> Outputs:
+def _with_matched_labels(outputs: Outputs, claims: list[Claim]) -> Outputs:
     """Spell each class one way, and refuse two codings, which would look like constant errors."""
     factors = [outputs.true_classes, outputs.predicted_classes]
     if matched := match_labels(factors, outputs.labels or None):
@@ -405,6 +406,9 @@ def _with_matched_labels(outputs: Outputs) -> Outputs:
             f"The truth ({list_some(truths)}) and the predictions ({list_some(said)}) do not name "
             "the classes alike. Write them the same way in both."
         )
+    certified = [find_label(c.of, [*ours, *theirs]) or plain_label(c.of) for c in claims if c.of]
+    metrics = [metric_named(claim.metric) for claim in claims]
+    refuse_strays(outputs, metrics, [*outputs.labels, *certified], fix="")
     return replace(outputs, labels=outputs.labels or [*dict.fromkeys([*truths, *said])])
 
 

@@ -56,7 +56,8 @@ def certify(
         ``capped_mse``, ``error_quantile``. The default is ``error``; or ``capped_mae`` given a
         cap; or ``roc_auc`` given only scores.
     pos_label : label, optional
-        The positive class. By default the greater of two; with more, each class gets a claim.
+        The positive class. Of two it is needed, unless they say which, as 0 and 1 or no and yes do.
+        With more, by default each class gets a claim.
     labels : list, optional
         The classes, in the order of the columns of ``y_score``. By default those seen, sorted.
     cap : float or dict of metric to float

@@ -9,6 +9,7 @@ from riskbound._base.refusal import Message, Option, Refusal
 from riskbound._base.words import list_some
 from riskbound.certificate.assumptions import KNOWN_CLASSES
 from riskbound.evaluation.question import Question
+from riskbound.evaluation.strays import refuse_strays
 from riskbound.metrics import Metric, Outputs, name_metrics
 from riskbound.sampling import Design, Independent
 
@@ -50,6 +51,9 @@ class Classes:
         given = question.pos_label
         self.pos_label = None if given is None else positive_label(self.labels, given)
         outputs.labels, outputs.positive = self.labels, self.pos_label
+        declared = self.labels if self.is_declared else []
+        named = [] if self.pos_label is None else [self.pos_label]
+        self.notes += refuse_strays(outputs, question.metrics, [*declared, *named])
 
     def targets(self, metric: Metric) -> list[Any]:
         """Return what each of a metric's claims is about: a class, a list of them, or None."""
@@ -58,7 +62,7 @@ class Classes:
         if metric.classes is None:
             return [None]
         if metric.classes == "each" and (self.pos_label is not None or len(self.labels) <= 2):
-            return [self._positive()]
+            return [self._positive(metric)]
         labels = self.labels
         if len(labels) > MAX_CLASSES:
             raise Refusal(
@@ -78,9 +82,14 @@ class Classes:
             labels = self.outputs.true_classes[0]
         elif not self.is_declared and (not is_conditional or metric.classes == "all"):
             self._assume_complete("labels")
+        if metric.classes == "all" and len(labels) == 1 and not self.is_declared:
+            raise Refusal(
+                f"{metric} is a mean over classes, but every row's class is {labels[0]!r}.",
+                "Bring rows of the others, and list every class with {labels}.",
+            )
         return labels if metric.classes == "each" else [labels]
 
-    def _positive(self) -> Any:
+    def _positive(self, metric: Metric) -> Any:
         """Return the positive class, and state it if it was not given."""
         if self.pos_label is not None:
             return self.pos_label
@@ -89,7 +98,9 @@ class Classes:
                 f"The positive class cannot be told from the labels ({list_some(self.labels)}).",
                 "Name it with {pos_label}.",
             )
-        self.outputs.positive = positive = positive_label(self.labels, None)
+        has_both_scores = metric.needs != "predictions" and self.outputs.scores.ndim > 1
+        matters = len(self.labels) == 2 and not has_both_scores
+        self.outputs.positive = positive = positive_label(self.labels, None, matters=matters)
         if not self.is_declared:
             self._assume_complete("pos_label")
         self.notes.append(f"The positive class is {positive!r}.")
@@ -103,7 +114,7 @@ class Classes:
             )
             refuse_rows((scores < 0) | (scores > 1), "y_score is outside [0, 1]", fix)
             if scores.ndim == 1 or len(labels) <= 2:
-                self._positive()
+                self._positive(metric)
             else:
                 fault = "The classes' probabilities add up to more than 1"
                 refuse_rows(scores.sum(axis=1) > 1.02, fault, "Normalise them.")

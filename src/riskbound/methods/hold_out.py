@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from riskbound._base.inputs import Rows, Split
-from riskbound._base.labels import find_label, positive_label
+from riskbound._base.labels import find_label
 from riskbound._base.refusal import Either, Refusal
 from riskbound._base.words import list_some
 from riskbound.certificate.assumptions import FIXED_SAMPLE
@@ -20,6 +20,7 @@ from riskbound.methods.method import Outcome, describe_model
 from riskbound.metrics.capped import cap_at, middle_span
 from riskbound.sampling import Design, Independent
 from riskbound.sampling.design import draw_units
+from riskbound.selection.positive_class import positive_class, refuse_stray_targets
 from riskbound.selection.problem import Problem
 from riskbound.selection.residual_cap import residual_cap
 from riskbound.selection.scorers import model_scores
@@ -57,6 +58,7 @@ class HoldOut(MeasuringMethod):
     def run(self, problem: Problem) -> Outcome:
         design = replace(problem.design, bound=self.bound)
         test, learn = design.hold_out(self.test_size, "test_size")
+        refuse_stray_targets(problem)
         question = _settled(problem, learn, test)
         check_design(question.metrics, design)
         _check_outputs(problem)
@@ -105,7 +107,7 @@ def _settled(problem: Problem, learn: Rows, test: Rows) -> Question:
     return replace(
         question,
         labels=labels,
-        pos_label=None if labels is None else positive_label(labels, wanted),
+        pos_label=positive_class(problem, learn),
         # Selection scores under a cap that a few outliers cannot move.
         cap=cap_at(middle_span(problem.data.y[learn])) if question.needs_cap else question.cap,
         by={name: column[test] for name, column in by.items()},

@@ -18,7 +18,7 @@ class F1(Metric):
     meaning = "F1 combines precision and recall; 1 is perfect."
     classes = "each"
     style = "share"
-    higher_is_better = pools_classes = draws_rows = True
+    higher_is_better = pools_classes = excuses_strays = draws_rows = True
 
     def measure(self, outputs: Outputs, target: Any) -> float | None:
         truth, prediction = outputs.is_true(target), outputs.is_predicted(target)

@@ -65,6 +65,8 @@ class Metric(ABC):
         Whether there is a claim for each class, or one about all the classes that it names.
     pools_classes : bool
         Whether it sets a class against all the others, and so depends on which those are.
+    excuses_strays : bool
+        Whether a prediction that is no class at all can escape being counted as a mistake.
     draws_rows : bool
         Whether it needs independent rows, and not just a mean for each unit.
     is_anytime : bool
@@ -85,6 +87,7 @@ class Metric(ABC):
     if_undefined: ClassVar[float] = 0.0  # its value in selection, where there is nothing to count
     higher_is_better: bool = False
     pools_classes: bool = False
+    excuses_strays: bool = False
     words: str = ""
     meaning: str = ""
 

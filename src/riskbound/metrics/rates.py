@@ -32,6 +32,7 @@ class Rate(Metric):
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "pools_classes", not self.is_member)
+        object.__setattr__(self, "excuses_strays", self.by_prediction or not self.is_member)
 
     def losses(self, outputs: Outputs, target: Any) -> tuple[Vector, Vector]:
         """Return whether each row is a mistake about ``target``, and whether it is counted."""

@@ -20,6 +20,7 @@ from riskbound._base.labels import Key, class_key
 from riskbound._base.refusal import Message, Refusal
 from riskbound._base.words import list_some
 from riskbound.evaluation.mean_loss import MeanLoss
+from riskbound.evaluation.strays import count_labels, refuse_stray_truth
 
 _WHOLE, _REAL = "<u4", "<f8"
 
@@ -35,7 +36,7 @@ class ClassRules:
     @classmethod
     def of(cls, y_true: Vector, labels: Sequence[Any] | None) -> Self:
         """Check the true classes. These messages are for whoever holds the labels."""
-        seen, _ = factorise(y_true)
+        seen, codes = factorise(y_true)
         if labels is None:
             keys = [class_key(value) for value in seen]
             _refuse_fractions(keys, "The labels", Message("For regression, give {cap}."))
@@ -46,6 +47,7 @@ class ClassRules:
                         f"{twin!r} and {value!r} look like one class written in two ways. Write it "
                         "one way; or, if they differ, declare all the classes."
                     )
+            refuse_stray_truth(count_labels(seen, codes), [], [])
             return cls(None, _kind(keys), is_exact=False)
         given = as_column(labels, "labels").tolist()
         is_exact = len({class_key(label) for label in given}) < len(given)

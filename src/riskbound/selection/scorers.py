@@ -7,11 +7,11 @@ import numpy as np
 from sklearn.metrics import check_scoring
 
 from riskbound._base.inputs import Rows
-from riskbound._base.labels import positive_label
 from riskbound._base.refusal import Refusal
 from riskbound.fitting import PredictionScorer, ResponseScorer
 from riskbound.metrics import Cap, Metric, Outputs
 from riskbound.models.random_pick import class_probabilities
+from riskbound.selection.positive_class import positive_class
 from riskbound.selection.problem import Problem
 
 
@@ -23,7 +23,7 @@ def make_scorers(problem: Problem, rows: Rows, cap: Cap) -> dict[str, Any]:
     scoring, refit, question = problem.scoring.scoring, problem.scoring.refit, problem.question
     if scoring is None:
         labels = problem.labels_from(rows) or []
-        positive = positive_label(labels, question.pos_label) if labels else None
+        positive = positive_class(problem, rows)
         scorer = _MetricScorer(question.metrics[0].with_cap(cap), labels, positive)
         if scorer.metric.needs == "predictions":
             return {"score": PredictionScorer(scorer.of_predictions)}
