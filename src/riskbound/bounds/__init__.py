@@ -145,3 +145,5 @@ from riskbound.bounds.vc import vc_lower as vc_lower
 from riskbound.bounds.vc import vc_relative_lower as vc_relative_lower
 from riskbound.bounds.vc import vc_relative_upper as vc_relative_upper
 from riskbound.bounds.vc import vc_upper as vc_upper
+from riskbound.bounds.weighted import weighted_lower as weighted_lower
+from riskbound.bounds.weighted import weighted_upper as weighted_upper

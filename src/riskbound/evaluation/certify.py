@@ -123,6 +123,8 @@ def certify_losses(
     loss_range: tuple[float, float] | None = None,
     cap: float | None = None,
     higher_is_better: bool = False,
+    tasks: ArrayLike | None = None,
+    shares: Mapping[Any, float] | None = None,
     groups: ArrayLike | None = None,
     time: ArrayLike | None = None,
     by: Any = None,
@@ -146,6 +148,10 @@ def certify_losses(
         claim is about the mean of ``min(loss, cap)``. Choose it without looking at these rows.
     higher_is_better : bool
         The values are scores: bound their mean from below, as the metric ``"score"``.
+    tasks : array of shape (n_rows,), optional
+        Each row's task. The claim is then about the mean of the tasks' own means.
+    shares : dict of task to float, optional
+        The tasks' weights, if they are not equal.
     groups, time, by, levels, confidence_level, two_sided, anytime, bound, random_state
         As for :func:`certify`.
 
@@ -155,7 +161,7 @@ def certify_losses(
     0.6236
     """
     metric, name = (SCORE, "scores") if higher_is_better else (LOSS, "losses")
-    refuse_reordered(losses=losses, groups=groups, time=time, by=by)
+    refuse_reordered(losses=losses, tasks=tasks, groups=groups, time=time, by=by)
     values = as_numbers(as_column(losses, name), name)
     if cap is None:
         unit, limits = rescale(values, loss_range, name, "loss_range")
@@ -179,7 +185,14 @@ def certify_losses(
         two_sided=two_sided,
     )
     design = make_design(
-        len(values), groups=groups, time=time, seed=random_state, bound=bound, anytime=bool(anytime)
+        len(values),
+        tasks=tasks,
+        shares=shares,
+        groups=groups,
+        time=time,
+        seed=random_state,
+        bound=bound,
+        anytime=bool(anytime),
     )
     measure = None if cap is None else partial(measure_losses, metric, values)
     found = claim_all(question, Outputs(None, unit), design, measure)

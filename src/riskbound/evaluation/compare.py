@@ -38,6 +38,8 @@ def compare(
     score_range: tuple[float, float] | None = None,
     higher_is_better: bool = True,
     groups: Any = None,
+    tasks: Any = None,
+    shares: Mapping[Any, float] | None = None,
     confidence_level: float = 0.95,
     anytime: bool = False,
     bound: Literal["gaffke", "kl"] = "gaffke",
@@ -56,6 +58,10 @@ def compare(
     groups : array of shape (n_items,), optional
         The independent unit that each item belongs to, such as the passage that it asks about. It
         is in the first model's order or, like the scores, keyed by id.
+    tasks : array of shape (n_items,), optional
+        Each item's task, given as ``groups`` is. A model's mean is then that of its tasks' means.
+    shares : dict of task to float, optional
+        The tasks' weights, if they are not equal.
     confidence_level : float
         The probability that all differences and all ranks are right together.
     anytime : bool
@@ -69,7 +75,7 @@ def compare(
     >>> result.could_be_best, result.ranks["old"]
     (['new'], (2, 2))
     """
-    columns, groups = _paired(_by_model(scores), groups)
+    columns, sampled = _paired(_by_model(scores), {"groups": groups, "tasks": tasks})
     values: dict[str, Any] = {}
     unit: dict[str, Any] = {}
     n_rows = None
@@ -82,7 +88,7 @@ def compare(
     pairs, span = list(combinations(unit, 2)), limits[1] - limits[0]
     n_levels = int(np.clip(_LEVELS_IN_ALL // len(pairs), _FEWEST_LEVELS, MAX_LEVELS))
     design = make_design(
-        n_rows, groups=groups, bound=bound, anytime=bool(anytime), n_levels=n_levels
+        n_rows, **sampled, shares=shares, bound=bound, anytime=bool(anytime), n_levels=n_levels
     )
     metric = replace(DIFFERENCE if higher_is_better else LOSS_DIFFERENCE, limits=(-span, span))
     question = Question(metrics=[metric], confidence_level=confidence_level, two_sided=True)
@@ -103,7 +109,7 @@ def compare(
         method=COMPARISON,
         subject=f"the {len(values)} models that gave these scores",
     )
-    means = [[name, float(design.means(each).mean())] for name, each in values.items()]
+    means = [[name, design.average(each)] for name, each in values.items()]
     return Comparison.from_certificate(
         certificate.amended(provenance={"seed": None, "means": means})
     )
@@ -134,17 +140,19 @@ def _by_model(scores: Any) -> dict[str, Any]:
     return columns
 
 
-def _paired(columns: dict[str, Any], groups: Any) -> tuple[dict[str, Any], Any]:
-    """Put scores that are keyed by item id, and their groups, in one order."""
+def _paired(
+    columns: dict[str, Any], sampled: dict[str, Any]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Put scores that are keyed by item id, and their groups and tasks, in one order."""
     sources = {f"model {name!r}": column for name, column in columns.items()}
     keyed = {name: each for name, each in sources.items() if hasattr(each, "keys")}
-    if keyed and hasattr(groups, "keys"):
-        keyed["groups"] = groups
+    if keyed:
+        keyed |= {name: each for name, each in sampled.items() if hasattr(each, "keys")}
     ids = {name: list(each.keys()) for name, each in keyed.items()}
     values = {n: list(v.values()) if isinstance(v, Mapping) else v for n, v in keyed.items()}
     first = next(iter(ids.values()), [])
     is_in_order = all(each == first for each in ids.values())
-    if not is_in_order or (groups is None and len(set(first)) < len(first)):
+    if not is_in_order or (sampled["groups"] is None and len(set(first)) < len(first)):
         if not is_in_order and not sources.keys() <= keyed.keys():
             raise Refusal(
                 "Some scores are keyed by item id, in different orders, and some are not. Key them "
@@ -154,4 +162,5 @@ def _paired(columns: dict[str, Any], groups: Any) -> tuple[dict[str, Any], Any]:
         for name, order in match_items(ids, if_repeated=fix).items():
             values[name] = np.asarray(values[name], dtype=object)[order]
     paired = [values.get(name, column) for name, column in sources.items()]
-    return dict(zip(columns, paired, strict=True)), values.get("groups", groups)
+    sampled = {name: values.get(name, each) for name, each in sampled.items()}
+    return dict(zip(columns, paired, strict=True)), sampled

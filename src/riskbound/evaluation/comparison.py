@@ -12,6 +12,7 @@ from riskbound.certificate.notebook import as_html, html_table
 from riskbound.certificate.text import align, as_text
 from riskbound.certificate.view import COMPARISON, View, describe_claim
 from riskbound.metrics.given import DIFFERENCE, LOSS_DIFFERENCE
+from riskbound.sampling import Independent
 
 _NAMED_IN_HEADLINE = 5
 
@@ -84,6 +85,8 @@ class Comparison:
     def headline(self) -> str:
         """The verdict, in a sentence."""
         opening = f"With {format_level(self.certificate.confidence_level)} confidence"
+        if self.certificate.scope != Independent(n_rows=0).scope:
+            opening += f", {self.certificate.scope}"
         best, total = self.could_be_best, len(self.means)
         if len(best) == 1:
             verdict = f"is better than {list(self.means)[1]}" if total == 2 else ""

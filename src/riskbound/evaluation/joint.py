@@ -77,7 +77,7 @@ class Findings:
             data=[*data, design.column, by],
             confidence_level=question.confidence_level,
             scope=design.scope,
-            assumptions=[design.assumption, unseen, stopping, *self.assumptions],
+            assumptions=[*design.assumptions, unseen, stopping, *self.assumptions],
             notes=self.notes,
             cautions=self.cautions,
             **{"method": "fixed model", "subject": "the model that gave these outputs", **terms},

@@ -59,8 +59,8 @@ def measure_losses(metric: Values, losses: Floats, rows: Subset, design: Design)
     """Return the plain mean of the caller's own losses, and the share that was capped."""
     losses, (_, cap) = losses[rows], metric.limits
     with np.errstate(over="ignore"):
-        mean = _finite(design.means(losses).mean())
-    return {"mean": mean, "share_capped": {metric.name: float(design.means(losses > cap).mean())}}
+        mean = _finite(design.average(losses))
+    return {"mean": mean, "share_capped": {metric.name: design.average(losses > cap)}}
 
 
 def describe_figures(figures: Figures, design: Design) -> str:

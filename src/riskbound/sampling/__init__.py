@@ -8,12 +8,20 @@ from riskbound.sampling.design import Design, Evidence
 from riskbound.sampling.grouped import Grouped
 from riskbound.sampling.independent import Independent
 from riskbound.sampling.ordered import Ordered
+from riskbound.sampling.stratified import Stratified, stratify
 
-__all__ = ["Design", "Evidence", "Grouped", "Independent", "Ordered", "make_design"]
+__all__ = ["Design", "Evidence", "Grouped", "Independent", "Ordered", "Stratified", "make_design"]
 
 
 def make_design(
-    n_rows: int, *, groups: Any = None, time: Any = None, seed: object = 0, **options: Any
+    n_rows: int,
+    *,
+    groups: Any = None,
+    time: Any = None,
+    tasks: Any = None,
+    shares: Any = None,
+    seed: object = 0,
+    **options: Any,
 ) -> Design:
     """Return the design that the caller's arguments describe."""
     options |= {"n_rows": n_rows, "seed": check_seed(seed)}
@@ -23,6 +31,12 @@ def make_design(
             "For the period, in which known groups come again, give only {time}. For new groups "
             "from the same period, give only {groups}.",
         )
+    if tasks is not None:
+        if time is not None:
+            raise Refusal("A period is certified row by row.", "Leave out {time}, or the weights.")
+        return stratify(tasks, shares, groups, **options)
+    if shares is not None:
+        raise Refusal("", "{shares} needs each row's task, as {tasks}.")
     if time is not None:
         return Ordered.of(time, **options)
     return Independent(**options) if groups is None else Grouped.of(groups, **options)

@@ -83,6 +83,11 @@ class Design(ABC):
         """Return the design of some of the rows."""
 
     @property
+    def assumptions(self) -> list[Assumption]:
+        """All that it takes for granted."""
+        return [self.assumption]
+
+    @property
     def scope(self) -> str:
         """The rows that a guarantee is about, for its headline."""
         return f"on new {self.unit}s"
@@ -122,6 +127,10 @@ class Design(ABC):
     def means(self, values: Vector, rows: Subset = slice(None)) -> Floats:
         """Return each unit's mean of ``values[rows]``, for the units that have such a row."""
         return values[rows]
+
+    def average(self, values: Vector) -> float:
+        """Return the mean that a claim about ``values`` measures."""
+        return float(self.means(values).mean())
 
     def draw(self, rows: Subset, *columns: Vector) -> Subset:
         """Return independent rows among ``rows``, for a metric of ``columns`` that is no mean."""
