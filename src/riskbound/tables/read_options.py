@@ -55,6 +55,8 @@ class ReadOptions:
         Columns to take as text even where they look like numbers or dates.
     trim : bool
         Whether stray spaces and invisible characters are dropped from text.
+    edition : int
+        The reading rules. A saved run sets this to those that its training table was read by.
     """
 
     header: bool = True
@@ -71,6 +73,7 @@ class ReadOptions:
     not_missing: tuple[str, ...] = ()
     text: tuple[str, ...] = ()
     trim: bool = True
+    edition: int = 2
 
     def __post_init__(self) -> None:
         for option, names in (("separator", _SEPARATOR_NAMES), ("decimal", _DECIMAL_NAMES)):

@@ -161,15 +161,22 @@ class Table:
     @cached_property
     def decimal_marks(self) -> set[str]:
         """The decimal marks that a sample of the numeric columns shows beyond doubt."""
-        marks = set()
-        for cells in self.cells.values():
+        shown = self.marks_by_column.items()
+        numeric = (m for name, m in shown if "," not in m or not self.column(name).choices)
+        return set().union(*numeric)
+
+    @cached_property
+    def marks_by_column(self) -> dict[str, set[str]]:
+        """The same for each column that shows any, even if it turns out to list choices."""
+        marks = {}
+        for name, cells in self.cells.items():
             if cells.dtype.kind == "T":
                 sample = set(cells[:: 1 + len(cells) // 500].tolist())
                 numbers = [parse_number(t) for t in sample if fold(t) not in MISSING_AMONG_NUMBERS]
                 if all(numbers):
-                    marks |= {number.mark for number in numbers if number and number.mark}
+                    marks[name] = {number.mark for number in numbers if number and number.mark}
             elif self.separator and cells.dtype.kind == "f":
-                marks.add(".")
+                marks[name] = {"."}
         return marks
 
 

@@ -13,14 +13,29 @@ from riskbound._base.inputs import Floats
 from riskbound._base.labels import fold, number_label, plain_label, usual_spellings
 from riskbound._base.refusal import Message, Refusal
 from riskbound._base.words import counted, quoted
-from riskbound.tables.cells.numbers import EITHER_WAY, Written, number_text, parse_number
-from riskbound.tables.cells.spellings import DASHES, MISSING, MISSING_AMONG_NUMBERS, Spellings
+from riskbound.tables.cells.choices import LISTED, Verdict, judge_choices
+from riskbound.tables.cells.numbers import (
+    DURATION,
+    EITHER_WAY,
+    Written,
+    number_text,
+    parse_duration,
+    parse_number,
+)
+from riskbound.tables.cells.spellings import (
+    DASHES,
+    MISSING,
+    MISSING_AMONG_NUMBERS,
+    UNCALCULATED,
+    Spellings,
+)
 from riskbound.tables.files.grid import TEXT, Cells
 from riskbound.tables.read_options import reading
 
 if TYPE_CHECKING:
     from riskbound.tables.table import Table
 
+_LONGEST_OFFERED = 200  # a cell that is cut short would not be the one that the option names
 _WORDS = {
     "true": Written(1.0, 1.0, ""),
     "false": Written(0.0, 0.0, ""),
@@ -50,7 +65,7 @@ class Column:
         return Refusal(
             f"{place}: {quoted(cell)} {problem}",
             fix,
-            missing=reading("missing", (cell if len(cell) <= 60 else cell[:57] + "...",)),
+            missing=reading("missing", (cell,) if len(cell) <= _LONGEST_OFFERED else None),
             text=text,
             or_text="" if table.has_fixed_kinds else offer,
             **fields,
@@ -60,6 +75,19 @@ class Column:
         """Raise for the first cell whose text is bad, given a verdict on each distinct text."""
         if any(is_bad):
             raise self.fault(self.spellings.first_row(int(np.argmax(is_bad))), problem)
+
+    def refuse_uncalculated(self) -> None:
+        """Raise if a workbook holds no result for one of the column's formulas."""
+        if self.table.separator or self.cells.dtype.kind != "T":
+            return
+        if (rows := np.flatnonzero(self.cells == UNCALCULATED)).size:
+            table = self.table
+            raise Refusal(
+                f"{table.name}, {table.place(rows[0])}, column {quoted(self.name)}: this formula "
+                f"was saved without being calculated ({counted(rows.size, 'such cell')}). Open the "
+                "workbook in a spreadsheet, recalculate it (Ctrl+Alt+F9 in Excel, Ctrl+Shift+F9 in "
+                "LibreOffice) and save it; or write values in place of the formulas."
+            )
 
     @cached_property
     def spellings(self) -> Spellings:
@@ -85,13 +113,17 @@ class Column:
 
     def texts(self, *, has_signs: bool = False) -> list[str | None]:
         """Return the distinct texts, with None for those that mean "no value" among words."""
+        self.refuse_uncalculated()
         usual = MISSING - DASHES if has_signs or self.has_signs else MISSING
         missing = self.missing_spellings(usual)
         return [None if fold(text) in missing else text for text in self.spellings.texts]
 
     def numbers(self, usual_decimal: str | None = None) -> Floats:
         """Return floats, NaN where missing. ``usual_decimal`` settles what the file does not."""
+        self.refuse_uncalculated()
         values = self._plain_numbers
+        if values is None and usual_decimal != "," and self.choices:
+            raise self._may_be_choices()
         values = self._written_numbers(usual_decimal) if values is None else values
         values = values + 0.0  # a copy, in which -0.0 is 0.0
         for missing in self._missing_numbers():
@@ -103,6 +135,18 @@ class Column:
                 "Fix the cell, or pass {missing} if it means that there is no value.",
             )
         return values
+
+    def _may_be_choices(self) -> Refusal:
+        row = next(row for row, cell in enumerate(self.cells) if LISTED.fullmatch(cell))
+        if self.choices == "choices":
+            problem = "lists several choices, and is not a number."
+            return self.fault(row, problem, "If it is one, write it with a decimal point.")
+        return self.fault(
+            row,
+            "may be a number with a decimal comma, or a list of the options ticked.",
+            "Pass {comma} if it is a number{or_text}.",
+            comma=reading("decimal", "comma"),
+        )
 
     def _missing_numbers(self) -> list[float]:
         written = filter(None, map(parse_number, self.table.options.missing))
@@ -133,8 +177,15 @@ class Column:
             is_certain = any(mark in cell and not EITHER_WAY.fullmatch(cell) for cell in cells)
             if not is_certain or self.table.options.decimal not in (None, mark):
                 return None
+            if mark == "," and self.choices:
+                return None
             self._settle(mark)
         return values
+
+    @cached_property
+    def choices(self) -> Verdict | None:
+        """Whether cells such as ``1,3`` list the options ticked, or may do so."""
+        return judge_choices(self)
 
     def _settle(self, mark: str | None) -> None:
         self.decimal = mark
@@ -146,6 +197,8 @@ class Column:
         """Each distinct text that is not missing, by its code, read as a number."""
         missing = self.missing_spellings()
         parse = parse_number if self.table.separator else _parse_stored_number
+        if any(" day" in text and DURATION.fullmatch(text) for text in self.spellings.texts):
+            parse = parse_duration  # without days, 02:00:00 is a time of day
         return {
             code: _WORDS.get(key) or parse(text)
             for code, text in enumerate(self.spellings.texts)
@@ -254,6 +307,9 @@ class Column:
             return False
         if self._plain_numbers is not None:
             return True
+        if self.choices == "choices":
+            self.table.note(f"Read {quoted(self.name)} as categories: its cells list choices.")
+            return False
         numbers = [code for code, number in self._written.items() if number]
         units = set(self._tally("unit"))
         if len(units) > 3 or (units - {""} and len(units) > 1 and len(numbers) <= 10):
@@ -282,6 +338,7 @@ class Column:
             return list(spell(texts))
         labels: list[str | int | float | None]
         is_bare = all(number and not number.unit for number in self._written.values())
+        is_bare = is_bare and self.choices != "choices"
         if is_bare and any(fold(self.spellings.texts[c]) not in _WORDS for c in self._written):
             labels = [*self.number_labels()]
         else:

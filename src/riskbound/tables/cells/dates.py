@@ -22,7 +22,11 @@ _MONTH = (
     r"jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
 )
-_TIME = r"(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
+_TIME = (
+    r"(?P<hour>\d\d?)(?P<mark>:|\.(?<![3-9]\d\.)(?<!2[5-9]\.))(?P<minute>[0-5]\d)"
+    r"(?:(?P=mark)(?P<second>[0-5]\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
+)
+_TIME_ALONE = re.compile(rf"(?!\d+\.\d+$){_TIME}")  # 18.30 by itself is a number
 _DATE = re.compile(
     r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     r"(?:(?P<digits>\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}"
@@ -42,7 +46,14 @@ def _matches(column: Column, pattern: re.Pattern[str]) -> dict[int, re.Match[str
 
 def holds_dates(column: Column) -> bool:
     """Tell whether a column holds dates, even with some cells mistyped."""
-    return column.is_mostly([code for code, match in _date_matches(column).items() if match])
+    matches = _date_matches(column)
+    if not column.is_mostly([code for code, match in matches.items() if match]):
+        return False
+    if not all(_TIME_ALONE.fullmatch(match[0]) for match in matches.values() if match):
+        return True
+    # 18.00.00 is written like 18.01.24. A few of those that are no dates are slips.
+    n_wrong = min(len(wrong) for _, wrong in date_readings(column).values())
+    return 4 * n_wrong < len(matches)
 
 
 def holds_numbered_dates(column: Column) -> bool:
@@ -72,14 +83,19 @@ def has_zones(column: Column) -> bool:
 
 def holds_times(column: Column) -> bool:
     """Tell whether a column holds times of day, even with some cells mistyped."""
-    matches = _matches(column, re.compile(_TIME))
-    return column.is_mostly([code for code, match in matches.items() if match])
+    matches = _matches(column, _TIME_ALONE)
+    times = {code: match for code, match in matches.items() if match}
+    # Versions such as 1.10.12 never reach the late hours, or pad the early ones.
+    is_clock = any(
+        match["mark"] == ":" or match["half"] or match["hour"][1:] for match in times.values()
+    )
+    return is_clock and column.is_mostly(list(times))
 
 
 def read_times(column: Column) -> Floats:
     """Return times of day in hours, NaN where missing."""
     hours = np.full(len(column.spellings.texts), np.nan)
-    for code, match in _matches(column, re.compile(_TIME)).items():
+    for code, match in _matches(column, _TIME_ALONE).items():
         if match is None:
             raise column.fault(column.spellings.first_row(code), "is not a time.", _FIX)
         hours[code] = _hour(match) + int(match["minute"]) / 60 + float(match["second"] or 0) / 3600

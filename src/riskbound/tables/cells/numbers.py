@@ -24,6 +24,7 @@ _DIGITS = {".": _digits(".", ","), ",": _digits(",", ".")}
 _WITHOUT_THOUSANDS = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
 _TYPOGRAPHY = str.maketrans("\N{MINUS SIGN}\N{EN DASH}\N{RIGHT SINGLE QUOTATION MARK}", "--'")
 EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+DURATION = re.compile(r"(?:(-?\d{1,9}) days?,? \+?)?(\d\d?):([0-5]\d):([0-5]\d(?:\.\d+)?)")
 
 
 class Written(NamedTuple):
@@ -78,6 +79,19 @@ def parse_number(text: str) -> Written | None:
 
     written = Written(value("."), value(","), unit)
     return None if written.point is None and written.comma is None else written
+
+
+def parse_duration(text: str) -> Written | None:
+    """Read a duration as pandas and Python write it, in seconds.
+
+    >>> parse_duration("1 days 02:00:00").point, parse_duration("-1 day, 23:59:30.5").point
+    (93600.0, -29.5)
+    """
+    if not (match := DURATION.fullmatch(text)):
+        return None
+    days, hours, minutes, seconds = (Decimal(part or 0) for part in match.groups())
+    total = float(((days * 24 + hours) * 60 + minutes) * 60 + seconds)
+    return Written(total, total, "")
 
 
 def number_text(number: float) -> str:

@@ -15,6 +15,7 @@ MISSING = DASHES | {
 }
 # Among words these can be real classes: a severity of "none", a diagnosis of "unknown".
 MISSING_AMONG_NUMBERS = MISSING | {"none", "nil", "missing", "unknown", "undefined", "..", "n.d."}
+UNCALCULATED = "(uncalculated formula)"  # stands in a workbook's cell that has no result
 
 
 @dataclass(frozen=True)

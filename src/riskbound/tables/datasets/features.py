@@ -39,6 +39,7 @@ def read_features(table: Table, names: Sequence[str]) -> tuple[pd.DataFrame, dic
         "encoding": None if is_unicode else options.encoding,
         "missing": list(options.missing),
         "not_missing": list(options.not_missing),
+        "edition": options.edition,
     }
 
 

@@ -84,6 +84,7 @@ def _like_training_table(
     options = source.options if isinstance(source, Table) else replace(options, header=has_header)
     options = replace(
         options,
+        edition=schema.get("edition", 1),
         legacy_encoding=schema["encoding"] or options.legacy_encoding,
         missing=(*schema["missing"], *options.missing),
         not_missing=(*schema["not_missing"], *options.not_missing),

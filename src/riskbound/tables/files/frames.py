@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from riskbound._base.refusal import Refusal
-from riskbound.tables.files.grid import TEXT, Cells, Grid, as_decimals, trimmed
+from riskbound.tables.files.grid import Grid
 from riskbound.tables.files.layout import single_spaced, table_from_grid
 from riskbound.tables.files.read import read_table
+from riskbound.tables.files.series import series_cells
 from riskbound.tables.files.tidy import Ids
 from riskbound.tables.read_options import DEFAULT_OPTIONS, ReadOptions
 from riskbound.tables.table import Table
@@ -52,7 +53,7 @@ def as_table(
         if isinstance(column.dtype, pd.CategoricalDtype):
             grid.declared_text.add(name)
         held[name] = pd.api.types.infer_dtype(getattr(column.dtype, "categories", column))
-        grid.columns.append(_cells(column, held[name], options.trim))
+        grid.columns.append(series_cells(column, held[name], options.trim))
     return replace(table_from_grid(grid, "the frame", options), is_frame=True, held=held)
 
 
@@ -97,24 +98,3 @@ def _from_polars(column: Any) -> pd.Series:
     series = pd.Series(column.to_numpy(), copy=False)
     zone = getattr(dtype, "time_zone", None)
     return series.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else series
-
-
-def _cells(column: pd.Series, held: str, trim: bool) -> Cells:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        levels = pd.Series(column.cat.categories).astype(str).tolist()
-        return np.array(trimmed([*levels, ""], trim), TEXT)[np.asarray(column.cat.codes, np.intp)]
-    kind = column.dtype.kind
-    if kind == "m" or held == "timedelta":
-        return np.asarray(pd.to_timedelta(column).dt.total_seconds(), float)
-    if kind == "f":
-        values = np.asarray(column)
-        return as_decimals(values) if values.dtype == np.float32 else np.asarray(values, float)
-    if kind in "iu" and not column.hasnans:
-        return np.asarray(column)
-    if kind in "iu" or held in ("floating", "mixed-integer-float", "decimal"):
-        numbers: Cells = column.to_numpy(float, na_value=np.nan)
-        if not (np.abs(numbers) >= 2**53).any():  # else only text keeps each one apart
-            return numbers
-    is_mixed = kind in "iuO" and held != "string"
-    texts = column.astype(object).map(str, na_action="ignore") if is_mixed else column.astype(str)
-    return np.array(trimmed(texts.to_numpy(object, na_value="").tolist(), trim), TEXT)

@@ -1,7 +1,7 @@
 """Which rows of a grid are data: not the titles, the header, the empty rows or the totals."""
 
 import re
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,12 +10,13 @@ from riskbound._base.labels import fold
 from riskbound._base.refusal import Message, Refusal
 from riskbound._base.words import counted, listing, quoted
 from riskbound.tables.cells.numbers import parse_number
-from riskbound.tables.cells.spellings import DASHES, MISSING_AMONG_NUMBERS
+from riskbound.tables.cells.spellings import DASHES, MISSING_AMONG_NUMBERS, UNCALCULATED
 from riskbound.tables.files.grid import TEXT, Cells, Grid
 from riskbound.tables.read_options import READING, ReadOptions, reading
 from riskbound.tables.table import Table
 
 _ROWS_SEARCHED = 120
+_MOST_HEADINGS = 8
 _REMARK = re.compile(r"#|```|\(\d+ rows?\b|(sources?|notes?)\s*:|\x1a", re.IGNORECASE)
 _RULE = re.compile(r"[-=:+]{6,}")
 SUMMARY_WORD = re.compile(r"((grand )?totals?|sum(me)?|gesamt|average|mean|overall)\W*")
@@ -88,6 +89,9 @@ def _trim_to_data(
     keep[filled[-1] + 1 :] = False
 
     if n_filled[top:].max() > 1:  # in a lone column, an empty row is a missing value
+        lone = np.flatnonzero(n_filled == 1)
+        for column in grid.columns if lone.size and grid.separator else ():
+            n_filled[lone] -= (column[lone] != "") & (np.strings.strip(column[lone], ",;|") == "")
         if n_empty := int(np.sum(keep & (n_filled == 0))):
             grid.notes.append(f"Skipped {counted(n_empty, 'empty row')} in {name}.")
         keep &= n_filled > 0
@@ -133,6 +137,11 @@ class _Head:
             if sum(map(bool, map(parse_number, self.values[j][:20])))
             > 0.7 * len(self.values[j][:20])
         ]
+        self.categories = [
+            j
+            for j in set(self.used) - set(self.numeric)
+            if 1 < len(set(self.values[j])) <= len(self.values[j]) / 4
+        ]
 
     def n_names(self, index: int) -> int:
         """Count a row's distinct cells over the columns in use."""
@@ -149,6 +158,17 @@ class _Head:
         words = [cell for cell in cells if fold(cell) not in MISSING_AMONG_NUMBERS]
         return 2 * len(words) >= max(len(cells), 1) and not any(map(parse_number, words))
 
+    def is_heading(self, index: int, header: int) -> bool:
+        """Tell whether a row under the header says more about the columns, and is no data."""
+        row = self.rows[index]
+        if not self.numeric or row == self.rows[header] or not self.is_wordy(index):
+            return False
+        if len(self.numeric) > 1:
+            return sum(bool(row[j]) for j in self.numeric) > 1
+        # One word among numbers may be a slip, unless the row's categories are new as well.
+        is_new = [row[j] and row[j] not in self.values[j] for j in self.categories]
+        return bool(is_new) and all(is_new) and not _is_rule(row)
+
     def is_data(self, index: int) -> bool:
         """Tell whether a row is like the later ones, so that as a header it would be lost."""
         row = self.rows[index]
@@ -157,12 +177,7 @@ class _Head:
             return False
         if len(cells) > 2 and cells == [str(number) for number in range(len(cells))]:
             return False  # pandas numbers its columns so
-        categories = [
-            j
-            for j in set(self.used) - set(self.numeric)
-            if 4 * len(set(self.values[j])) <= len(self.values[j]) and len(set(self.values[j])) > 1
-        ]
-        return not categories or any(row[j] in self.values[j] for j in categories)
+        return not self.categories or any(row[j] in self.values[j] for j in self.categories)
 
 
 def _find_header(grid: Grid, filled: NDArray[np.intp], name: str, options: ReadOptions) -> int:
@@ -199,19 +214,35 @@ def _find_header(grid: Grid, filled: NDArray[np.intp], name: str, options: ReadO
             header=READING["header"],
             line=reading("header_line", line),
         )
-    below = next((index for index in head.rows if index > header), None)
-    if below and len(head.numeric) > 1 and head.is_wordy(below):
-        words = [head.rows[below][j] for j in head.numeric if head.rows[below][j]]
-        if len(words) > 1 and head.rows[below] != head.rows[header]:
-            line = int(grid.lines[below])
-            raise Refusal(
-                f"{name}, {grid.unit} {line} has words where the rows below have numbers: "
-                f"{listing(words, 5)}.",
-                "Pass {skip} if they are units, or {line} if they are the column names.",
-                skip=reading("skip_lines", (line,)),
-                line=reading("header_line", line),
-            )
+    _refuse_more_headings(grid, head, header, name)
     return header
+
+
+def _refuse_more_headings(grid: Grid, head: _Head, header: int, name: str) -> None:
+    """Refuse the rows of units, questions or codes under the names, with one fix for them all."""
+    below = [index for index in head.rows if index > header][:_MOST_HEADINGS]
+    extra = list(takewhile(lambda index: head.is_heading(index, header), below))
+    # Qualtrics ends its headings with a row of these, whatever the answers look like.
+    if coded := [index for index in below[:2] if head.rows[index][0].startswith('{"ImportId"')]:
+        extra = [index for index in below if index <= coded[0]]
+    if not extra:
+        return
+    lines = tuple(int(grid.lines[index]) for index in extra)
+    skip = reading("skip_lines", lines)
+    words = listing(filter(None, (head.rows[extra[0]][j] for j in head.numeric or head.used)), 5)
+    if coded or len(lines) > 1:
+        raise Refusal(
+            f"{name} has {counted(len(lines), f'more {grid.unit}')} of headings under the names "
+            f"on {grid.unit} {grid.lines[header]}, starting {words}.",
+            "Pass {skip}.",
+            skip=skip,
+        )
+    raise Refusal(
+        f"{name}, {grid.unit} {lines[0]} has words where the rows below have numbers: {words}.",
+        "Pass {skip} if they are units, or {line} if they are the column names.",
+        skip=skip,
+        line=reading("header_line", lines[0]),
+    )
 
 
 def _first_data_row(grid: Grid, filled: NDArray[np.intp]) -> int:
@@ -284,7 +315,7 @@ def _refuse_uneven_rows(
 def _is_totals_row(grid: Grid, rows: NDArray[np.intp]) -> bool:
     """Tell whether the last row sums up the others: it says so, or the arithmetic does."""
     last = grid.row(rows[-1])
-    numeric = [index for index, cell in enumerate(last) if parse_number(cell)]
+    numeric = [at for at, cell in enumerate(last) if cell == UNCALCULATED or parse_number(cell)]
     words = [index for index, cell in enumerate(last) if cell and index not in numeric]
     if not numeric or len(words) > 1:
         return False
@@ -294,13 +325,14 @@ def _is_totals_row(grid: Grid, rows: NDArray[np.intp]) -> bool:
             return False
         if len(rows) > 3 and SUMMARY_WORD.fullmatch(fold(column[rows[-2]])):  # a total, then a mean
             return _is_totals_row(grid, rows[:-1])
-        return fold(word).startswith(("total", "grand")) or any(
-            _sums_up(grid.columns[index][rows], or_mean=True) for index in numeric
-        )
+        if UNCALCULATED in last or fold(word).startswith(("total", "grand")):
+            return True
+        return any(_sums_up(grid.columns[index][rows], or_mean=True) for index in numeric)
     return (
         len(numeric) > 1
         and len(rows) > 10
         and not last[0]
+        and UNCALCULATED not in last
         and all(_sums_up(grid.columns[index][rows], or_mean=False) for index in numeric)
     )
 

@@ -8,10 +8,13 @@ from pathlib import Path
 
 from riskbound._base.refusal import Message
 from riskbound.tables.files import formats, source
+from riskbound.tables.files.arff import read_arff
 from riskbound.tables.files.delimited import read_delimited
 from riskbound.tables.files.grid import Grid
 from riskbound.tables.files.layout import table_from_grid
 from riskbound.tables.files.limits import check_size
+from riskbound.tables.files.parquet import read_parquet
+from riskbound.tables.files.stata import is_stata, read_stata
 from riskbound.tables.files.tidy import Ids, read_tidy
 from riskbound.tables.read_options import DEFAULT_OPTIONS, READING, ReadOptions
 from riskbound.tables.table import Table
@@ -22,7 +25,7 @@ _OLD_EXCEL_MAGIC = b"\xd0\xcf\x11\xe0"
 def read_table(
     path: Path | str, options: ReadOptions = DEFAULT_OPTIONS, *, ids: Ids | None = None
 ) -> Table:
-    """Read CSV or TSV, Excel, Parquet, JSON Lines or ARFF, compressed or not.
+    """Read CSV or TSV, Excel, Parquet, Stata, JSON Lines or ARFF, compressed or not.
 
     The format is told from the content, so the file's name does not matter.
 
@@ -56,9 +59,14 @@ def _read_grid(
     data: bytes, name: str, options: ReadOptions, path: Path | str = "-", ids: Ids | None = None
 ) -> Grid:
     if data.startswith((source.ZIP_MAGIC, _OLD_EXCEL_MAGIC)):
-        return formats.read_workbook(data, name, options)
+        from riskbound.tables.files.workbooks import read_workbook
+
+        return read_workbook(data, name, options)
     if data.startswith(b"PAR1\x15") or (data.startswith(b"PAR1") and data.endswith(b"PAR1")):
-        return formats.read_parquet(data, name, options.trim)
+        return read_parquet(data, name, options)
+    if is_stata(data):
+        return read_stata(data, name, options.trim)
+    source.refuse_other_formats(data, name)
     n_lines = data.count(b"\n") or data.count(b"\r")
     check_size(name, rows=n_lines - 1)
     encoding = source.find_encoding(data, name, options)
@@ -81,7 +89,7 @@ def _read_text(lines: Iterator[str], name: str, options: ReadOptions, n_lines: i
         grid = formats.grid_from_records(formats.json_document(lines, name), name, options.trim)
         return replace(grid, unit="record")
     if opening.lower().startswith("@relation"):
-        return formats.read_arff(lines, name, options.trim)
+        return read_arff(lines, name, options.trim)
     return read_delimited(lines, name, options, n_lines)
 
 

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import sys
 import zipfile
 import zlib
@@ -23,6 +24,19 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"\xfd7zXZ\x00": lzma.open,
     **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
+}
+# By their first bytes: what the file is, and how its own program writes a table that we read.
+_OTHER_FORMATS = {
+    rb"\$FL[23]@\(#\)|.{200,500}SPSSPORT": ("an SPSS file", "In SPSS, save it as CSV or Stata."),
+    rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB": ("a SAS file", "In SAS, export it as CSV."),
+    rb"(RD[ABX][23]\n)?X\n\0\0\0": ("an R data file", "In R, save the table with write.csv."),
+    rb"ARROW1\0|FEA1.{0,8}\0": ("an Arrow or Feather file", "Save it as Parquet or CSV."),
+    rb"\x80[\x02-\x05]": ("a pickle", "Save the table as Parquet or CSV, or pass it from Python."),
+    rb"\x93NUMPY": ("a NumPy file", "Save it as CSV, or pass the array from Python."),
+    rb"MATLAB \d\.\d MAT-file": ("a MATLAB file", "In MATLAB, save it with writetable."),
+    rb"\x89HDF": ("an HDF5 file", "Save the table as Parquet or CSV."),
+    rb"SQLite format 3\0": ("an SQLite database", "Export the table as CSV."),
+    rb"%PDF-\d": ("a PDF document", "Give the table itself, as CSV or Excel."),
 }
 _DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
@@ -103,6 +117,13 @@ def reopen(path: Path | str, data: bytes) -> IO[bytes]:
     return io.BytesIO(data)
 
 
+def refuse_other_formats(data: bytes, name: str) -> None:
+    """Name a format that is not read, which would otherwise look like a fault of encoding."""
+    for opening, (kind, fix) in _OTHER_FORMATS.items():
+        if re.match(opening, data, re.DOTALL):
+            raise Refusal(f"{name} is {kind}, which riskbound does not read. {fix}")
+
+
 def find_encoding(data: bytes, name: str, options: ReadOptions) -> str:
     """Return the encoding that the user gave, and otherwise the one that the bytes are in."""
     usual = ["utf-8", "utf-8-sig", "utf-16", options.legacy_encoding]
@@ -114,7 +135,7 @@ def find_encoding(data: bytes, name: str, options: ReadOptions) -> str:
     )
     if encoding is None:
         raise Refusal(
-            f"{name} is not an Excel or Parquet file, nor text in UTF-8, UTF-16 or "
+            f"{name} is not an Excel, Parquet or Stata file, nor text in UTF-8, UTF-16 or "
             f"{options.legacy_encoding}.",
             "Save it as CSV, or name its encoding with {encoding}.",
             **READING,
