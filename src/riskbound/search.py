@@ -355,6 +355,8 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
 
     def _design(self, n_rows: int, groups: Any, time: Any, seed: int) -> Design:
         options: dict[str, Any] = {}
+        if groups is not None:
+            options = {"name": getattr(groups, "name", None)}
         if isinstance(self.cv, TimeSeriesSplit):
             options = {"gap": self.cv.gap, "is_position": time is None}
             time = np.arange(1, n_rows + 1) if time is None else time

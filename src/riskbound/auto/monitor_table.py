@@ -27,6 +27,7 @@ from riskbound.metrics import MeanMetric, Outputs, metric_named
 from riskbound.metrics.metric import Stream, stored_scale
 from riskbound.models.columns import left_out_by
 from riskbound.sampling import Grouped
+from riskbound.sampling.pooled import GROUP_SIZE
 from riskbound.storage.folder import MODEL, RUN
 from riskbound.storage.run import Run, Trusted, load
 from riskbound.storage.run_files import load_certificate, read_run_file
@@ -250,7 +251,7 @@ def _choose(
     asked = [c for c in certificate.claims if not wanted or c.metric.lower() in wanted]
     claims, unwatched = [], {}
     for claim in (each for each in asked if each.subgroup is None):
-        if why := _obstacle(claim, loss, score):
+        if why := _obstacle(claim, loss, score, certificate):
             unwatched[name_claim(claim)] = why
         else:
             claims.append(claim)
@@ -267,12 +268,16 @@ def _choose(
     return claims, unwatched
 
 
-def _obstacle(claim: Claim, loss: str | None, score: str | None) -> str | None:
+def _obstacle(
+    claim: Claim, loss: str | None, score: str | None, certificate: Certificate
+) -> str | None:
     metric, (at_zero, at_one) = metric_named(claim.metric), stored_scale(claim.inputs)
     kind = "score" if at_zero > at_one else "loss"
     needs_column = f"it needs a column of each row's {kind}"
     if not metric.can_be_watched:
         return "it is no mean over rows"
+    if certificate.assumes(GROUP_SIZE):
+        return "it is pooled over rows, and the alarm counts each group once"
     if claim.is_vacuous or _bound(claim) == claim.limits[at_zero < at_one]:
         return "its bound rules nothing out"
     if loss is None and score is None:

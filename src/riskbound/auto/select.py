@@ -5,6 +5,8 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
+import pandas as pd
+
 from riskbound._base.labels import find_label
 from riskbound._base.refusal import Message, Option, Refusal
 from riskbound._base.remarks import LOG
@@ -139,9 +141,10 @@ def select(
         progress=progress,
     )
     LOG.info(f"Method: {recipe.name}. Candidates: {len(recipe.candidates)}.")
+    units = None if data.groups is None else pd.Series(data.groups, dtype=object, name=groups)
     with quiet_candidates():
         search._fit(
-            data.X, data.y, {}, dropped=data.dropped, groups=data.groups, by=data.by, time=data.time
+            data.X, data.y, {}, dropped=data.dropped, groups=units, by=data.by, time=data.time
         )
     names = list(recipe.candidates)
     named = [entry | {"name": names[entry["index"]]} for entry in search.summary_["leaderboard"]]

@@ -88,6 +88,8 @@ from riskbound.bounds.pac_bayes import pac_bayes_sampled_lower as pac_bayes_samp
 from riskbound.bounds.pac_bayes import pac_bayes_sampled_upper as pac_bayes_sampled_upper
 from riskbound.bounds.period import period_lower as period_lower
 from riskbound.bounds.period import period_upper as period_upper
+from riskbound.bounds.pooled import pooled_lower as pooled_lower
+from riskbound.bounds.pooled import pooled_upper as pooled_upper
 from riskbound.bounds.privacy import dwork_bernstein_upper as dwork_bernstein_upper
 from riskbound.bounds.privacy import dwork_binomial_upper as dwork_binomial_upper
 from riskbound.bounds.privacy import dwork_budget as dwork_budget

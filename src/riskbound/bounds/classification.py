@@ -16,7 +16,7 @@ from riskbound.bounds.kl import kl_lower
 from riskbound.bounds.registry import find_theorem, register
 from riskbound.bounds.rounding import bisect, one_minus, round_down, round_up
 
-_MEAN_THEOREMS = ("binomial", "gaffke", "kl", "anytime", "period")
+_MEAN_THEOREMS = ("binomial", "gaffke", "kl", "anytime", "period", "pooled")
 # Past these, SciPy's binomial tail is not relied on, and the AUC has the kl bound.
 _DEEPEST_TAIL, _MOST_PAIRS = 200.0, 10**7
 

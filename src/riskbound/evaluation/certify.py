@@ -32,6 +32,8 @@ def certify(
     labels: Sequence[Any] | None = None,
     cap: Cap = None,
     groups: ArrayLike | None = None,
+    per: Literal["group", "row"] | None = None,
+    max_group_size: int | None = None,
     time: ArrayLike | None = None,
     by: Any = None,
     levels: Mapping[str, Sequence[Any]] | None = None,
@@ -64,6 +66,10 @@ def certify(
         For the capped metrics. Choose it without looking at these rows.
     groups : array of shape (n_rows,), optional
         The independent unit that each row belongs to, such as the patient.
+    per : {"group", "row"}, optional
+        With ``groups``, what counts once: each patient, by default, or each of their lesions.
+    max_group_size : int
+        For ``per="row"``: the most rows that any possible group has, not only those seen.
     time : array of shape (n_rows,), optional
         When each row came, as dates or numbers. The claims are then averages over that period,
         and need no independence.
@@ -108,6 +114,8 @@ def certify(
     design = make_design(
         len(outputs.truth),
         groups=groups,
+        per=per,
+        max_group_size=max_group_size,
         time=time,
         seed=random_state,
         bound=bound,
@@ -126,6 +134,8 @@ def certify_losses(
     tasks: ArrayLike | None = None,
     shares: Mapping[Any, float] | None = None,
     groups: ArrayLike | None = None,
+    per: Literal["group", "row"] | None = None,
+    max_group_size: int | None = None,
     time: ArrayLike | None = None,
     by: Any = None,
     levels: Mapping[str, Sequence[Any]] | None = None,
@@ -152,7 +162,8 @@ def certify_losses(
         Each row's task. The claim is then about the mean of the tasks' own means.
     shares : dict of task to float, optional
         The tasks' weights, if they are not equal.
-    groups, time, by, levels, confidence_level, two_sided, anytime, bound, random_state
+    groups, per, max_group_size, time, by, levels
+    confidence_level, two_sided, anytime, bound, random_state
         As for :func:`certify`.
 
     Examples
@@ -189,6 +200,8 @@ def certify_losses(
         tasks=tasks,
         shares=shares,
         groups=groups,
+        per=per,
+        max_group_size=max_group_size,
         time=time,
         seed=random_state,
         bound=bound,

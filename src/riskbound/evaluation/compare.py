@@ -17,6 +17,7 @@ from riskbound.evaluation.comparison import Comparison, name_pair
 from riskbound.evaluation.joint import Findings, claim_one
 from riskbound.evaluation.pairing import match_items
 from riskbound.evaluation.question import Question
+from riskbound.evaluation.weighting import measure_pooled
 from riskbound.metrics import Outputs
 from riskbound.metrics.given import DIFFERENCE, LOSS_DIFFERENCE
 from riskbound.metrics.ranges import rescale
@@ -38,6 +39,8 @@ def compare(
     score_range: tuple[float, float] | None = None,
     higher_is_better: bool = True,
     groups: Any = None,
+    per: Literal["group", "row"] | None = None,
+    max_group_size: int | None = None,
     tasks: Any = None,
     shares: Mapping[Any, float] | None = None,
     confidence_level: float = 0.95,
@@ -58,6 +61,8 @@ def compare(
     groups : array of shape (n_items,), optional
         The independent unit that each item belongs to, such as the passage that it asks about. It
         is in the first model's order or, like the scores, keyed by id.
+    per, max_group_size : optional
+        As in :func:`certify`.
     tasks : array of shape (n_items,), optional
         Each item's task, given as ``groups`` is. A model's mean is then that of its tasks' means.
     shares : dict of task to float, optional
@@ -88,20 +93,27 @@ def compare(
     pairs, span = list(combinations(unit, 2)), limits[1] - limits[0]
     n_levels = int(np.clip(_LEVELS_IN_ALL // len(pairs), _FEWEST_LEVELS, MAX_LEVELS))
     design = make_design(
-        n_rows, **sampled, shares=shares, bound=bound, anytime=bool(anytime), n_levels=n_levels
+        n_rows,
+        **sampled,
+        per=per,
+        max_group_size=max_group_size,
+        shares=shares,
+        bound=bound,
+        anytime=bool(anytime),
+        n_levels=n_levels,
     )
     metric = replace(DIFFERENCE if higher_is_better else LOSS_DIFFERENCE, limits=(-span, span))
     question = Question(metrics=[metric], confidence_level=confidence_level, two_sided=True)
-    share, claims = question.budget.split(len(pairs)), []
+    share, claims, pooled = question.budget.split(len(pairs)), [], []
     for a, b in pairs:
         gaps, pair = (
             Outputs(None, (1 + (unit[a] - unit[b])) / 2),
             replace(metric, about=name_pair(a, b)),
         )
         claims.append(claim_one(pair, gaps, None, design, slice(None), share, two_sided=True))
-    certificate = Findings(
-        claims, [in_range("score" if higher_is_better else "loss", limits)]
-    ).certificate(
+        pooled.append(measure_pooled(pair, gaps, None, design, slice(None)))
+    found = Findings(claims, [in_range("score" if higher_is_better else "loss", limits)])
+    certificate = found.with_pooled(pooled, design).certificate(
         question,
         design,
         list(values.values()),

@@ -81,6 +81,10 @@ class Comparison:
             inputs={**claim.inputs, "scale": [-end for end in claim.inputs["scale"]]},
         )
 
+    def claim_about(self, first: str, second: str) -> Claim:
+        """Return the stored claim about two models: the one given first, less the other."""
+        return self._claims.get((first, second)) or self._claims[second, first]
+
     @property
     def headline(self) -> str:
         """The verdict, in a sentence."""
@@ -122,7 +126,7 @@ class Comparison:
 
     def __str__(self) -> str:
         certificate, (leader, runner_up, *_) = self.certificate, self.means
-        gap = describe_claim(self.difference(leader, runner_up), certificate.unit)
+        gap = describe_claim(self.claim_about(leader, runner_up), certificate.unit)
         lines = [*align(self.table, right={1}), gap[0].upper() + gap[1:].removesuffix(".") + "."]
         if len(certificate.claims) > 1:
             budget = format_chance(1 - certificate.confidence_level)

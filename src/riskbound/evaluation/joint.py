@@ -29,11 +29,20 @@ from riskbound.evaluation.measured import (
     measure_errors,
 )
 from riskbound.evaluation.question import Question
-from riskbound.evaluation.subgroups import find_subgroups, subgroup_columns
+from riskbound.evaluation.subgroups import LEFT_OUT, find_subgroups, subgroup_columns
+from riskbound.evaluation.weighting import (
+    PER,
+    POOLED,
+    describe_draws,
+    describe_pooled,
+    differing,
+    measure_pooled,
+    name_scope,
+)
 from riskbound.metrics import Metric, Outputs, name_metrics
 from riskbound.metrics.capped import Capped
 from riskbound.metrics.given import Loss
-from riskbound.sampling import Design
+from riskbound.sampling import Design, Grouped
 
 MAX_CLAIMS = 50_000
 # A bound further than this from its estimate, as a share of the range, is marked uninformative.
@@ -56,8 +65,23 @@ class Findings:
             self,
             notes=[*self.notes, describe_figures(figures, design)],
             cautions=[*self.cautions, *cap_cautions(figures, self.claims)],
-            measured=figures,
+            measured={**self.measured, **figures},
         )
+
+    def with_pooled(self, pooled: Sequence[float | None], design: Design) -> Self:
+        """Add each claim's figure pooled over rows, where it differs from the mean over groups."""
+        figures = differing(self.claims, pooled)
+        notes, cautions = describe_pooled(self.claims, figures, design)
+        return replace(
+            self,
+            notes=[*self.notes, *notes],
+            cautions=[*self.cautions, *cautions],
+            measured={**self.measured, POOLED: figures} if figures else self.measured,
+        )
+
+    def scope(self, design: Design) -> str:
+        """Name the rows that the claims are about, and how they are weighted."""
+        return name_scope(self.claims, self.measured.get(POOLED, {}), design)
 
     def certificate(
         self,
@@ -76,13 +100,14 @@ class Findings:
             seed=design.seed,
             data=[*data, design.column, by],
             confidence_level=question.confidence_level,
-            scope=design.scope,
+            scope=self.scope(design),
             assumptions=[*design.assumptions, unseen, stopping, *self.assumptions],
             notes=self.notes,
             cautions=self.cautions,
             **{"method": "fixed model", "subject": "the model that gave these outputs", **terms},
         )
-        return certificate.amended(provenance={MEASURED: self.measured} if self.measured else {})
+        facts = {MEASURED: self.measured, PER: isinstance(design, Grouped) and design.per}
+        return certificate.amended(provenance={key: each for key, each in facts.items() if each})
 
 
 def check_design(metrics: Sequence[Metric], design: Design) -> None:
@@ -130,20 +155,19 @@ def claim_all(
             f"That would be {n_claims:,} claims, and the limit is {MAX_CLAIMS:,}. Ask for fewer "
             "metrics, classes or subgroups."
         )
-    claims = []
+    claims, pooled = [], []
     for name, rows, share in subgroups.populations:
         for metric, own in zip(metrics, targets, strict=True):
             budget = question.budget.share(share).split(len(metrics) * len(own))
             for target in own:
                 claim = claim_one(metric, outputs, target, design, rows, budget, question.two_sided)
                 claims.append(replace(claim, subgroup=name))
+                pooled.append(measure_pooled(metric, outputs, target, design, rows))
     assumptions += [in_range(each.name, each.range) for each in metrics if isinstance(each, Loss)]
-    if design.is_grouped and (drawn := dict.fromkeys(m.name for m in metrics if m.draws_rows)):
-        notes.append(
-            f"For {' and '.join(drawn)}, one row was drawn from each group, so the claim is about "
-            "one random row from each new group."
-        )
+    notes += describe_draws(metrics, design)
     found = Findings(claims, [*assumptions, *subgroups.assumptions], [*notes, *subgroups.notes])
+    found = replace(found, measured={LEFT_OUT: subgroups.left_out} if subgroups.left_out else {})
+    found = found.with_pooled(pooled, design)
     if (measure := measure or _error_measure(metrics, outputs, design)) is None:
         return found
     figures = measure(slice(None), design)

@@ -13,7 +13,7 @@ from riskbound.certificate.view import name_claim
 from riskbound.metrics import Metric, metric_named
 from riskbound.metrics.capped import Capped
 from riskbound.metrics.given import Values
-from riskbound.sampling import Design
+from riskbound.sampling import Design, PooledGroups
 
 MEASURED = "measured"  # the key in a certificate's provenance
 Figures: TypeAlias = dict[str, Any]  # plain JSON; None stands for what is undefined or overflows
@@ -38,7 +38,7 @@ def measure_errors(metrics: Sequence[Metric], parts: Sequence[Residuals]) -> Fig
     """Return the plain figures, averaged as a claim is: over each part's units, then over parts."""
 
     def mean(of: Callable[[Residuals], Any]) -> np.float64:
-        return np.float64(np.mean([part.design.means(of(part)).mean() for part in parts]))
+        return np.float64(np.mean([part.design.average(of(part)) for part in parts]))
 
     def share_capped(metric: Capped) -> float:
         return float(mean(lambda part: part.errors**metric.power > metric.cap))
@@ -76,7 +76,8 @@ def describe_figures(figures: Figures, design: Design) -> str:
         format_number(share, "percent") + (f" for {name}" if len(shares) > 1 else "")
         for name, share in shares.items()
     )
-    weights = f", with each {design.unit} counting once" if design.is_grouped else ""
+    counts_once = design.is_grouped and not isinstance(design, PooledGroups)
+    weights = f", with each {design.unit} counting once" if counts_once else ""
     return (
         f"Measured on the tested rows without the cap{weights}, and not guaranteed: {plain}. The "
         f"share of rows above the cap was {capped}."

@@ -14,6 +14,7 @@ from riskbound.certificate.assumptions import ONE_LEVEL
 from riskbound.sampling import Design
 
 MAX_SUBGROUPS = 1000
+LEFT_OUT = "subgroups_left_out"  # the key among what a certificate measured
 
 
 def subgroup_columns(by: Any, n_rows: int) -> dict[str, Vector]:
@@ -46,6 +47,7 @@ class Subgroups:
     populations: list[Population]
     notes: list[str] = field(default_factory=list)
     assumptions: list[Assumption] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)  # a few that have rows, but no claim
 
 
 def find_subgroups(columns: Mapping[str, Vector], levels: Any, design: Design) -> Subgroups:
@@ -77,6 +79,7 @@ def find_subgroups(columns: Mapping[str, Vector], levels: Any, design: Design) -
             Population(f"{name}={level}", rows_of.pop(level, order[:0]), share) for level in wanted
         ]
         if rows_of:
+            found.left_out += [f"{name}={level}" for level in [*rows_of][:6]]
             found.notes.append(
                 f"{sum(map(len, rows_of.values())):,} rows have a level of {name} that was not "
                 f"declared ({list_some(rows_of)}). They count in the overall claims only."

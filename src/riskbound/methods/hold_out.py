@@ -87,7 +87,7 @@ class HoldOut(MeasuringMethod):
             notes=found.notes,
             cautions=found.cautions,
             measured=found.measured,
-            scope=tested.scope,
+            scope=found.scope(tested),
             attributes={"test_indices_": test, "train_indices_": learn},
         )
 

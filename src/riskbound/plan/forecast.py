@@ -102,6 +102,10 @@ def _variance(theorem: str, inputs: Mapping[str, Any], n: int) -> float:
     if "classes" in inputs:
         each = [_variance(c["theorem"], c["inputs"], c["n"]) for c in inputs["classes"] if c["n"]]
         return sum(each) / len(inputs["classes"]) ** 2
+    if "sizes" in inputs:
+        values, counts, sizes = (np.asarray(inputs[key]) for key in ("values", "counts", "sizes"))
+        gaps = sizes * (values - np.average(values, weights=counts * sizes))
+        return float(counts @ gaps**2 / float(counts @ sizes) ** 2)
     if "counts" in inputs:
         return float(np.cov(inputs["values"], fweights=inputs["counts"], ddof=0)) / n
     mean = inputs["n_errors"] / n if "n_errors" in inputs else inputs.get("auc", inputs.get("mean"))

@@ -1,12 +1,17 @@
 """Release gates: requirements such as ``recall>=0.9``, judged on the guaranteed side."""
 
+import math
 import re
 from dataclasses import dataclass
 
+from riskbound._base.formatting import format_number
 from riskbound._base.refusal import Option, Refusal
 from riskbound._base.words import list_some
 from riskbound.certificate import Certificate, Claim
 from riskbound.certificate.view import format_bound, format_value, name_claim
+from riskbound.evaluation.measured import MEASURED
+from riskbound.evaluation.subgroups import LEFT_OUT
+from riskbound.evaluation.weighting import PER, POOLED, disagrees
 from riskbound.metrics import metric_named
 from riskbound.plan.forecast import forecast_size
 from riskbound.plan.power import MAX_ROWS
@@ -40,6 +45,7 @@ class Requirement:
     is_floor: bool
     target: float
     is_percentage: bool = False
+    is_strict: bool = False
 
     @classmethod
     def parse(cls, text: str) -> "Requirement":
@@ -57,19 +63,28 @@ class Requirement:
             )
         target = float(match["number"]) / (100 if match["percent"] else 1)
         metric, is_floor = match["metric"].lower(), match["sign"][0] in ">≥"
-        return cls(
-            text, metric, match["of"], match["subgroup"], is_floor, target, bool(match["percent"])
-        )
+        form = bool(match["percent"]), match["sign"] in ("<", ">")
+        return cls(text, metric, match["of"], match["subgroup"], is_floor, target, *form)
 
     def judge(self, certificate: Certificate) -> list[Verdict]:
         """Judge each claim that this is about: every class's, unless it names one."""
         claims = self._claims(certificate)
-        low, high = claims[0].limits
-        if (
-            self.is_percentage
-            and (low, high) != (0, 1)
-            and metric_named(self.metric).needs != "probabilities"
-        ):
+        self._check_target(claims[0])
+        if self.subgroup == "*":
+            self._check_every_subgroup(claims, certificate)
+        for claim in claims:
+            self._check_quantity(claim, certificate)
+        return [self._verdict(claim, certificate.unit) for claim in claims]
+
+    def _check_target(self, claim: Claim) -> None:
+        """Refuse a target on the wrong side, or in other units than the claim's."""
+        (low, high), metric = claim.limits, metric_named(self.metric)
+        if self.is_percentage and (metric.task == "regression" or metric.is_capped(claim.of)):
+            raise Refusal(
+                f"{self.text!r} is ambiguous: {self.metric} is not a share. Write the target in "
+                "its own units, without %."
+            )
+        if self.is_percentage and (low, high) != (0, 1) and metric.needs != "probabilities":
             raise Refusal(
                 f"{self.text!r} is ambiguous: {self.metric} lies between {low:g} and {high:g}, not "
                 "0 and 1. Write the target in those units, without %."
@@ -79,14 +94,67 @@ class Requirement:
                 f"{self.text!r} cannot be meant: {self.metric} lies between {low:g} and {high:g}."
                 + " For a percentage, add %." * ((low, high) == (0, 1))
             )
-        if claims[0].side == ("upper" if self.is_floor else "lower"):
+        if claim.side == ("upper" if self.is_floor else "lower"):
             bounded, sign = ("above", "<=") if self.is_floor else ("below", ">=")
             raise Refusal(
                 f"{self.text!r} points the wrong way: {self.metric} is bounded from {bounded}.",
                 "Use {sign}, or add {two_sided} if you do mean it.",
                 sign=sign,
             )
-        return [self._verdict(claim, certificate.unit) for claim in claims]
+        if self.target == (low if self.is_floor else high) and not self.is_strict:
+            raise Refusal(
+                f"{self.text!r} is true of any model: {self.metric} lies between {low:g} and "
+                f"{high:g}." + " For a percentage, add %." * (self.target == 1)
+            )
+        # A floor of 0.9% or of 0.9 in 100 is met by almost any model, and is meant as 90%.
+        is_tiny = self.target <= 0.01 if self.is_percentage else self.target < 1 <= high / 10
+        is_far_below = claim.estimate is not None and 0 < 5 * self.target < claim.estimate
+        if self.is_floor and is_tiny and is_far_below and low >= 0:
+            meant = f"{1e4 * self.target:g}%" if self.is_percentage else f"{high * self.target:g}"
+            raise Refusal(
+                f"{self.text!r} asks for next to nothing: {self.metric} lies between {low:g} and "
+                f"{high:g}. Do you mean {meant}?"
+            )
+
+    def _check_every_subgroup(self, claims: list[Claim], certificate: Certificate) -> None:
+        if not any(claim.subgroup for claim in claims):
+            raise Refusal(f"{self.text!r} names every subgroup, but there is none.", "Give {by}.")
+        if left_out := certificate.provenance.get(MEASURED, {}).get(LEFT_OUT):
+            raise Refusal(
+                f"{self.text!r} names every subgroup, but {list_some(left_out)} has no claim.",
+                "Add it to {levels}.",
+            )
+
+    def _check_quantity(self, claim: Claim, certificate: Certificate) -> None:
+        """Ask, where the requirement may be about a figure that the claim is far from."""
+        measured = certificate.provenance.get(MEASURED, {})
+        pooled = {} if PER in certificate.provenance else measured.get(POOLED, {})
+        if claim.estimate is not None and disagrees(claim, pooled):
+            both = claim.estimate, pooled[name_claim(claim)]
+            if any(map(self._is_met, both)):
+                by_group, by_row = (format_value(claim, each) for each in both)
+                raise Refusal(
+                    f"{self.text!r} could mean two things: {name_claim(claim)} measured {by_group} "
+                    f"with each group counting once, and {by_row} pooled over rows.",
+                    "Pass {group}; or {row}, with {max_group_size}, the most rows that any "
+                    "possible group has.",
+                    group=Option("per", "group"),
+                    row=Option("per", "row"),
+                )
+        plain = measured.get("subgroups", {}).get(claim.subgroup, measured).get("mean", 0)
+        is_uncapped = self.of is None and "mean" in measured and not self.is_floor
+        if is_uncapped and self._is_met(claim.upper) and (plain is None or plain > self.target):
+            raise Refusal(
+                f"{self.text!r} holds only under the cap: without it, the mean measured "
+                f"{format_number(math.inf if plain is None else plain)}.",
+                "Choose a higher {cap}; or, if you mean the capped loss, write {rule}.",
+                rule=repr(f"{self.metric}({claim.of}){self.text[len(self.metric) :]}"),
+            )
+
+    def _is_met(self, value: float) -> bool:
+        if value == self.target:
+            return not self.is_strict
+        return (value > self.target) == self.is_floor
 
     def _claims(self, certificate: Certificate) -> list[Claim]:
         claims = [claim for claim in certificate.claims if claim.metric == self.metric]
@@ -114,7 +182,7 @@ class Requirement:
         return claims
 
     def _verdict(self, claim: Claim, unit: str) -> Verdict:
-        passed = claim.lower >= self.target if self.is_floor else claim.upper <= self.target
+        passed = self._is_met(claim.lower if self.is_floor else claim.upper)
         finding = "has no guarantee" if claim.is_vacuous else f"is {format_bound(claim)}"
         opening = f"{'PASS' if passed else 'FAIL'} {self.text}: {name_claim(claim)} {finding}."
         size, advice = (None, "") if passed else self._advice(claim, unit)

@@ -51,10 +51,10 @@ def _by_quantity(claims: Sequence[Claim]) -> dict[str, list[Claim]]:
 
 
 def comparison_section(comparison: Comparison) -> dict[str, Any]:
-    """Plot the ranks, and the leader's margin over each other model."""
+    """Plot the ranks, and the difference between the leader and each other model."""
     leader, *others = comparison.means
-    margins = [comparison.difference(leader, other) for other in others[:MOST_PLOTTED]]
-    chart = charts.intervals(margins, others[:MOST_PLOTTED])
+    margins = [comparison.claim_about(leader, other) for other in others[:MOST_PLOTTED]]
+    chart = charts.intervals(margins, [str(claim.of) for claim in margins])
     low, high = chart.limits
     chart = replace(
         chart,

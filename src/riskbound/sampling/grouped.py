@@ -1,6 +1,7 @@
 """Rows in independent groups, such as the visits of each patient."""
 
 import hashlib
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -9,12 +10,29 @@ import numpy as np
 
 from riskbound._base.assumption import Assumption
 from riskbound._base.inputs import Codes, Floats, Rows, Subset, Vector, as_column, factorise
+from riskbound._base.words import quoted
 from riskbound.sampling.design import Design
+
+_NOUN = re.compile(
+    "(account|animal|article|author|case|client|clinic|cluster|conversation|customer|device|document"
+    "|group|hospital|household|image|item|participant|passage|patient|person|problem|prompt|question"
+    "|respondent|scan|school|session|site|slide|speaker|store|student|subject|task|user|video|visit)"
+    r"s?[\W_]*(id|no|nr|num|number|name|code|key)?",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Grouped(Design):
-    """Each group is a unit, and counts once whatever its size."""
+    """Each group is a unit, and counts once whatever its size.
+
+    Attributes
+    ----------
+    name : str, optional
+        That of the caller's column, for the headline.
+    per : str, optional
+        What the caller said that a mean is over, if they said.
+    """
 
     unit, option = "group", "groups"
     assumption = Assumption.define(
@@ -26,14 +44,34 @@ class Grouped(Design):
     )
 
     groups: Vector
+    name: object = None
+    per: str | None = None
 
     @classmethod
     def of(cls, groups: Any, *, n_rows: int, **options: Any) -> Self:
         """Check the caller's column of groups."""
+        options.setdefault("name", getattr(groups, "name", None))
         return cls(groups=as_column(groups, "groups", n_rows), n_rows=n_rows, **options)
 
     def take(self, rows: Rows) -> Self:
         return replace(self, groups=self.groups[rows], n_rows=len(rows))
+
+    @property
+    def plural(self) -> str:
+        """What to call the groups: "patients", if their column is patient_id."""
+        if not isinstance(self.name, str):
+            return "groups"
+        noun = _NOUN.fullmatch(self.name.strip())
+        return f"{noun[1].lower()}s" if noun else f"{quoted(self.name)} groups"
+
+    @property
+    def weighting(self) -> str:
+        """How much each group counts, in a few words."""
+        return f"mean over {self.plural}"
+
+    @property
+    def scope(self) -> str:
+        return f"on new {self.plural} ({self.weighting})"
 
     @property
     def column(self) -> Vector:
@@ -60,9 +98,13 @@ class Grouped(Design):
         units = self.units[rows]
         ordered = np.lexsort([*(column[rows] for column in columns), units])
         sizes = np.bincount(units, minlength=len(self._lots))
-        places = np.cumsum(sizes) - sizes + self._lots % np.maximum(sizes, 1)
-        drawn: Rows = ordered[places[sizes > 0]]
+        places = self._places(sizes)
+        drawn: Rows = ordered[(np.cumsum(sizes) - sizes + places)[places < sizes]]
         return drawn if isinstance(rows, slice) else rows[drawn]
+
+    def _places(self, sizes: Codes) -> Codes:
+        """Return which of its rows each group gives. Past its last row, it gives none."""
+        return self._lots % np.maximum(sizes, 1)
 
     @cached_property
     def _factors(self) -> tuple[list[Any], Codes]:

@@ -63,7 +63,7 @@ class Stratified(Design):
     def scope(self) -> str:
         shares = self._strata[0]
         how = "weighted equally" if np.ptp(shares) == 0 else "in set shares"
-        return f"{super().scope} of {counted(len(shares), 'task')} {how}"
+        return f"on new {self.unit}s of {counted(len(shares), 'task')} {how}"
 
     @property
     def column(self) -> Vector:

@@ -1,0 +1,127 @@
+"""A bound on a mean over rows, where the rows come in independent groups of unequal size."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from riskbound._base.inputs import Floats
+from riskbound._base.refusal import Refusal
+from riskbound.bounds.budget import Delta
+from riskbound.bounds.checks import check_count, check_losses, check_whole
+from riskbound.bounds.gaffke import MAX_LEVELS, check_tally, tallied_lower, tallied_mean, tally
+from riskbound.bounds.registry import find_theorem, register
+
+_BASES = ("gaffke", "kl", "anytime")
+_TOLERANCE = 1e-12
+
+
+def pooled_upper(
+    means: ArrayLike, sizes: ArrayLike, max_size: int, *, delta: Delta, base: str = "gaffke"
+) -> float:
+    """Bound the expected loss of a row, from independent groups whose rows may be related.
+
+    The quantity is ``R = E[size * mean] / E[size]``: the long-run mean over all the rows of new
+    groups, in which a large group counts for more.
+
+    Parameters
+    ----------
+    means, sizes : array of shape (n_groups,)
+        Each group's mean loss in [0, 1], and its number of rows.
+    max_size : int
+        The most rows that any possible group has. Without one there is no bound, since an unseen
+        group could outweigh all the rest.
+    base : {"gaffke", "kl", "anytime"}
+        The bound on a mean of independent values. With the last, this too holds at every look.
+
+    Notes
+    -----
+    For a trial value ``r``, give each group ``z(r) = r + w (mean - r)``, with
+    ``w = size / max_size``. These are independent, lie in [0, 1], and at ``r = R`` have the
+    expectation ``R``. Reject ``r`` if the base bound on the ``z(r)`` is at most ``r``: this rejects
+    ``R`` with probability at most ``delta``. The result is a rejected value, or 1. So it is enough
+    that every value above a rejected one is rejected too:
+
+    - Gaffke's bound less ``r`` is a quantile of an average of the ``w (mean - r)`` and ``1 - r``,
+      all of which fall as ``r`` rises.
+    - The anytime bound's factors are ``1 + f w (r - mean) / (1 - r)``, which rise with ``r``.
+    - For the average ``z < r`` and the average ``w``, ``kl(z, r)`` has the slope
+      ``(r - z) / (r (1 - r)) - (1 - w) (ln(r / z) + ln((1 - z) / (1 - r)))``. That is not
+      negative, by ``ln x <= x - 1`` and ``1 - w <= min(1, z / r)``.
+
+    Where every group has ``max_size`` rows, it is the base bound on their means.
+
+    Examples
+    --------
+    >>> round(pooled_upper([0] * 90 + [0.5] * 10, [1] * 90 + [10] * 10, 10, delta=0.05), 3)
+    0.374
+    """
+    inputs = tally_by_size(means, sizes)
+    return _upper(**inputs, max_size=max_size, base=base, n_samples=np.size(means), delta=delta)
+
+
+def pooled_lower(
+    means: ArrayLike, sizes: ArrayLike, max_size: int, *, delta: Delta, base: str = "gaffke"
+) -> float:
+    """Bound the expected loss of a row from below; the mirror of :func:`pooled_upper`."""
+    inputs = tally_by_size(means, sizes)
+    return _lower(**inputs, max_size=max_size, base=base, n_samples=np.size(means), delta=delta)
+
+
+def tally_by_size(means: ArrayLike, sizes: ArrayLike, n_levels: int = MAX_LEVELS) -> dict[str, Any]:
+    """Join a :func:`tally` of the means for each size of group, with that size in ``sizes``."""
+    means, sizes = check_losses(means), check_count("sizes", sizes, 1)
+    if means.shape != sizes.shape:
+        raise Refusal("There must be one size for each mean.")
+    inputs: dict[str, Any] = {"values": [], "floors": [], "counts": [], "sizes": []}
+    for size in np.unique(sizes).tolist():
+        part = tally(means[sizes == size], n_levels)
+        part = {"floors": part["values"], "sizes": [int(size)] * len(part["values"]), **part}
+        for name, listed in inputs.items():
+            listed += part[name]
+    if inputs["floors"] == inputs["values"]:
+        del inputs["floors"]
+    return inputs
+
+
+def _upper(
+    values: ArrayLike,
+    counts: ArrayLike,
+    sizes: ArrayLike,
+    floors: Any = None,
+    *,
+    max_size: int,
+    base: str,
+    n_samples: int,
+    delta: Delta,
+) -> float:
+    from scipy import optimize  # slow to import, and few claims need it
+
+    means, repeats = check_tally(values, counts, n_samples)
+    weights: Floats = check_count("sizes", sizes, 1) / check_whole("max_size", max_size)
+    if base not in _BASES or weights.shape != means.shape or weights.max() > 1:
+        raise Refusal(f"Each mean needs a size of at most max_size, and a base among {_BASES}.")
+    if floors is not None and np.any(check_losses(floors) > means):
+        raise Refusal("No bin's floor may exceed its value.")
+
+    def excess(r: float) -> float:
+        z = np.clip(r + weights * (means - r), 0, 1)
+        tallied: dict[str, Any] = {"values": z, "counts": repeats}
+        inputs = {"mean": tallied_mean(**tallied)} if base == "kl" else tallied
+        return find_theorem(base).upper(**inputs, n_samples=n_samples, delta=delta) - r
+
+    if excess(1.0) >= 0:
+        return 1.0
+    root, step = optimize.brentq(excess, 0, 1, xtol=_TOLERANCE), 4 * _TOLERANCE
+    while root + step < 1 and excess(root + step) >= 0:
+        step *= 4
+    return float(min(root + step, 1.0))
+
+
+def _estimate(counts: ArrayLike, sizes: ArrayLike, **inputs: Any) -> float:
+    return tallied_mean(counts=np.multiply(counts, sizes, dtype=float), **inputs)
+
+
+_lower = partial(tallied_lower, _upper)
+register("pooled", upper=_upper, lower=_lower, estimate=_estimate)
