@@ -118,6 +118,8 @@ def test_a_label_that_the_console_cannot_encode_is_spelled_out(tmp_path, monkeyp
     console = io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True)
     monkeypatch.setattr(sys, "stdout", console)
     with pytest.raises(SystemExit) as stop:
-        main([*CERTIFY.replace("t.csv", "accents.csv").split(), "--metric", "recall"])
+        main(
+            [*CERTIFY.replace("t.csv", "accents.csv").split(), "--metric=recall", "--positive=zéro"]
+        )
     assert stop.value.code == 0
     assert rb"z\xe9ro" in console.buffer.getvalue()

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from riskbound._base.labels import find_label, plain_label
 from riskbound._base.refusal import Message, Option, Refusal
@@ -16,6 +17,7 @@ from riskbound.metrics import Metric, check_metrics, default_metric, name_metric
 from riskbound.metrics.given import LOSS, SCORE
 from riskbound.tables import ReadOptions
 from riskbound.tables.datasets import complete
+from riskbound.tables.datasets.item_key import with_key
 from riskbound.tables.datasets.joined import JoinedTables
 from riskbound.tables.datasets.result_files import name_sources, read_results
 from riskbound.tables.logs.log import LogOptions
@@ -29,7 +31,7 @@ def certify_table(
     probability: str | Sequence[str] | None = None,
     loss: str | None = None,
     score: str | None = None,
-    item: str | None = None,
+    item: str | Sequence[str] | None = None,
     where: Mapping[str, Any] | None = None,
     groups: str | None = None,
     time: str | None = None,
@@ -50,8 +52,8 @@ def certify_table(
     truth, prediction, probability, loss, score : str
         Name ``truth`` with ``prediction`` or ``probability``; or ``loss``; or ``score``. For
         several classes, ``probability`` lists a column for each of ``labels``.
-    item : str, optional
-        The column of the id on which several tables are joined.
+    item : str or list of str, optional
+        The column of the id on which several tables are joined, or the columns of a longer key.
     where : dict of column name to value, optional
         Keep only these rows, such as one model's.
     groups, time, by : str, optional
@@ -81,6 +83,7 @@ def certify_table(
             raise Refusal("A log holds scores, not predictions.", "Choose one with {score}.")
         loss, score = ("score", None) if loss else (None, "score")
         settings["loss_range"] = settings.get("loss_range") or first.score_range
+    files, item = with_key(files, key := column_names(item, "item"))
     tables = JoinedTables.join(files, item, where or {}, groups)
     n_ways = has_outputs + (loss is not None) + (score is not None)
     if n_ways != 1 or (has_outputs and not (truth and (prediction or probabilities))):
@@ -92,11 +95,14 @@ def certify_table(
             names=listing(names, 30),
         )
     units = None if groups is None else complete.groups(tables.holding(groups), groups)
-    used, assumptions = [truth, prediction, loss, score, groups, *probabilities], []
+    used, assumptions = [truth, prediction, loss, score, *probabilities], []
     for table in () if first.is_log or time else tables.tables:
-        assumptions += complete.independence(table, used, units, is_promised=independent)
+        assumptions += complete.independence(
+            table, used, units, truth=truth, ignoring=[groups], key=key, is_promised=independent
+        )
     settings["time"] = None if time is None else complete.times(tables.holding(time), time)
-    settings |= {"groups": units, **_subgroups(tables, column_names(by, "by"), levels or {})}
+    settings["groups"] = None if units is None else pd.Series(units, dtype=object, name=groups)
+    settings |= _subgroups(tables, column_names(by, "by"), levels or {})
     if truth is not None:
         certificate = _from_outputs(tables, truth, prediction, probabilities, **settings)
     else:
@@ -171,6 +177,10 @@ def _from_outputs(
         if theirs is ours and ours.resolve(prediction) == ours.resolve(truth):
             raise Refusal("", "{truth} and {prediction} name the same column. Name two.")
         y_pred = read(prediction, last=True)
+    for column in probabilities:
+        ours, theirs = tables.holding(truth), tables.holding(column, last=True)
+        if theirs is ours and ours.resolve(column) == ours.resolve(truth):
+            raise Refusal("", "{truth} and {probability} name the same column. Name two.")
     if len(probabilities) > 1 and len(probabilities) != len(labels or ()):
         raise Refusal(
             "",

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+import pandas as pd
+
 from riskbound._base.refusal import Refusal
 from riskbound.evaluation.compare import compare
 from riskbound.evaluation.comparison import Comparison
 from riskbound.tables import ReadOptions
+from riskbound.tables.datasets.item_key import with_key
 from riskbound.tables.datasets.paired_scores import ScoreColumns, paired_scores
 from riskbound.tables.datasets.result_files import name_sources, read_results
 from riskbound.tables.logs.log import LogOptions
@@ -16,7 +19,7 @@ from riskbound.tables.table import column_names
 def compare_table(
     *sources: Any,
     model: str | None = None,
-    item: str | None = None,
+    item: str | Sequence[str] | None = None,
     score: str | Sequence[str] | None = None,
     score_range: tuple[float, float] | None = None,
     groups: str | None = None,
@@ -34,7 +37,8 @@ def compare_table(
         One long table (a row for each model and item), one wide table (a column for each model),
         or a file or log for each model.
     model, item, score, groups : str, optional
-        The columns. In a wide table, ``score`` may list the models.
+        The columns. In a wide table, ``score`` may list the models. ``item`` may list the columns
+        of a longer key.
     independent, answer_filter, unscored, read_options
         As in :func:`certify_table`.
     score_range, **settings
@@ -47,12 +51,12 @@ def compare_table(
     files = read_results(sources, read_options or ReadOptions(), choices)
     if files[0].is_log and len(names) > 1:
         raise Refusal("Logs are compared on one metric.", "Give {score} once.")
-    columns = ScoreColumns(model=model, item=item, scores=names, group=groups)
+    files, item = with_key(files, key := column_names(item, "item"))
+    columns = ScoreColumns(model=model, item=item, key=key, scores=names, group=groups)
     scores = paired_scores(files, columns, score_range, independent=independent)
     limits = scores.score_range or (0, 1)  # they were 0 or 1 until repeats were averaged
-    certificate = compare(
-        scores.by_model, score_range=limits, groups=scores.groups, **settings
-    ).certificate
+    units = None if scores.groups is None else pd.Series(scores.groups, dtype=object, name=groups)
+    certificate = compare(scores.by_model, score_range=limits, groups=units, **settings).certificate
     subject = f"the {len(scores.by_model)} models scored in {name_sources(sources)}"
     return Comparison.from_certificate(
         certificate.amended(subject=subject, notes=scores.notes, assumptions=scores.assumptions)

@@ -3,8 +3,9 @@
 import io
 import sys
 import traceback
+from collections import Counter
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -52,11 +53,16 @@ def _program(
 
 
 def _refuse_repeats(arguments: Sequence[str]) -> None:
-    """Refuse a second column where one is meant. Typer would silently keep the last."""
-    flags = [word.partition("=")[0] for word in arguments]
-    for flag in ("--target", "--group", "--time"):
-        if flags.count(flag) > 1:
-            raise Refusal(f"{flag} takes one column. Give it once; join several into one first.")
+    """Refuse a second value where one is meant. Typer would silently keep the last."""
+    command: Any = typer.main.get_command(app)
+    words = list(arguments)
+    while words and words[0] in getattr(command, "commands", ()):
+        command = command.commands[words.pop(0)]
+    parser = command.make_parser(typer.Context(command, resilient_parsing=True))
+    for option, count in Counter(parser.parse_args(words)[2]).items():
+        if count > 1 and not (option.multiple or option.is_flag):
+            one = "column" if option.metavar == "COL" else "value"
+            raise Refusal(f"{' or '.join(option.opts)} takes one {one}. Give it once.")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -26,6 +26,8 @@ def compare(
         bool, typer.Option("--lower-is-better", help="The values are losses.")
     ] = False,
     group: options.Group = None,
+    per: options.Per = None,
+    max_group_size: options.MaxGroupSize = None,
     independent: options.IsIndependent = False,
     confidence: options.Confidence = 0.95,
     anytime: options.Anytime = False,
@@ -51,6 +53,8 @@ def compare(
         score=score,
         score_range=score_range,
         groups=group,
+        per=per,
+        max_group_size=max_group_size,
         independent=independent,
         answer_filter=answer_filter,
         unscored=unscored,

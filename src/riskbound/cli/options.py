@@ -77,6 +77,16 @@ Group = Annotated[
         "--group", metavar="COL", help="Column of the independent unit, such as a patient."
     ),
 ]
+Per = Annotated[
+    Literal["group", "row"] | None,
+    typer.Option("--per", help="With --group, what counts once: each patient, or each lesion."),
+]
+MaxGroupSize = Annotated[
+    int | None,
+    typer.Option(
+        "--max-group-size", metavar="N", help="For --per row: the most rows of any possible group."
+    ),
+]
 GroupPattern = Annotated[
     str | None,
     typer.Option(
@@ -138,7 +148,12 @@ Files = Annotated[
     ),
 ]
 Item = Annotated[
-    str | None, typer.Option("--item", metavar="COL", help="Column of the id that joins rows.")
+    list[str] | None,
+    typer.Option(
+        "--item",
+        metavar="COL",
+        help="Column of the id that joins rows. Repeat it for a longer key.",
+    ),
 ]
 Range = Annotated[
     tuple[float, float] | None,

@@ -16,6 +16,7 @@ from riskbound._base.words import counted, quoted
 from riskbound.metrics.ranges import check_range
 from riskbound.tables.cells import dates
 from riskbound.tables.datasets.dependence import check_ids, unit_ids
+from riskbound.tables.datasets.repeated_items import RESTARTING, check_items
 from riskbound.tables.files.grid import Cells
 from riskbound.tables.read_options import READING
 from riskbound.tables.table import Table
@@ -111,12 +112,35 @@ def bounded(table: Table, name: str, limits: tuple[float, float] | None) -> Floa
 
 
 def independence(
-    table: Table, ignoring: Collection[str | None], units: Cells | None, *, is_promised: bool
+    table: Table,
+    outcomes: Collection[str | None],
+    units: Cells | None,
+    *,
+    truth: str | None = None,
+    ignoring: Collection[str | None],
+    key: Collection[str] = (),
+    is_promised: bool,
 ) -> list[Assumption]:
-    """Do as :func:`check_ids` does, for a table that may hold several models."""
-    used = [table.find(name) for name in ignoring if name]
+    """Do as :func:`check_ids` and :func:`check_items` do, where there may be several models."""
+
+    def found(names: Collection[str | None]) -> list[str]:
+        return list(dict.fromkeys(filter(None, (name and table.find(name) for name in names))))
+
+    used, others = found(outcomes), found(ignoring)
+    # Beside a task, "id" may start again. Beside a lesion, "patient_id" still names a patient.
+    parts = [name for name in found(key) if len(key) > 1 and RESTARTING.fullmatch(fold(name))]
     try:
-        return check_ids(table, used, units, is_promised=is_promised)
+        return check_ids(
+            table, used + others + parts, units, is_promised=is_promised
+        ) or check_items(
+            table,
+            used,
+            units,
+            truth=truth and table.find(truth),
+            ignoring=others,
+            key=parts,
+            is_promised=is_promised,
+        )
     except Refusal as refusal:
         if (model := table.find("model")) and len(table.column(model).spellings.texts) > 1:
             fix = "To certify one model of several, pass {where}."

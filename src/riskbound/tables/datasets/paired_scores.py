@@ -27,6 +27,7 @@ class ScoreColumns:
 
     model: str | None = None
     item: str | None = None
+    key: Sequence[str] = ()  # the columns that ``item`` was made from
     scores: Sequence[str] = ()
     group: str | None = None
 
@@ -81,8 +82,10 @@ def paired_scores(
     if not files[0].is_log:
         table = next(iter(models.values()))[0]
         units = None if columns.group is None else complete.groups(table, columns.group)
-        used = [model, columns.group, *(score for _, score in models.values())]
-        assumptions = complete.independence(table, used, units, is_promised=independent)
+        used, others = [score for _, score in models.values()], [model, columns.group]
+        assumptions = complete.independence(
+            table, used, units, ignoring=others, key=columns.key, is_promised=independent
+        )
     return PairedScores(
         by_model={name: frame["score"].to_numpy() for name, frame in rows.items()},
         groups=None if columns.group is None else next(iter(rows.values()))["group"].to_numpy(),
@@ -116,7 +119,7 @@ def _model_columns(table: Table, item: str | None, columns: ScoreColumns) -> lis
     """Return the models of a wide table: the columns named, or else all those of numbers."""
     names = list(dict.fromkeys(map(table.resolve, columns.scores)))
     if not names:
-        taken = [table.resolve(name) for name in (item, columns.group) if name]
+        taken = [table.resolve(name) for name in (item, columns.group, *columns.key) if name]
         others = [name for name in table.columns if name not in taken]
         names = [name for name in others if _holds_scores(table, name)]
         if left := [name for name in others if name not in names]:

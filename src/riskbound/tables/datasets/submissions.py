@@ -38,14 +38,21 @@ def read_answer_key(
     if (truth := table.resolve(truth)) in (id_column, group):
         raise Refusal(f"{quoted(truth)} cannot hold both the labels and ids. Name two columns.")
     is_exact = len({class_key(label) for label in labels}) < len(labels)
-    groups, used = complete.groups(table, group) if group else None, [truth, id_column, group]
+    groups = complete.groups(table, group) if group else None
     return {
         "y_true": _values(table, truth, is_regression, is_exact),
         "ids": complete.item_ids(table, id_column),
         "id_column": id_column,
         "labels": list(labels) or None,
         "groups": groups,
-        "assumptions": complete.independence(table, used, groups, is_promised=independent),
+        "assumptions": complete.independence(
+            table,
+            [truth],
+            groups,
+            truth=truth,
+            ignoring=[id_column, group],
+            is_promised=independent,
+        ),
     }
 
 

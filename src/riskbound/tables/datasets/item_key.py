@@ -1,0 +1,24 @@
+"""An item's id that takes several columns, such as a task and a number within it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from riskbound.tables.datasets import complete
+from riskbound.tables.datasets.result_files import ResultFile
+from riskbound.tables.files.grid import TEXT
+
+
+def with_key(
+    files: Sequence[ResultFile], parts: Sequence[str]
+) -> tuple[list[ResultFile], str | None]:
+    """Return the files with one column that identifies an item, and its name."""
+    if len(parts) < 2 or files[0].is_log:
+        return list(files), next(iter(parts), None)
+    name, keyed = " and ".join(parts), []
+    for file in files:
+        ids = zip(*(complete.item_ids(file.table, part) for part in parts), strict=True)
+        cells = {**file.table.cells, name: np.array([*map(str, ids)], TEXT)}
+        keyed.append(replace(file, table=replace(file.table, cells=cells)))
+    return keyed, name

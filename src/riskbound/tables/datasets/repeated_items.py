@@ -1,0 +1,203 @@
+"""Signs that a table of results holds an item several times, where no column is plainly an id.
+
+Such tables have few columns, whose values tie by chance. So a tie proves nothing: it takes a
+telling name, or ties that are too even for chance and whose rows come out alike.
+"""
+
+import math
+import re
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from riskbound._base.assumption import Assumption
+from riskbound._base.inputs import Codes, Floats, Rows
+from riskbound._base.labels import fold
+from riskbound._base.refusal import Message, Option, Refusal
+from riskbound._base.words import quoted
+from riskbound.certificate.assumptions import DECLARED_INDEPENDENT
+from riskbound.models.identifiers import is_row_number_name
+from riskbound.tables.cells.spellings import MISSING
+from riskbound.tables.files.grid import Cells
+from riskbound.tables.table import Table
+
+_ITEM = re.compile(
+    r"(subj|sub|sbj|pt|pat|q|question|query|prompt|problem|item|example|doc|image|img)"
+    r"[\W_]*(id|idx|index|no|nr|num|number|text|name)?"
+)
+_POSITION = re.compile(r"(\w+[\W_])?idx|row[\W_]*(index|idx)")  # in the data set, not in the file
+# Numbers that may start again in each task.
+RESTARTING = re.compile(r"(q|question|problem|item|example|doc|sample|row)?[\W_]*(id|idx|index|no)")
+_FEWEST_ITEMS, _MOST_REPEATS = 20, 25
+
+
+class _Ties(NamedTuple):
+    """Some rows of a column, numbered by their values, and how many rows each value has."""
+
+    rows: Rows
+    codes: Codes
+    values: Cells
+    sizes: Codes
+
+    @classmethod
+    def of(cls, cells: Cells, rows: Rows) -> "_Ties":
+        codes, values = _factorised(cells[rows])
+        if values.dtype == object and len(values) < len(rows):
+            is_blank = np.array([*(fold(str(value)) in MISSING for value in values), True])
+            codes = np.where(is_blank[codes], -1, codes)
+        present, kept = np.unique(codes[codes >= 0], return_inverse=True)
+        return cls(rows[codes >= 0], kept, values[present], np.bincount(kept))
+
+    @property
+    def are_even(self) -> bool:
+        """Whether nearly all values come one small number of times. Chance fills them unevenly."""
+        usual = int((counts := np.bincount(self.sizes)).argmax())
+        return 1 < usual <= _MOST_REPEATS and counts[usual] >= 0.8 * len(self.sizes)
+
+    def likeness(self, outcomes: Sequence[Floats], *, by_value: bool) -> tuple[float, float]:
+        """Return how much of their gap to the next value's rows tied rows lack, and its z-score.
+
+        It is the next, so that a score that matters, or a sorted file, is not taken for an id.
+        """
+        codes = self.codes
+        if by_value:
+            codes = np.argsort(np.argsort(self.values, kind="stable"))[codes]
+        order, sizes = self.rows[np.argsort(codes, kind="stable")], np.bincount(codes)
+        levels, starts = np.sort(codes), np.cumsum(sizes) - sizes
+        at = np.flatnonzero((np.diff(levels) == 0) & (levels[:-1] < levels[-1]))
+        after = levels[at] + 1
+        beside = starts[after] + (at + 1 - starts[after - 1]) % sizes[after]
+        near, far = (
+            sum(np.minimum(np.abs(each[order[at]] - each[order[other]]), 1) for each in outcomes)
+            for other in (at + 1, beside)
+        )
+        if not (at.size and np.any(far)):
+            return 0.0, 0.0
+        gain = np.mean(far) - np.mean(near)
+        error = math.sqrt((np.var(near) + np.var(far) + 1e-12) / at.size)
+        return float(gain / np.mean(far)), float(gain / error)
+
+
+def check_items(
+    table: Table,
+    outcomes: Sequence[str],
+    groups: Cells | None,
+    *,
+    truth: str | None,
+    ignoring: Collection[str | None],
+    key: Collection[str],
+    is_promised: bool,
+) -> list[Assumption]:
+    """Refuse items that come several times; or, given the user's word, return that as assumed.
+
+    ``outcomes`` are the columns that are certified, the truth first, and ``key`` those that
+    together name an item. Given each row's group, look only for an item in several groups.
+    """
+    units = "rows" if groups is None else "groups"
+    for name, sign in _signs(table, outcomes, groups, truth, ignoring, key):
+        if is_promised:
+            return [DECLARED_INDEPENDENT(units=units, column=quoted(name))]
+        keep = Message("Pass {it} to keep each item's rows together", it=Option("groups", name))
+        raise Refusal(
+            f"In {table.name}, items seem to repeat: {sign}. A guarantee that counted such {units} "
+            "as independent would be false.",
+            "{fix}, or {independent} if they really are separate draws.",
+            fix="Keep one copy of each" if name in outcomes else keep,
+            independent=Option("independent", True),
+        )
+    return []
+
+
+def _signs(
+    table: Table,
+    outcomes: Sequence[str],
+    groups: Cells | None,
+    truth: str | None,
+    ignoring: Collection[str | None],
+    key: Collection[str],
+) -> Iterator[tuple[str, str]]:
+    rows = np.arange(table.n_rows)
+    if groups is not None:
+        _, rows, group_of = np.unique(pd.factorize(groups)[0], True, True)
+    results = {name: _comparable(table.cells[name]) for name in outcomes}
+    for name in sorted(table.columns, key=lambda name: (name in outcomes, not _is_named(name))):
+        cells = table.cells[name]
+        sample = cells[rows[:: 1 + len(rows) // 2000]]
+        is_category = len(set(sample.tolist())) * _MOST_REPEATS < len(sample)
+        if name in ignoring or (is_category and not _is_named(name)):
+            continue
+        if groups is not None and np.any(cells != cells[rows][group_of]):
+            continue
+        ties = _Ties.of(cells, rows)
+        if _FEWEST_ITEMS <= len(ties.sizes) < len(ties.rows) and (
+            _are_copies(ties)
+            if name in outcomes
+            else _are_items(name, ties, results, truth, is_key=name in key)
+        ):
+            first, second = map(table.place, ties.rows[ties.codes == ties.sizes.argmax()][:2])
+            held = f"{quoted(name)} has {len(ties.sizes):,} values in {len(ties.rows):,} places"
+            yield name, f"{held}, and is the same on {first} and {second}"
+    for name in outcomes[:1] if groups is None else ():
+        if period := _period(_factorised(table.cells[name])[0]):
+            yield name, f"from {table.place(period)} on, {quoted(name)} runs as from the start"
+
+
+def _is_named(name: str) -> bool:
+    folded = fold(name)
+    return bool(_ITEM.fullmatch(folded) or _POSITION.fullmatch(folded)) or is_row_number_name(name)
+
+
+def _are_items(
+    name: str, ties: _Ties, results: dict[str, Floats], truth: str | None, *, is_key: bool
+) -> bool:
+    is_common = np.mean(ties.sizes > 1) >= 0.1  # benchmarks hold a few stray duplicates
+    if not is_common or not (is_key or _is_named(name) or ties.are_even):
+        return False
+    if not is_key and _ITEM.fullmatch(fold(name)):
+        return True
+    share, z = ties.likeness([*results.values()], by_value=True)
+    n_pairs = (
+        None if truth is None else len(set(zip(ties.codes, results[truth][ties.rows], strict=True)))
+    )
+    if not is_key and _POSITION.fullmatch(fold(name)):
+        return n_pairs in (None, len(ties.sizes)) or z > 3.5
+    if is_key or is_row_number_name(name):  # it may just start again with each part
+        return z > 3.5 or (share == 1 and not is_key)
+    if truth is not None and len(ties.sizes) <= 2 * len(np.unique(results[truth])):
+        return False  # the class, under another name
+    in_file = ties.likeness([*results.values()], by_value=False)
+    return min(share, in_file[0]) > 0.5 and min(z, in_file[1]) > 4
+
+
+def _are_copies(ties: _Ties) -> bool:
+    """Tell measurements that each come several times from a grid of rounded or ranked values."""
+    if ties.values.dtype.kind != "f" or not ties.are_even:
+        return False
+    gaps = np.diff(np.sort(ties.values))
+    return 2 * len(np.unique(np.round(gaps / gaps.mean(), 2))) > min(len(gaps), 100)
+
+
+def _period(codes: Codes) -> int | None:
+    """Return the row at which an irregular column starts over and runs the same way to its end."""
+    text = (codes % 251).astype(np.uint8).tobytes()
+    start = text.find(text[: max(1, len(text) // 5)], 1)
+    if start < 1 or not np.array_equal(codes[start:], codes[:-start]):
+        return None
+    repeated = codes[: min(start, len(codes) - start)]
+    is_cycle = 3 * len(np.unique(repeated)) > len(repeated)  # through the classes, in turn
+    lengths = np.diff(np.flatnonzero(np.diff(repeated)))
+    return start if len(lengths) >= 12 and len(set(lengths)) > 3 and not is_cycle else None
+
+
+def _factorised(cells: Cells) -> tuple[Codes, Cells]:
+    return pd.factorize(cells.astype(object) if cells.dtype.kind == "T" else cells)
+
+
+def _comparable(cells: Cells) -> Floats:
+    """Return numbers that differ by 1 or more between classes, and by less between measurements."""
+    codes, values = _factorised(cells)
+    if values.dtype.kind == "f" and np.any(values % 1):
+        return np.asarray(np.argsort(np.argsort(values))[codes] / len(values))
+    return codes.astype(float)
