@@ -2,7 +2,7 @@
 
 import copy
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from os import PathLike
 from typing import Any, ClassVar, Self
@@ -10,8 +10,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import BaseEstimator, MetaEstimatorMixin
 from sklearn.exceptions import FitFailedWarning
-from sklearn.metrics import check_scoring
-from sklearn.model_selection import TimeSeriesSplit
+from sklearn.model_selection import LeaveOneOut, TimeSeriesSplit
 from sklearn.utils import check_array, estimator_html_repr, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
@@ -27,19 +26,48 @@ from riskbound.challenge.own_folds import refuse_contradicted
 from riskbound.evaluation.question import Question
 from riskbound.fitting import Data, Fitter
 from riskbound.fitting.data import is_pairwise
+from riskbound.fitting.inner_folds import final_step
+from riskbound.fitting.sklearn_private import is_routing
 from riskbound.methods.hold_out import HoldOut
-from riskbound.methods.method import Method
+from riskbound.methods.method import Method, Outcome
 from riskbound.methods.refit import Refit, certify_refit
 from riskbound.methods.summary import summarise
 from riskbound.metrics import check_metrics, default_metric
 from riskbound.models.columns import left_out_by
+from riskbound.models.random_pick import RandomPick
 from riskbound.sampling import Design, Grouped, make_design
-from riskbound.selection.candidates import make_candidate, make_space
-from riskbound.selection.cv_results import param_columns, summarise_failures
+from riskbound.selection.candidates import (
+    RANDOM_DRAWS,
+    Space,
+    estimator_type,
+    make_candidate,
+    make_space,
+)
+from riskbound.selection.cv_results import (
+    param_columns,
+    score_names,
+    selecting_name,
+    summarise_failures,
+)
 from riskbound.selection.problem import Problem, Scoring
+from riskbound.selection.routing import Routed, make_router, route
+from riskbound.selection.scorers import named_scorers
+from riskbound.selection.searchers import (
+    SearcherResults,
+    check_searcher,
+    inner_splitter,
+    searcher_in,
+    unfitted,
+)
 from riskbound.selection.side_rows import refuse_side_rows
 from riskbound.selection.strategy import GridSearch, Strategy
-from riskbound.selection.training_rows import check_groups, check_rows, check_target
+from riskbound.selection.training_rows import (
+    as_series,
+    check_groups,
+    check_rows,
+    check_target,
+    group_names,
+)
 from riskbound.storage.run import Run, Trusted
 from riskbound.tables import describe_rows
 from riskbound.tables.datasets.shift import profile_of
@@ -56,14 +84,20 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
     ----------
     estimator : estimator
         An unfitted scikit-learn classifier or regressor. Put all preprocessing in its pipeline.
+        It may be a searcher, such as ``OptunaSearchCV``, whose winner is then certified.
     param_grid : dict or list of dict, optional
         As in ``GridSearchCV``; a grid may swap whole steps. With None, nothing is selected.
+    n_iter : int, optional
+        Try this many random points of the grid, which may hold SciPy distributions, as
+        ``RandomizedSearchCV`` does. The default is the whole grid, or 10 with a distribution.
+    param_distributions : dict or list of dict, optional
+        ``RandomizedSearchCV``'s name for the grid. ``n_iter`` is then 10 by default.
     cv, scoring : optional
         As in ``GridSearchCV``. They steer selection, and cannot make the guarantee false.
     method : Method, default ``HoldOut()``
     metrics : str, Loss, ErrorQuantile or a list of them, optional
-        What to certify: by default ``"error"`` or ``"capped_mae"``. The first also selects,
-        unless ``scoring`` is given.
+        What to certify: by default ``"error"`` or ``"capped_mae"``. Selection is by
+        ``scoring``, else by the first of ``metrics``, else by the estimator's own ``score``.
     pos_label, labels : optional
         The positive class, and all classes; by default from the learning rows.
     cap : float or dict of metric to float, optional
@@ -84,8 +118,8 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
     progress : bool or "auto"
         Show progress on standard error; "auto" does so on a terminal.
     refit, verbose, error_score, return_train_score : optional
-        As in ``GridSearchCV``, except that the winner is always fitted (``refit`` only names the
-        score that selects), and a failed candidate is never chosen.
+        As in ``GridSearchCV``, except that the winner is always fitted, and a failed candidate is
+        never chosen.
 
     Attributes
     ----------
@@ -99,6 +133,11 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         returns a random pick among several winners.
     test_indices_, train_indices_ : array
         With ``HoldOut``, the positions of the certifying rows, and of those learned from.
+    scorer_, refit_time_
+        With ``HoldOut``, as in ``GridSearchCV``.
+    searcher_ : estimator
+        With ``HoldOut``, the fitted searcher, if the winner came from one. Without a grid,
+        ``cv_results_`` and the ``best_`` attributes are that searcher's.
     summary_, schema_ : dict
         The leaderboard and the columns of ``X``, as a saved run holds them.
 
@@ -119,6 +158,8 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         estimator: Any,
         param_grid: Any = None,
         *,
+        n_iter: int | None = None,
+        param_distributions: Any = None,
         cv: Any = 5,
         scoring: Any = None,
         method: Method | None = None,
@@ -133,13 +174,15 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         n_jobs: int | None = None,
         cache: Any = None,
         progress: Any = "auto",
-        refit: bool | str = True,
+        refit: bool | str | Callable[[dict[str, Any]], int] = True,
         verbose: int = 0,
         error_score: Any = np.nan,
         return_train_score: bool = False,
     ) -> None:
         self.estimator = estimator
         self.param_grid = param_grid
+        self.n_iter = n_iter
+        self.param_distributions = param_distributions
         self.cv = cv
         self.scoring = scoring
         self.method = method
@@ -182,7 +225,8 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
             When each row came, as dates or numbers. Selection then uses forward folds, and the
             latest rows certify their own period. ``cv=TimeSeriesSplit()`` means the rows' order.
         **fit_params
-            Passed to the candidates' ``fit``. Claims are never weighted.
+            Passed to the candidates' ``fit``, or routed if scikit-learn's metadata routing is on.
+            Claims are never weighted.
         """
         return self._fit(X, y, fit_params, groups=groups, by=by, time=time)
 
@@ -200,18 +244,20 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         for learned in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, learned)  # a failed fit must not leave an old certificate behind
         method = self._method()
-        problem = self._problem(X, y, fit_params, **columns)
+        routed = route(self, "fit", fit_params, **columns)
+        problem = self._problem(X, y, routed, **columns)
         method.check_scope(problem)
         review = review or self._review(method, problem, dropped)
-        stated = refuse_side_rows(
-            problem.data, problem.space.candidates, is_vouched=self.independent
-        )
+        passed_on = replace(problem.data, fit_params={**routed.for_selection, **routed.fit})
+        stated = refuse_side_rows(passed_on, problem.space.candidates, is_vouched=self.independent)
         problem, reseeding = _reseeded(problem) if method.may_reseed else (problem, {})
         outcome = method.run(problem)
         if not self.independent and method.hashes_data:
             refuse_contradicted(problem, outcome)
         certificate = method.certificate(problem, outcome)
         self.certificate_ = review.add_to(certificate.amended(assumptions=stated, **reseeding))
+        if problem.space.is_fixed and "searcher_" in outcome.attributes:
+            problem, outcome = _as_searched(problem, outcome)
         self.summary_ = summarise(method, problem, outcome)
         self.schema_ = describe_rows(X)
         if self.schema_ and method.hashes_data and not is_pairwise(outcome.model):
@@ -221,11 +267,16 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         if outcome.best_index is not None:
             self.best_index_ = outcome.best_index
             self.best_params_ = problem.space.params[outcome.best_index]
+            means = outcome.results[f"mean_test_{self._score_name()}"]
+            self.best_score_ = float(means[outcome.best_index])
         for name, value in outcome.attributes.items():
             setattr(self, name, value)
         if failures := summarise_failures(outcome.results["failure"]):
             message = f"Candidates failed and were not chosen: {failures}"
             warnings.warn(message, FitFailedWarning, stacklevel=2)
+        if self.n_splits_ and np.isnan(getattr(self, "best_score_", 0)):
+            message = "The winner's score is NaN on some split, so the choice was arbitrary."
+            warnings.warn(f"{message} Use larger folds, or another scoring.", stacklevel=2)
         return self
 
     def certify_refit(
@@ -260,10 +311,14 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         model = self._model()
         if self.certificate_.assumes(Grouped.assumption) == (groups_unlabelled is None):
             raise Refusal("Give groups_unlabelled if, and only if, the search was given groups.")
-        problem = self._problem(X, y, fit_params)
+        problem = self._problem(X, y, route(self, "fit", fit_params))
         winners = getattr(self, "split_params_", None) or [self.best_params_]
         wins = [[repr(winner) for winner in winners].count(repr(each)) for each in winners]
-        winner = make_candidate(self.estimator, winners[int(np.argmax(wins))], problem.design.seed)
+        best = int(np.argmax(wins))
+        if problem.space.is_fixed and searcher_in(self.estimator) is not None:
+            winner = unfitted(model.members[best] if isinstance(model, RandomPick) else model)
+        else:
+            winner = make_candidate(self.estimator, winners[best], problem.design.seed)
         problem = replace(problem, space=replace(problem.space, candidates=[winner]))
         return certify_refit(problem, model, self.certificate_, X_unlabelled, groups_unlabelled)
 
@@ -307,23 +362,24 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         self,
         X: Any,
         y: Any,
-        fit_params: dict[str, Any],
+        routed: Routed,
         groups: Any = None,
         by: Any = None,
         time: Any = None,
     ) -> Problem:
-        if not self.refit or callable(self.refit):
-            raise Refusal(
-                "refit must be True or a score's name: the certificate is about a fitted winner."
-            )
         seed = check_seed(self.random_state)
-        space = make_space(self.estimator, self.param_grid, seed)
-        X, y = check_rows(X, check_target(y, space.is_classification))
+        space = self._space(seed)
+        for candidate in space.candidates:
+            check_searcher(candidate, routed.fit)
+        X, target = check_rows(X, check_target(y, space.is_classification))
+        groups = routed.groups if groups is None else groups
+        design = self._design(len(target), groups, time, seed)
+        names = None if groups is None else group_names(groups, design.units)
         default = default_metric(is_regression=not space.is_classification)
         task = "classification" if space.is_classification else "regression"
         return Problem(
-            data=Data(X, y, fit_params),
-            design=self._design(len(y), groups, time, seed),
+            data=Data(X, target, routed.fit, names, as_series(y, target)),
+            design=design,
             question=Question(
                 metrics=check_metrics(default if self.metrics is None else self.metrics, task),
                 pos_label=self.pos_label,
@@ -338,10 +394,35 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
             if isinstance(self.cv, Strategy)
             else GridSearch(list(self.cv) if isinstance(self.cv, Iterator) else self.cv),
             scoring=Scoring(
-                self.scoring, self.refit, self.return_train_score, self.error_score == "raise"
+                self.scoring,
+                self.refit,
+                self.return_train_score,
+                self.error_score,
+                by_metric=self._selects_by_metric(space.candidates),
+                score_params=routed.score,
+                split_params=routed.split,
             ),
             fitter=Fitter(self.n_jobs, self.cache, bool(self.verbose) or self.progress),
         )
+
+    def _space(self, seed: int) -> Space:
+        if self.param_distributions is None:
+            return make_space(self.estimator, self.param_grid, seed, self.n_iter)
+        if self.param_grid is not None:
+            raise Refusal("param_distributions is another name for param_grid. Give only one.")
+        n_iter = RANDOM_DRAWS if self.n_iter is None else self.n_iter
+        return make_space(self.estimator, self.param_distributions, seed, n_iter)
+
+    def _selects_by_metric(self, candidates: Sequence[Any]) -> bool:
+        """Say whether the first metric selects, as it does where the default score cannot."""
+        if self.scoring is not None:
+            return False
+        is_undefined = isinstance(self.cv, LeaveOneOut) and (  # R² needs two rows
+            estimator_type(candidates[0]) == "regressor"
+        )
+        has_score = all(hasattr(final_step(each)[1], "score") for each in candidates)
+        is_asked = self.metrics is not None or not self._method().takes_strategy
+        return is_asked or is_undefined or not has_score
 
     def _review(self, method: Method, problem: Problem, dropped: Any) -> Review:
         if self.independent:
@@ -357,11 +438,20 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         options: dict[str, Any] = {}
         if groups is not None:
             options = {"name": getattr(groups, "name", None)}
-        if isinstance(self.cv, TimeSeriesSplit):
-            options = {"gap": self.cv.gap, "is_position": time is None}
-            time = np.arange(1, n_rows + 1) if time is None else time
+        for cv in (inner_splitter(self.estimator), self.cv):
+            if isinstance(cv, TimeSeriesSplit):
+                options = {"gap": cv.gap, "is_position": time is None}
+                time = np.arange(1, n_rows + 1) if time is None else time
+                break
         return make_design(
             n_rows, groups=check_groups(groups, n_rows), time=time, seed=seed, **options
+        )
+
+    def _score_name(self) -> str:
+        searcher = getattr(self, "searcher_", None)
+        is_ours = self.refit in score_names(self.cv_results_)
+        return selecting_name(
+            self.cv_results_, self.refit if is_ours else getattr(searcher, "refit", None)
         )
 
     def _model(self) -> Any:
@@ -398,18 +488,21 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         """Return the certified model's decision values."""
         return self._model().decision_function(self._inputs(X))
 
-    def score(self, X: Any, y: Any) -> float:
-        """Score the certified model by ``scoring``, or else by its own ``score``."""
-        model, scoring = self._model(), self.scoring
-        if isinstance(scoring, dict | list | tuple | set):
-            scoring = scoring[self.refit] if isinstance(scoring, dict) else self.refit
-        return float(check_scoring(model, scoring)(model, self._inputs(X), y))
+    def score(self, X: Any, y: Any, **params: Any) -> float:
+        """Score the certified model by the score of ``best_score_``, or else by its own."""
+        model, name = self._model(), self._score_name()
+        scorer = getattr(self, "scorer_", None) or named_scorers(model, self.scoring)
+        key = name if isinstance(scorer, dict) and name in scorer else "score"
+        if is_routing():
+            params = dict(route(self, "score", params).score.get(key, {}))
+        scorer = scorer[key] if isinstance(scorer, dict) else scorer
+        value = scorer(model, self._inputs(X), y, **params)
+        return float(value[name] if isinstance(value, dict) else value)
 
-    @property
-    def best_score_(self) -> float:
-        """The winner's selection score. It is optimistic; the guarantee is ``certificate_``."""
-        name = self.refit if f"mean_test_{self.refit}" in self.cv_results_ else "score"
-        return float(self.cv_results_[f"mean_test_{name}"][self.best_index_])
+    def get_metadata_routing(self) -> Any:
+        """Route metadata as ``GridSearchCV`` does."""
+        by_metric = self._selects_by_metric([self.estimator])
+        return make_router(self, {} if by_metric else named_scorers(self.estimator, self.scoring))
 
     @property
     def n_splits_(self) -> int:
@@ -438,13 +531,27 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags, inner = super().__sklearn_tags__(), copy.deepcopy(get_tags(self.estimator))
-        tags.estimator_type = inner.estimator_type
+        tags.estimator_type = estimator_type(self.estimator)
         tags.classifier_tags, tags.regressor_tags = inner.classifier_tags, inner.regressor_tags
         if tags.classifier_tags is not None:
             tags.classifier_tags.multi_label = False
         tags.input_tags = inner.input_tags
         tags.target_tags.required = True
         return tags
+
+
+def _as_searched(problem: Problem, outcome: Outcome) -> tuple[Problem, Outcome]:
+    """Put a searcher's own candidates, scores and winner in the place of our single candidate."""
+    searcher = outcome.attributes["searcher_"]
+    found = SearcherResults.of(searcher)
+    params = list(found.columns["params"])
+    space = replace(problem.space, params=params, candidates=[outcome.model] * len(params))
+    scorer = getattr(searcher, "scorer_", None)
+    scoring = Scoring(getattr(searcher, "scoring", None), found.score_name, by_metric=False)
+    attributes = outcome.attributes | ({} if scorer is None else {"scorer_": scorer})
+    return replace(problem, space=space, scoring=scoring), replace(
+        outcome, results=found.columns, best_index=found.best_index, attributes=attributes
+    )
 
 
 def _reseeded(problem: Problem) -> tuple[Problem, dict[str, Any]]:

@@ -35,7 +35,7 @@ def test_pure_noise_with_hundreds_of_candidates():
     uppers, scores = [], []
     for seed in range(25):
         uppers.append(upper(search, seed, *coin_flips(100, 200, seed)))
-        scores.append(-search.best_score_)
+        scores.append(1 - search.best_score_)
     assert np.mean(scores) < 0.33  # selection was fooled
     assert_covers_one_half(uppers, mean_at_most=0.65)
 

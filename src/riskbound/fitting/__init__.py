@@ -2,6 +2,6 @@
 
 from riskbound.fitting.data import Data
 from riskbound.fitting.fitter import Fitter
-from riskbound.fitting.scoring import PredictionScorer, ResponseScorer, Scores
+from riskbound.fitting.scoring import PredictionScorer, ResponseScorer, RoutedScorer, Scores
 
-__all__ = ["Data", "Fitter", "PredictionScorer", "ResponseScorer", "Scores"]
+__all__ = ["Data", "Fitter", "PredictionScorer", "ResponseScorer", "RoutedScorer", "Scores"]

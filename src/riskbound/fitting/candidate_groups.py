@@ -12,6 +12,7 @@ from sklearn import get_config
 from sklearn.pipeline import Pipeline
 
 from riskbound.fitting.data import Data, is_pairwise
+from riskbound.fitting.inner_folds import takes_groups
 from riskbound.fitting.paths import PATHS, find_path
 from riskbound.fitting.paths.shared_path import SharedPath
 from riskbound.fitting.rows import count_rows
@@ -66,7 +67,9 @@ def group_candidates(
     for position, candidate in enumerate(candidates):
         steps = _steps(candidate) if may_share else None
         weights = _weights_name(candidate) if steps and data.fit_params else None
-        has_other_params = data.fit_params.keys() - {weights}
+        has_other_params = data.fit_params.keys() - {weights} or (
+            data.groups is not None and takes_groups(candidate)
+        )
         if steps is None or has_other_params or (is_square and is_pairwise(candidate)):
             groups[position] = CandidateGroup({position: candidate})
             continue

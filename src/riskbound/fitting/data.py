@@ -11,6 +11,7 @@ from sklearn.base import clone
 from sklearn.utils import get_tags
 
 from riskbound._base.refusal import Refusal
+from riskbound.fitting.inner_folds import follow_groups, refuse_used_study
 from riskbound.fitting.rows import as_rows, count_rows, take_rows
 
 
@@ -25,17 +26,31 @@ class Data:
     fit_params : mapping
         Keyword arguments for ``fit``. Those with one value per row are sliced with the
         rows, and ``sample_weight`` also goes to a scorer that accepts it.
+    groups : array, optional
+        Each row's group as the caller named it, for splitters and for searchers.
+    y_series : pandas.Series, optional
+        ``y`` with the caller's index and name, which a step or a scorer may read.
     """
 
     X: Any
     y: Any
     fit_params: Mapping[str, Any] = field(default_factory=dict)
+    groups: NDArray[Any] | None = None
+    y_series: Any = None
 
     def fit(self, estimator: Any, rows: ArrayLike) -> Any:
         """Return a clone of ``estimator``, fitted on these rows."""
         model = clone(estimator)
-        model.fit(self.inputs(model, rows, rows), take_rows(self.y, rows), **self.params(rows))
+        refuse_used_study(model)
+        params = self.params(rows)
+        if self.groups is not None:
+            params = follow_groups(model, self.groups[as_rows(rows)]) | params
+        model.fit(self.inputs(model, rows, rows), self.targets(rows), **params)
         return model
+
+    def targets(self, rows: ArrayLike) -> Any:
+        """Return these rows' targets, as a series if the caller gave one."""
+        return take_rows(self.y, rows) if self.y_series is None else self.y_series.iloc[rows]
 
     def inputs(self, estimator: Any, rows: ArrayLike, train: ArrayLike) -> Any:
         """Return what ``estimator``, fitted on ``train``, needs to predict ``rows``."""
@@ -49,11 +64,11 @@ class Data:
             )
         return X[np.ix_(as_rows(rows), as_rows(train))]
 
-    def params(self, rows: ArrayLike) -> dict[str, Any]:
-        """Return the fit parameters for these rows."""
+    def params(self, rows: ArrayLike, given: Mapping[str, Any] | None = None) -> dict[str, Any]:
+        """Return the fit parameters, or else the ``given`` ones, for these rows."""
         return {
             name: take_rows(value, rows) if self._is_per_row(value) else value
-            for name, value in self.fit_params.items()
+            for name, value in (self.fit_params if given is None else given).items()
         }
 
     def _is_per_row(self, value: Any) -> bool:

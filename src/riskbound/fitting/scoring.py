@@ -2,8 +2,8 @@
 
 import math
 import warnings
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 from inspect import signature
 from typing import Any, NamedTuple
@@ -17,7 +17,7 @@ from sklearn.metrics import check_scoring, get_scorer
 from riskbound._base.inputs import Rows, Vector
 from riskbound.fitting.data import Data, are_labels
 from riskbound.fitting.rows import take_rows
-from riskbound.fitting.sklearn_private import accepts_weights, response_methods
+from riskbound.fitting.sklearn_private import accepts_weights, is_routing, response_methods
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,9 @@ class PredictionScorer:
     """
 
     function: Callable[[Any, Any, Rows], float]
+
+    def __call__(self, model: Any, X: Any, y_true: Any) -> float:
+        return self.function(np.asarray(y_true), model.predict(X), np.arange(len(y_true)))
 
 
 @dataclass(frozen=True)
@@ -51,10 +54,22 @@ class ResponseScorer:
         return self.function(model, X, y_true)
 
 
+@dataclass(frozen=True)
+class RoutedScorer:
+    """A scorer, with the metadata that it asked for. What has an entry for each row is sliced."""
+
+    scorer: Any
+    params: Mapping[str, Any]
+
+
+Score = float | dict[str, float]
+"""A scorer may return several scores by name."""
+
+
 class SplitScore(NamedTuple):
     """One candidate's result on one test set."""
 
-    score: float
+    score: Score
     fit_time: float
     score_time: float
     fell_back: bool = False
@@ -80,6 +95,8 @@ class Scores:
     n_fallbacks : int
         How many scores came from a plain fit because shared work failed or did not suit the rows.
         They are right, but took longer.
+    named : dict of str to ndarray
+        If the scorer returns a dict, a table like ``test`` for each key. ``test`` is the first.
     """
 
     test: NDArray[np.float64]
@@ -87,17 +104,32 @@ class Scores:
     score_time: NDArray[np.float64]
     errors: list[str | None]
     n_fallbacks: int = 0
+    named: dict[str, NDArray[np.float64]] = field(default_factory=dict)
 
     @classmethod
     def gather(cls, columns: SplitScores, n_candidates: int) -> "Scores":
         """Make the table from the results on each split."""
         rows = [[column[position] for column in columns] for position in range(n_candidates)]
-        numbers = np.array([[result[:4] for result in row] for row in rows], dtype=float)
-        test, fit_time, score_time, fell_back = (
-            numbers.reshape(n_candidates, len(columns), 4).transpose(2, 0, 1).copy()
-        )
+        shape, results = (n_candidates, len(columns)), [result for row in rows for result in row]
+        numbers = np.array([result[1:4] for result in results], dtype=float)
+        fit_time, score_time, fell_back = numbers.reshape(*shape, 3).transpose(2, 0, 1).copy()
+        scores = [result.score for result in results]
+        named = {
+            name: np.reshape([_entry(score, name) for score in scores], shape)
+            for name in dict.fromkeys(k for each in scores if isinstance(each, dict) for k in each)
+        }
+        test = next(iter(named.values())) if named else np.array(scores, float).reshape(shape)
         errors = [next((result.error for result in row if result.error), None) for row in rows]
-        return cls(test, fit_time, score_time, errors, int(fell_back.sum()))
+        return cls(test, fit_time, score_time, errors, int(fell_back.sum()), named)
+
+    def by_name(self, name: str) -> dict[str, "Scores"]:
+        """Return a table for each key that the scorer returned, or else this one as ``name``."""
+        tables = self.named or {name: self.test}
+        return {key: replace(self, test=test, named={}) for key, test in tables.items()}
+
+
+def _entry(score: Score, name: str) -> float:
+    return score.get(name, math.nan) if isinstance(score, dict) else math.nan
 
 
 def _r2(truth: Vector, predicted: Vector) -> Any:
@@ -124,8 +156,8 @@ def sees_only_responses(scorer: Any) -> bool:
 
 def takes_weights(scorer: Any, data: Data) -> bool:
     """Say whether ``scorer`` is given the rows' weights, and warn if it cannot take them."""
-    unweighted = isinstance(scorer, PredictionScorer | ResponseScorer)
-    if unweighted or data.fit_params.get("sample_weight") is None:
+    unweighted = isinstance(scorer, PredictionScorer | ResponseScorer) or is_routing()
+    if unweighted or not np.ndim(data.fit_params.get("sample_weight", 1)):  # none, or one for all
         return False
     accepted = accepts_weights(scorer)
     if accepted is None:
@@ -144,14 +176,18 @@ class RowScorer:
 
     def __init__(self, scorer: Any, data: Data, rows: Rows, *, weighted: bool) -> None:
         self.scorer, self.rows = scorer, rows
-        self.y = take_rows(data.y, rows)
+        is_ours = isinstance(scorer, PredictionScorer | ResponseScorer)
+        self.y = take_rows(data.y, rows) if is_ours else data.targets(rows)
         self.params = {"sample_weight": data.params(rows)["sample_weight"]} if weighted else {}
+        if isinstance(scorer, RoutedScorer):
+            self.scorer, self.params = scorer.scorer, data.params(rows, scorer.params)
 
-    def score_model(self, model: Any, X: Any) -> float:
+    def score_model(self, model: Any, X: Any) -> Score:
         """Score a fitted model on the rows' inputs."""
         if isinstance(self.scorer, PredictionScorer):
             return float(self.scorer.function(self.y, model.predict(X), self.rows))
-        return float(self.scorer(model, X, self.y, **self.params))
+        score = self.scorer(model, X, self.y, **self.params)
+        return {k: float(v) for k, v in score.items()} if isinstance(score, dict) else float(score)
 
     def for_responses(
         self, estimator: Any, classes: Vector | None

@@ -6,7 +6,24 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn import get_config
+from sklearn.model_selection._search import BaseSearchCV
 from sklearn.utils import _safe_indexing
+
+
+def is_routing() -> bool:
+    """Say whether metadata routing is on."""
+    return bool(get_config()["enable_metadata_routing"])
+
+
+def is_search_cv(estimator: Any) -> bool:
+    """Say whether ``estimator`` is one of scikit-learn's searchers, or extends them."""
+    return isinstance(estimator, BaseSearchCV)
+
+
+def legacy_type(estimator: Any) -> str | None:
+    """Return the kind of an estimator that states it as scikit-learn once did, and not in tags."""
+    return getattr(estimator, "_estimator_type", None)
 
 
 def index_rows(X: Any, rows: NDArray[np.intp]) -> Any:

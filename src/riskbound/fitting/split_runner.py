@@ -13,6 +13,7 @@ from sklearn.base import clone
 from riskbound._base.inputs import Rows
 from riskbound.fitting.candidate_groups import CandidateGroup
 from riskbound.fitting.data import Data
+from riskbound.fitting.inner_folds import refuse_used_study
 from riskbound.fitting.rows import take_rows
 from riskbound.fitting.scoring import RowScorer, SplitScore, SplitScores
 
@@ -37,7 +38,7 @@ class SplitRunner:
 
     def __init__(self, data: Data, train: Rows, scorers: Sequence[RowScorer]) -> None:
         self.data, self.train, self.scorers = data, train, scorers
-        self.y, self.params = take_rows(data.y, train), data.params(train)
+        self.y, self.params = data.targets(train), data.params(train)
         self.stages: list[_Transformed] = []
 
     def run(self, group: CandidateGroup, candidates: dict[int, Any]) -> SplitScores:
@@ -101,6 +102,7 @@ class SplitRunner:
         self, group: CandidateGroup, position: int, inputs: _Transformed, into: SplitScores
     ) -> None:
         model, start = clone(group.finals[position]), perf_counter()
+        refuse_used_study(model)
         model.fit(_copy(inputs.train), _copy(self.y), **self._weights(group.weights))
         fit_time, fell_back = inputs.seconds_each + perf_counter() - start, bool(group.path)
         tests = _unscored(into, position)

@@ -24,6 +24,7 @@ from riskbound.selection.positive_class import positive_class, refuse_stray_targ
 from riskbound.selection.problem import Problem
 from riskbound.selection.residual_cap import residual_cap
 from riskbound.selection.scorers import model_scores
+from riskbound.selection.searchers import searched_model
 from riskbound.selection.trials import Trials
 
 
@@ -88,7 +89,7 @@ class HoldOut(MeasuringMethod):
             cautions=found.cautions,
             measured=found.measured,
             scope=found.scope(tested),
-            attributes={"test_indices_": test, "train_indices_": learn},
+            attributes={"test_indices_": test, "train_indices_": learn, **choice.attributes},
         )
 
 
@@ -120,7 +121,7 @@ def _check_outputs(problem: Problem) -> None:
     for metric in problem.question.metrics:
         outputs = ["predict_proba"] + ["decision_function"] * (metric.needs == "scores")
         for candidate in problem.space.candidates if metric.needs != "predictions" else ():
-            if not any(hasattr(candidate, output) for output in outputs):
+            if not any(hasattr(searched_model(candidate), output) for output in outputs):
                 raise Refusal(
                     f"{metric} needs {' or '.join(outputs)}, which {describe_model(candidate)} "
                     "lacks.",

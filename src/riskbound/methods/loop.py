@@ -17,7 +17,7 @@ from sklearn.pipeline import Pipeline
 
 from riskbound._base.assumption import Assumption
 from riskbound._base.inputs import Rows
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import HOLD_OUT, Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.certificate import Claim
 from riskbound.evaluation.mean_loss import MeanLoss
@@ -28,6 +28,7 @@ from riskbound.selection.cv_results import all_failed, describe_failure, rank
 from riskbound.selection.lost_steps import refuse_lost_steps
 from riskbound.selection.problem import Problem
 from riskbound.selection.row_wise import check_row_wise, check_steps_row_wise
+from riskbound.selection.searchers import searcher_in
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,6 +83,7 @@ class BoundingMethod(Method):
         None are set aside unless something needs them.
     """
 
+    takes_strategy = False
     prior: Sequence[float] | None
     set_aside: float
 
@@ -134,7 +136,18 @@ class BoundingMethod(Method):
             _, (_, final) = split_pipeline(candidate)
             if self._takes_apart(final):
                 refuse_lost_steps(candidate, self.option)
+                self._refuse_searcher(final)
             self.check(final, problem)
+
+    def _refuse_searcher(self, estimator: Any) -> None:
+        if searcher_in(estimator) is not None:
+            raise Refusal(
+                f"{type(estimator).__name__} would choose by looking at the certifying rows.",
+                "{method} splits its budget over a list of candidates that is fixed beforehand. "
+                "Pass the model and its grid, with n_iter for a random list; or use {hold_out}.",
+                method=self.option,
+                hold_out=HOLD_OUT,
+            )
 
     def _takes_apart(self, estimator: Any) -> bool:
         """Whether a pipeline that ends in this estimator is fitted step by step."""
@@ -155,7 +168,7 @@ class BoundingMethod(Method):
         if weights.shape != (count,) or not np.all((weights > 0) & np.isfinite(weights)):
             raise Refusal(
                 f"prior needs one positive weight for each of the {count} candidates, in the order "
-                f"of ParameterGrid(param_grid), not {self.prior!r}."
+                f"of cv_results_['params'], not {self.prior!r}."
             )
         return [problem.question.budget.share(weight) for weight in weights / weights.sum()]
 
@@ -212,7 +225,10 @@ def _attempt(
     X_aside = take_rows(problem.data.X, aside) if aside.size else None
     try:
         for _, transformer in transformers:
-            before, X_aside = X_aside, transformer.fit_transform(X_aside, y[aside])
+            before, X_aside = (
+                X_aside,
+                transformer.fit_transform(X_aside, problem.data.targets(aside)),
+            )
             check_row_wise(transformer, before)
             X = transformer.transform(X)
         sample = Sample(

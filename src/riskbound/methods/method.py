@@ -17,6 +17,7 @@ from riskbound.evaluation.mean_loss import MeanLoss
 from riskbound.models.random_pick import class_probabilities
 from riskbound.sampling import Design, Independent
 from riskbound.selection.problem import Problem
+from riskbound.selection.strategy import GridSearch
 
 NO_LOWER_SIDE = Message("Leave out {two_sided}, or use {hold_out}.", hold_out=HOLD_OUT)
 
@@ -49,6 +50,8 @@ class Method(BaseEstimator):
     designs: ClassVar[tuple[type[Design], ...]] = (Independent,)
     takes_by: ClassVar[bool] = False
     takes_fit_params: ClassVar[bool] = False
+    # Whether it lets a strategy choose on rows that do not certify, and so needs no fixed list.
+    takes_strategy: ClassVar[bool] = True
     # A private method must not publish a hash of the data.
     hashes_data: ClassVar[bool] = True
     # Whether its theorem allows the seed of its splits to depend on a hash of the data.
@@ -76,6 +79,18 @@ class Method(BaseEstimator):
             if is_refused:
                 fields = {"method": self.option, "given": given, "hold_out": HOLD_OUT}
                 raise Refusal("", "{method} has no theorem for {given}. Use {hold_out}.", **fields)
+        is_own_rule = not isinstance(problem.strategy, GridSearch) or callable(
+            problem.scoring.refit
+        )
+        if is_own_rule and not self.takes_strategy:
+            raise Refusal(
+                "",
+                "{method} splits its budget over a list of candidates that is fixed beforehand, "
+                "and chooses by its own rule. So cv cannot be a strategy, nor refit a function. "
+                "List the candidates or draw them with n_iter; or use {hold_out}.",
+                method=self.option,
+                hold_out=HOLD_OUT,
+            )
 
     def run(self, problem: Problem) -> Outcome:
         """Fit, select and bound; or raise a Refusal naming the cause and a method that works."""

@@ -26,6 +26,7 @@ from riskbound.selection.candidates import split_pipeline
 from riskbound.selection.cv_results import all_failed, describe_failure
 from riskbound.selection.problem import Problem
 from riskbound.selection.row_wise import check_steps_row_wise
+from riskbound.selection.searchers import winner_of
 
 _ROWS_TO_PROBE = 20
 
@@ -247,7 +248,7 @@ class Privacy(BoundingMethod):
         data = problem.data
         transformers, (name, final) = split_pipeline(clone(candidate))
         if not _has_rules(final):
-            model = data.fit(candidate, learn)
+            model = winner_of(data.fit(candidate, learn))
             probe = data.inputs(model, learn[:_ROWS_TO_PROBE], learn)
             model_output(
                 model, probe, loss, problem.question.labels

@@ -28,9 +28,10 @@ from riskbound.metrics.capped import Capped
 from riskbound.models.random_pick import RandomPick
 from riskbound.sampling import Grouped, Independent
 from riskbound.sampling.design import rows_of_units
-from riskbound.selection.cv_results import tabulate
+from riskbound.selection.cv_results import score_names, tabulate
 from riskbound.selection.problem import Problem
 from riskbound.selection.scorers import make_scorers
+from riskbound.selection.searchers import SearcherResults
 from riskbound.selection.strategy import GridSearch
 from riskbound.selection.trials import Choice, Trials
 
@@ -84,7 +85,7 @@ class _Resampling(MeasuringMethod):
             cautions=found.cautions,
             measured=found.measured,
             attributes={
-                "split_params_": [problem.space.params[choice.index] for choice in choices],
+                "split_params_": [_best_params(problem, choice) for choice in choices],
                 "splits_": splits,
             },
         )
@@ -159,11 +160,11 @@ class CrossValidation(_Resampling):
     def _select(self, problem: Problem, splits: Sequence[Split], cap: Any) -> list[Choice]:
         # One scorer serves all folds, so it must be one that has learned no classes from them.
         needs = problem.question.metrics[0].needs
-        one_scorer = problem.scoring.scoring is not None or needs == "predictions"
+        one_scorer = not problem.scoring.by_metric or needs == "predictions"
         scorers = make_scorers(problem, np.arange(problem.n_rows), cap)
         cv = problem.strategy.cv if isinstance(problem.strategy, GridSearch) else None
         shared = isinstance(cv, Integral) and cv == self.n_splits - 1 > 1
-        if not (shared and one_scorer and len(scorers) == 1 and problem.space.params != [{}]):
+        if not (shared and one_scorer and len(scorers) == 1 and not problem.space.is_fixed):
             return super()._select(problem, splits, cap)
         (scorer,) = scorers.values()
         folds = [test for _, test in splits]
@@ -207,6 +208,12 @@ class Bootstrap(_Resampling):
         return splits
 
 
+def _best_params(problem: Problem, choice: Choice) -> dict[str, Any]:
+    if problem.space.is_fixed and "searcher_" in choice.attributes:
+        return SearcherResults.of(choice.attributes["searcher_"]).best_params
+    return problem.space.params[choice.index]
+
+
 def _merge(choices: Sequence[Choice]) -> dict[str, Any]:
     """Tabulate each candidate's mean inner score in each outer split, and its wins."""
     tables = [choice.results for choice in choices]
@@ -217,7 +224,7 @@ def _merge(choices: Sequence[Choice]) -> dict[str, Any]:
     failures = [next(filter(None, each), None) for each in across("failure").tolist()]
     times = across("mean_fit_time"), across("mean_score_time")
     results: dict[str, Any] = {}
-    for key in filter(lambda key: key.startswith("mean_test_"), tables[0]):
-        results |= tabulate(Scores(across(key), *times, failures), key.removeprefix("mean_test_"))
+    for name in score_names(tables[0]):
+        results |= tabulate(Scores(across(f"mean_test_{name}"), *times, failures), name)
     winners = [choice.index for choice in choices]
     return results | {"n_wins": np.bincount(winners, minlength=len(failures))}

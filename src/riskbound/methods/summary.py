@@ -13,16 +13,17 @@ from riskbound.metrics import Outputs, metric_named
 from riskbound.metrics.metric import PredictionLoss
 from riskbound.sampling import Design
 from riskbound.selection.candidates import Space
+from riskbound.selection.cv_results import selecting_name
 from riskbound.selection.problem import Problem
+from riskbound.selection.scorers import selection_metric
 
 
 def summarise(method: Method, problem: Problem, outcome: Outcome) -> dict[str, Any]:
     """Return a run's ``summary``, as plain JSON."""
     results, scoring = outcome.results, problem.scoring
-    metric = problem.question.metrics[0]
-    is_own = scoring.scoring is None or "bound" in results
-    key = scoring.refit if f"mean_test_{scoring.refit}" in results else "score"
-    scores = results[f"mean_test_{key}"] * (-1 if is_own and not metric.higher_is_better else 1)
+    metric = problem.question.metrics[0] if "bound" in results else selection_metric(problem)
+    key = selecting_name(results, scoring.refit)
+    scores = results[f"mean_test_{key}"] * (-1 if metric and not metric.higher_is_better else 1)
     folds = [results[n] for n in results if n.startswith("split") and n.endswith(f"_test_{key}")]
 
     def remark(index: int) -> str | None:
@@ -34,6 +35,8 @@ def summarise(method: Method, problem: Problem, outcome: Outcome) -> dict[str, A
         if "n_wins" in results:
             wins = results["n_wins"]
             return f"won {wins[index]} of {wins.sum()} splits" if wins[index] else None
+        if folds and math.isnan(scores[index]):
+            return "its score is undefined on some fold"
         return f"dropped after {n_run} of {len(folds)} folds" if n_run < len(folds) else None
 
     names = _names(problem.space)
@@ -47,9 +50,9 @@ def summarise(method: Method, problem: Problem, outcome: Outcome) -> dict[str, A
         }
         for index in np.argsort(results[f"rank_test_{key}"], kind="stable").tolist()
     ]
-    name = "capped " * metric.needs_cap + metric.quantity() if is_own else "score"
+    name = "capped " * metric.needs_cap + metric.quantity() if metric else "score"
     summary: dict[str, Any] = {
-        "metric": metric.name if is_own else None,
+        "metric": metric.name if metric else None,
         "selection_metric": f"bound on {name}" if "bound" in results else f"{name} in selection",
         "leaderboard": rows,
     }

@@ -7,34 +7,55 @@ from typing import Any
 
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
-from sklearn.model_selection import KFold, ParameterGrid
+from sklearn.model_selection import KFold, ParameterGrid, ParameterSampler, StratifiedKFold
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import TargetEncoder
 from sklearn.utils import get_tags
 
 from riskbound._base.assumption import Assumption
 from riskbound._base.refusal import Refusal
+from riskbound.bounds.checks import check_whole
+from riskbound.fitting.sklearn_private import legacy_type
+
+RANDOM_DRAWS = 10  # the default of RandomizedSearchCV
 
 
 @dataclass(frozen=True)
 class Space:
-    """Unfitted, seeded candidates, one for each dict of ``params``."""
+    """Unfitted, seeded candidates, one for each dict of ``params``.
+
+    ``is_fixed`` says that there was no grid, and so there is nothing to score.
+    """
 
     candidates: list[Any]
     params: list[dict[str, Any]]
     is_classification: bool
     assumptions: list[Assumption]
+    is_fixed: bool = False
 
 
-def make_space(estimator: Any, param_grid: Any, seed: int) -> Space:
-    """Return a candidate for each point of the grid."""
-    params = list(ParameterGrid({} if param_grid is None else param_grid))
+def make_space(estimator: Any, param_grid: Any, seed: int, n_iter: int | None = None) -> Space:
+    """Return a candidate for each point of the grid, or for ``n_iter`` random ones."""
+    params = _settings(param_grid, n_iter, seed)
     candidates = [make_candidate(estimator, each, seed) for each in params]
     kinds = set(map(estimator_type, candidates))
     if kinds not in ({"classifier"}, {"regressor"}):
         raise Refusal("The candidates must be all classifiers or all regressors.")
     assumptions = _stated_assumptions(estimator, params)
-    return Space(candidates, params, kinds == {"classifier"}, assumptions)
+    return Space(candidates, params, kinds == {"classifier"}, assumptions, param_grid is None)
+
+
+def _settings(grid: Any, n_iter: int | None, seed: int) -> list[dict[str, Any]]:
+    if grid is None:
+        if n_iter is not None:
+            raise Refusal("n_iter counts draws from param_grid, and there is none.")
+        return [{}]
+    grids = [grid] if isinstance(grid, Mapping) else list(grid)
+    lists = [each for one in grids if isinstance(one, Mapping) for each in one.values()]
+    if n_iter is None and not any(hasattr(each, "rvs") for each in lists):
+        return list(ParameterGrid(grids))
+    n_iter = check_whole("n_iter", RANDOM_DRAWS if n_iter is None else n_iter)
+    return list(ParameterSampler(grids, n_iter, random_state=seed))
 
 
 def make_candidate(estimator: Any, params: Mapping[str, Any], seed: int) -> Any:
@@ -50,20 +71,28 @@ def make_candidate(estimator: Any, params: Mapping[str, Any], seed: int) -> Any:
                 "model trained on other rows, give its predictions to riskbound.certify."
             )
         if isinstance(part, TargetEncoder) and isinstance(part.cv, int):
-            if vars(part).get("random_state") in (None, "deprecated"):
-                part.cv = KFold(part.cv, shuffle=True, random_state=seed)  # else it shuffles afresh
+            _seed_encoder(part, estimator_type(candidate) == "classifier", seed)
         elif vars(part).get("random_state", seed) is None:
             part.random_state = seed
     return candidate
 
 
+def _seed_encoder(encoder: TargetEncoder, is_classification: bool, seed: int) -> None:
+    """Give it the folds that it would make, but seeded: its ``random_state`` is deprecated."""
+    settings = vars(encoder)
+    if settings.get("shuffle", True) and settings.get("random_state") in (None, "deprecated"):
+        stratify = is_classification and encoder.target_type != "continuous"
+        folds = StratifiedKFold if stratify else KFold
+        encoder.cv = folds(encoder.cv, shuffle=True, random_state=seed)
+
+
 def estimator_type(candidate: Any) -> str | None:
     """Return ``"classifier"``, ``"regressor"`` or whatever else the candidate's tags say."""
-    if type(candidate) is Pipeline:  # its own tags copy every step's, which is slow over a grid
+    if isinstance(candidate, Pipeline):  # its own tags copy every step's, which is slow over a grid
         with suppress(AttributeError, IndexError, TypeError):
             return estimator_type(candidate.steps[-1][1])
     kind: str | None = get_tags(candidate).estimator_type
-    return kind
+    return kind or legacy_type(candidate)
 
 
 def split_pipeline(estimator: Any) -> tuple[list[tuple[str, Any]], tuple[str, Any]]:

@@ -1,7 +1,8 @@
 """Columns of ``cv_results_`` and the reporting of failed candidates, for every method."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,25 @@ from riskbound.fitting import Scores
 def param_columns(params: Sequence[dict[str, Any]]) -> dict[str, Any]:
     """Return ``params`` and a masked ``param_NAME`` column for each name, as GridSearchCV does."""
     columns: dict[str, Any] = {}
-    for index, candidate in enumerate(params):
-        for name, value in candidate.items():
-            if f"param_{name}" not in columns:
-                columns[f"param_{name}"] = np.ma.array(np.empty(len(params), object), mask=True)
-            columns[f"param_{name}"][index] = value
+    for name in dict.fromkeys(name for candidate in params for name in candidate):
+        values = {at: candidate[name] for at, candidate in enumerate(params) if name in candidate}
+        are_numbers = all(isinstance(value, Real | np.bool_) for value in values.values())
+        cells = np.empty(len(params), np.array([*values.values()]).dtype if are_numbers else object)
+        for at, value in values.items():
+            cells[at] = value
+        columns[f"param_{name}"] = np.ma.array(cells, mask=[name not in each for each in params])
     return columns | {"params": list(params)}
+
+
+def score_names(results: Mapping[str, Any]) -> list[str]:
+    """Return the names of the scores that have columns."""
+    return [key.removeprefix("mean_test_") for key in results if key.startswith("mean_test_")]
+
+
+def selecting_name(results: Mapping[str, Any], refit: Any) -> str:
+    """Return the name of the score that selects: the one that ``refit`` names, or the first."""
+    names = score_names(results)
+    return str(refit) if refit in names else names[0]
 
 
 def rank(scores: ArrayLike) -> NDArray[np.int32]:
@@ -28,36 +42,38 @@ def rank(scores: ArrayLike) -> NDArray[np.int32]:
     return (np.searchsorted(np.sort(losses), losses) + 1).astype(np.int32)
 
 
-def tabulate(scores: Scores, name: str = "score") -> dict[str, Any]:
+def tabulate(scores: Scores, name: str = "score", error_score: float = np.nan) -> dict[str, Any]:
     """Return GridSearchCV's columns, and ``failure``.
 
-    A NaN without a failure is a split that a candidate did not run, having left a race. Those
-    who stayed longer rank higher.
+    A split without a fit time is one that a candidate did not run, having left a race. Those who
+    stayed longer rank higher, and a mean of NaN ranks last.
     """
-    failed = has_failed(scores.errors)
-    ran = ~np.isnan(scores.test)
-    columns = score_columns(scores, f"test_{name}")
+    ran = ~np.isnan(scores.fit_time)
+    columns = score_columns(scores, f"test_{name}", error_score)
     mean = columns[f"mean_test_{name}"]
-    order = np.where(failed, np.nan, ran.sum(axis=1) * (len(mean) + 1) - rank(mean))
+    order = np.where(np.isnan(mean), np.nan, ran.sum(axis=1) * (len(mean) + 1) - rank(mean))
     for times, label in ((scores.fit_time, "fit_time"), (scores.score_time, "score_time")):
-        columns[f"mean_{label}"], columns[f"std_{label}"] = _moments(np.where(ran, times, np.nan))
+        columns[f"mean_{label}"], columns[f"std_{label}"] = _moments(times, ran)
     return columns | {f"rank_test_{name}": rank(order), "failure": list(scores.errors)}
 
 
-def score_columns(scores: Scores, label: str) -> dict[str, Any]:
+def score_columns(scores: Scores, label: str, error_score: float = np.nan) -> dict[str, Any]:
     """Return each split's scores, and their mean and standard deviation."""
-    columns = {f"split{split}_{label}": column for split, column in enumerate(scores.test.T)}
-    complete = np.where(has_failed(scores.errors)[:, None], np.nan, scores.test)
-    columns[f"mean_{label}"], columns[f"std_{label}"] = _moments(complete)
+    ran, failed = ~np.isnan(scores.fit_time), has_failed(scores.errors)[:, None]
+    values = np.where(failed & ran & np.isnan(scores.test), error_score, scores.test)
+    columns = {f"split{split}_{label}": column for split, column in enumerate(values.T)}
+    counted = ran & ~(failed & np.isnan(error_score))
+    columns[f"mean_{label}"], columns[f"std_{label}"] = _moments(values, counted)
     return columns
 
 
-def _moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return each row's mean and standard deviation, leaving NaN out."""
-    count = np.count_nonzero(~np.isnan(values), axis=1)
+def _moments(values: np.ndarray, counted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the mean and the standard deviation of the ``counted`` values in each row."""
+    count = counted.sum(axis=1)
     with np.errstate(invalid="ignore"):
-        mean = np.nansum(values, axis=1) / count
-        return mean, np.sqrt(np.nansum((values - mean[:, None]) ** 2, axis=1) / count)
+        mean = np.where(counted, values, 0).sum(axis=1) / count
+        squares = np.where(counted, (values - mean[:, None]) ** 2, 0)
+        return mean, np.sqrt(squares.sum(axis=1) / count)
 
 
 def has_failed(failures: list[str | None]) -> np.ndarray:
@@ -81,10 +97,10 @@ class AllCandidatesFailedError(Refusal, TypeError):
     """No candidate could be fitted. It stands for their own errors, which are of either type."""
 
 
-def all_failed(failures: Sequence[str | None]) -> Refusal:
+def all_failed(failures: Sequence[str | None], hint: str = "") -> Refusal:
     """Return the one error to raise when no candidate can be chosen."""
     return AllCandidatesFailedError(
-        f"All {len(failures)} candidates failed, so there is nothing to certify.",
+        f"All {len(failures)} candidates failed, so there is nothing to certify.{hint}",
         "Fix the data or the candidates: {reasons}",
         reasons=summarise_failures(failures),
     )

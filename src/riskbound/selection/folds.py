@@ -89,17 +89,22 @@ def _apply(splitter: Any, problem: Problem, rows: Rows, units: Rows, firsts: Row
         splitter = copy.copy(splitter)
         splitter.random_state = problem.design.seed
 
-    def split(among: Rows, groups: Rows | None) -> Iterable[Split]:
-        X = take_rows(problem.data.X, among)
+    data = problem.data
+
+    def split(among: Rows, groups: Any) -> Iterable[Split]:
+        X, y = take_rows(data.X, among), data.targets(among)
+        params = data.params(among, problem.scoring.split_params)
+        params.pop("groups", None)
         # A copy, so that a splitter holding a RandomState gives the same folds on every run.
-        found: Iterable[Split] = copy.deepcopy(splitter).split(X, problem.data.y[among], groups)
+        found: Iterable[Split] = copy.deepcopy(splitter).split(X, y, groups, **params)
         return found
 
     grouped = problem.design.is_grouped or firsts.size < rows.size
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The groups parameter is ignored|The least populated")
         splits = []
-        for train, test in split(rows, units if grouped else None):
+        names = units if data.groups is None else data.groups[rows]
+        for train, test in split(rows, names if grouped else None):
             if grouped and _crosses(units, train, test):
                 return _expand(split(rows[firsts], np.arange(firsts.size)), units)
             splits.append((train, test))

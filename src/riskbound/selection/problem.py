@@ -1,6 +1,8 @@
 """One search, checked: the data, the design, the question, the space and the strategy."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,12 +23,33 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Scoring:
-    """How candidates are scored: ``GridSearchCV``'s arguments, which never touch the guarantee."""
+    """How candidates are scored: ``GridSearchCV``'s arguments, which never touch the guarantee.
+
+    Attributes
+    ----------
+    by_metric : bool
+        Whether the first metric to be certified selects, in place of ``scoring``.
+    score_params, split_params : mapping
+        The metadata that was routed to each scorer, by its name, and to the splitter.
+    """
 
     scoring: Any = None
     refit: Any = True
     return_train_score: bool = False
-    raise_errors: bool = False
+    error_score: Any = np.nan
+    by_metric: bool = True
+    score_params: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    split_params: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not self.refit:
+            raise Refusal("refit cannot be turned off: the certificate is about a fitted winner.")
+        if not self.raise_errors and not isinstance(self.error_score, Real):
+            raise Refusal(f"error_score must be a number or 'raise', not {self.error_score!r}.")
+
+    @property
+    def raise_errors(self) -> bool:
+        return bool(self.error_score == "raise")
 
 
 @dataclass(frozen=True, kw_only=True)

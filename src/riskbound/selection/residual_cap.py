@@ -18,6 +18,7 @@ from riskbound.metrics.capped import cap_at, cap_spanning, middle_span
 from riskbound.sampling.design import draw_units
 from riskbound.selection.folds import selection_splits
 from riskbound.selection.problem import Problem
+from riskbound.selection.searchers import searcher_in, unfitted
 from riskbound.selection.trials import Choice
 
 _MOST_ROWS_FITTED = 5_000
@@ -27,7 +28,10 @@ _FLOOR = 0.01  # of the targets' middle span, so that a perfect fit has a cap to
 def residual_cap(problem: Problem, learn: Rows, choice: Choice) -> dict[str, float]:
     """Return each capped metric's cap, for the winner that was chosen on the rows ``learn``."""
     y = problem.data.y[learn]
-    largest = _out_of_fold(problem, learn, problem.space.candidates[choice.index])
+    winner = problem.space.candidates[choice.index]
+    if searcher_in(winner) is not None:
+        winner = unfitted(choice.model)
+    largest = _out_of_fold(problem, learn, winner)
     if not largest <= np.ptp(y):
         # On half of the rows a model may fail, or go wild where the winner does not.
         predictions = choice.model.predict(problem.data.inputs(choice.model, learn, learn))

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import is_regressor
 from sklearn.preprocessing import StandardScaler
 
 from riskbound._base.inputs import Rows
 from riskbound._base.refusal import Refusal
 from riskbound.fitting.data import is_pairwise
+from riskbound.fitting.inner_folds import is_automl
 from riskbound.fitting.rows import count_rows, take_rows
-from riskbound.selection.candidates import split_pipeline
+from riskbound.selection.candidates import estimator_type, split_pipeline
 
 _ROWS_TRIED = 12
 
@@ -44,7 +44,7 @@ def check_steps_row_wise(model: Any, X: Any, rows: Rows) -> None:
     """Apply :func:`check_row_wise` to each step of a fitted pipeline, on a few of its ``rows``."""
     transformers, (_, final) = split_pipeline(model)
     parameters = final.get_params().values() if hasattr(final, "get_params") else ()
-    hides_steps = any(hasattr(each, "transform") for each in parameters)
+    hides_steps = any(hasattr(each, "transform") for each in parameters) or is_automl(final)
     in_doubt = hides_steps or any(type(step) is not StandardScaler for _, step in transformers)
     if not in_doubt or is_pairwise(model) or not len(rows):
         return
@@ -74,7 +74,7 @@ def _check_predictions(model: Any, X: Any) -> None:
         batch, again = (np.ravel(model.predict(take_rows(X, positions))) for _ in range(2))
         alone = np.ravel([model.predict(take_rows(X, [row])) for row in positions])
     differs = alone != batch
-    if is_regressor(model):
+    if estimator_type(model) == "regressor":
         differs = np.abs(alone - batch) > 1e-2 * np.ptp(batch) + 1e-5 * np.abs(batch).max()
     # One row may be a tie that rounding broke; a random predictor differs from itself.
     if differs.sum() > 1 and np.array_equal(batch, again):

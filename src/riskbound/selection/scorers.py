@@ -1,15 +1,18 @@
-"""What selection maximises: the caller's ``scoring``, or else the first metric to be certified."""
+"""What selection maximises: ``scoring``, the first of ``metrics``, or the estimator's own score."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.base import ClassifierMixin
 from sklearn.metrics import check_scoring
 
 from riskbound._base.inputs import Rows
 from riskbound._base.refusal import Refusal
-from riskbound.fitting import PredictionScorer, ResponseScorer
-from riskbound.metrics import Cap, Metric, Outputs
+from riskbound.fitting import PredictionScorer, ResponseScorer, RoutedScorer
+from riskbound.fitting.inner_folds import final_step
+from riskbound.metrics import Cap, Metric, Outputs, metric_named
 from riskbound.models.random_pick import class_probabilities
 from riskbound.selection.positive_class import positive_class
 from riskbound.selection.problem import Problem
@@ -20,21 +23,51 @@ def make_scorers(problem: Problem, rows: Rows, cap: Cap) -> dict[str, Any]:
 
     Classes are those of ``rows``.
     """
-    scoring, refit, question = problem.scoring.scoring, problem.scoring.refit, problem.question
-    if scoring is None:
+    scoring, question = problem.scoring, problem.question
+    if scoring.by_metric:
         labels = problem.labels_from(rows) or []
         positive = positive_class(problem, rows)
         scorer = _MetricScorer(question.metrics[0].with_cap(cap), labels, positive)
         if scorer.metric.needs == "predictions":
             return {"score": PredictionScorer(scorer.of_predictions)}
         return {"score": ResponseScorer(scorer.of_model)}
-    estimator = problem.space.candidates[0]
-    if not isinstance(scoring, dict | list | tuple | set):
-        return {"score": check_scoring(estimator, scoring)}
+    scorers = named_scorers(problem.space.candidates[0], scoring.scoring)
+    if is_several(scoring.scoring):
+        first = check_refit(scoring.refit, scorers)
+        scorers = {first: scorers[first]} | scorers
+    routed = scoring.score_params
+    return {k: RoutedScorer(v, routed[k]) if k in routed else v for k, v in scorers.items()}
+
+
+def is_several(scoring: Any) -> bool:
+    """Say whether ``scoring`` lists its scores by name."""
+    return isinstance(scoring, dict | list | tuple | set)
+
+
+def named_scorers(estimator: Any, scoring: Any) -> dict[str, Any]:
+    """Return scikit-learn's scorers for ``scoring``, by name."""
+    if not is_several(scoring):
+        scoring = {"score": scoring}
     named = scoring if isinstance(scoring, dict) else {name: name for name in sorted(scoring)}
-    if refit not in named:
-        raise Refusal(f"With several scores, refit must name the one that selects: {[*named]}.")
-    return {name: check_scoring(estimator, named[name]) for name in dict.fromkeys([refit, *named])}
+    return {name: check_scoring(estimator, each) for name, each in named.items()}
+
+
+def check_refit(refit: Any, names: Collection[str]) -> str:
+    """Return which of several scores selects. Where a function does, it is the first."""
+    if not names or not (callable(refit) or refit in names):
+        raise Refusal(f"With several scores, refit must name the one that selects: {[*names]}.")
+    return next(iter(names)) if callable(refit) else str(refit)
+
+
+def selection_metric(problem: Problem) -> Metric | None:
+    """Return the metric that the selection scores measure, if they measure one of ours."""
+    if problem.scoring.by_metric:
+        return problem.question.metrics[0]
+    is_accuracy = problem.scoring.scoring is None and all(
+        getattr(type(final_step(each)[1]), "score", None) is ClassifierMixin.score
+        for each in problem.space.candidates
+    )
+    return metric_named("accuracy") if is_accuracy else None
 
 
 def model_scores(model: Any, X: Any, labels: list[Any], positive: Any) -> Any:

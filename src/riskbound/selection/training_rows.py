@@ -62,6 +62,20 @@ def check_groups(groups: Any, n_rows: int) -> Rows | None:
     return np.asarray(pd.factorize(names)[0], dtype=np.intp)
 
 
+def group_names(groups: Any, numbers: Rows) -> NDArray[Any]:
+    """Return the groups as the caller named them, or their ``numbers`` if names do not sort."""
+    names = np.asarray(groups)
+    is_mixed = len(set(map(type, groups))) > 1 if names.dtype.kind in "OU" else False
+    return numbers if is_mixed else names
+
+
+def as_series(given: Any, target: NDArray[Any]) -> Any:
+    """Return the checked target with the index and name of the ``given`` one, if it has them."""
+    if not isinstance(given, pd.Series):
+        return None
+    return pd.Series(target, given.index, target.dtype, given.name)
+
+
 def _refuse_missing(values: NDArray[Any], name: str) -> None:
     rows = np.unique(np.nonzero(np.atleast_1d(pd.isna(values)))[0])
     if rows.size:
