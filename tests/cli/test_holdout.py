@@ -1,11 +1,13 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from riskbound import Certificate, ReusableHoldout
 
-PETS = ["cat", "dog"] * 100
+MIXED = np.random.default_rng(0).permutation(200).tolist()
+PETS = [("cat", "dog")[each % 2] for each in MIXED]
 
 
 def write(name, header, rows):
@@ -69,7 +71,7 @@ def test_a_union_takes_files_and_columns_and_checks_them_all_first(holdout):
 
 
 def test_thresholdout_and_regression(holdout):
-    write("prices.csv", "id,price", [(at, at / 4) for at in range(200)])
+    write("prices.csv", "id,price", [(at, MIXED[at] / 4) for at in range(200)])
     created = holdout("create", "t.db", "prices.csv", "--cap", 5, "--mechanism", "thresholdout")
     assert "says nothing" in created.out
     assert "--train-error" in holdout("submit", "t.db", "prices.csv").err
@@ -84,9 +86,9 @@ def test_a_patient_on_many_rows_must_be_a_group(holdout):
 
 
 def test_classes_that_differ_in_case_stay_apart_when_declared(holdout):
-    write("letters.csv", "id,label", enumerate("aA" * 50))
+    write("letters.csv", "id,label", enumerate("aA"[each % 2] for each in MIXED))
     holdout("create", "t.db", "letters.csv", "--label", "a", "--label", "A")
-    result = holdout("submit", "t.db", write("p.csv", "id,y", enumerate("a" * 100)), "--json")
+    result = holdout("submit", "t.db", write("p.csv", "id,y", enumerate("a" * 200)), "--json")
     assert json.loads(result.out)["estimate"] == 0.5
 
 

@@ -9,7 +9,7 @@ import pytest
 from riskbound import ReusableHoldout
 
 IDS = [f"r{number:03}" for number in range(100)]
-PETS = ["cat", "dog"] * 50
+PETS = np.random.default_rng(0).permutation(["cat", "dog"] * 50).tolist()
 
 
 @pytest.fixture
@@ -44,7 +44,7 @@ def test_a_prediction_outside_the_declared_classes_is_an_error_and_is_pointed_ou
     holdout = ReusableHoldout.create(path, PETS, labels=["cat", "dog"])
     with pytest.raises(ValueError, match="none of this holdout's classes"):
         holdout.submit(["c", "d"] * 50)
-    answer = holdout.submit(["cat", "dgo"] * 50)
+    answer = holdout.submit([pet.replace("dog", "dgo") for pet in PETS])
     assert (answer.query, answer.estimate) == (1, 0.5)
     assert "'dgo'" in str(answer)
 
@@ -56,7 +56,8 @@ def test_an_answer_of_all_wrong_suggests_the_spelling(path, mechanism):
 
 
 def test_rows_are_joined_by_id(path):
-    y, order = np.arange(100) % 3, np.random.default_rng(0).permutation(100)
+    rng = np.random.default_rng(0)
+    y, order = rng.integers(3, size=100), rng.permutation(100)
     holdout = ReusableHoldout.create(path, y, ids=np.arange(100))
     assert holdout.submit(y[order], ids=order.astype(float)).estimate == 0
     assert holdout.submit(y[order], ids=order.astype(str)).is_repeat
@@ -105,8 +106,9 @@ def test_two_test_sets_with_the_same_answers_cannot_be_told_apart(tmp_path):
         text = json.dumps(seen).replace(holdout.settings["ledger_id"], "")
         return pd.Series([text]).str.replace(r"\d{4}-\d\d-\d\dT[\d:]+Z", "", regex=True)[0]
 
-    first = seen_by_a_submitter("a.db", ["cat"] * 61 + ["dog"] * 39, IDS)
-    assert first == seen_by_a_submitter("b.db", ["bird"] * 31 + ["cat"] * 69, IDS[::-1])
+    mixed = np.random.default_rng(0).permutation(IDS).tolist()
+    first = seen_by_a_submitter("a.db", ["cat"] * 61 + ["dog"] * 39, mixed)
+    assert first == seen_by_a_submitter("b.db", ["bird"] * 31 + ["cat"] * 69, mixed[::-1])
     assert "dog" not in first
 
 

@@ -68,9 +68,10 @@ def test_models_of_one_batch_that_agree_on_these_rows_each_have_a_claim(create):
 
 def test_split_gives_each_row_to_one_query_and_mixes_a_sorted_file(create):
     y = np.sort(Y)
-    holdout = create(y, "split", n_queries=7)
+    ids = np.random.default_rng(1).permutation(1000)
+    holdout = create(y, "split", n_queries=7, ids=ids)
     # Each is wrong on the first class alone, and differs from the others in a spare class.
-    claims = [holdout.submit(np.where(y, 1, 2 + k)).claim for k in range(7)]
+    claims = [holdout.submit(np.where(y, 1, 2 + k), ids=ids).claim for k in range(7)]
     assert sum(claim.n for claim in claims) == 1000
     assert sum(claim.inputs["n_errors"] for claim in claims) == 500
     assert len({claim.inputs["n_errors"] for claim in claims}) > 2
@@ -79,8 +80,8 @@ def test_split_gives_each_row_to_one_query_and_mixes_a_sorted_file(create):
             binomial_upper(claim.inputs["n_errors"], claim.n, delta=0.05 / 7)
         )
     with pytest.raises(BudgetSpentError, match="all 7 of its queries"):
-        holdout.submit(y)
-    assert holdout.submit(np.where(y, 1, 2)).is_repeat
+        holdout.submit(y, ids=ids)
+    assert holdout.submit(np.where(y, 1, 2), ids=ids).is_repeat
 
 
 class Script:

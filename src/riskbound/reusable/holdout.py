@@ -35,6 +35,7 @@ from riskbound.reusable.mechanisms import (
     Union,
     choose_mechanism,
 )
+from riskbound.reusable.telling_ids import refuse_telling_ids
 from riskbound.sampling import Grouped, Independent
 
 _ONLY_ANSWERS = UNSEEN_ROWS.worded(
@@ -148,6 +149,7 @@ class ReusableHoldout:
         if (labels if entry.needs_cap else cap) is not None:
             raise Refusal("A cap is for regression, and labels are for classes. Leave one out.")
         rules = None if entry.needs_cap else ClassRules.of(truth, labels)
+        refuse_telling_ids(truth, ids, groups, is_regression=rules is None)
         units = number_units(groups, len(truth), seed if mechanism == Slices.name else None)
         settings = {
             "ledger_id": uuid.uuid4().hex,
