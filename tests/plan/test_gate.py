@@ -90,3 +90,42 @@ def test_the_forecast_passes_and_a_fifth_of_it_fails(metric, sign, truth, target
 def test_a_requirement_that_cannot_be_meant_is_an_error(text, message):
     with pytest.raises(ValueError, match=message):
         judge(text)
+
+
+MARKS = certify_losses([40, 60] * 50, loss_range=(0, 100), higher_is_better=True)
+OUTLIER = certify_losses([0.1] * 999 + [5000], cap=1)
+RESIDUALS = certify([0] * 100, [0.0, 0.02] * 50, metrics=["capped_mae", "error_quantile"], cap=1)
+ONE_SITE = certify(TRUTH, PREDICTION, by={"site": np.arange(300) // 150}, levels=[1])
+
+
+@pytest.mark.parametrize(
+    ("text", "certificate", "message"),
+    [
+        ("error<=1", ANIMALS, "true of any model.*add %"),
+        ("recall>=0", ANIMALS, "true of any model"),
+        ("recall>=0.9%", ANIMALS, "Do you mean 90%"),
+        ("score>=0.9", MARKS, r"Do you mean 90\?"),
+        ("score>=30%", MARKS, "ambiguous"),
+        ("score[*]>=30", MARKS, "but there is none"),
+        ("error[*]<=0.1", ONE_SITE, "'site=0' has no claim"),
+        ("capped_mae<=1", RESIDUALS, "true of any model"),
+        ("capped_mae<=10%", RESIDUALS, "not a share"),
+        ("loss<=0.2", OUTLIER, r"measured 5.1.*'loss\(.*\)<=0.2'"),
+    ],
+)
+def test_a_pass_that_would_mean_something_else_is_an_error(text, certificate, message):
+    with pytest.raises(ValueError, match=message):
+        judge(text, certificate)
+
+
+def test_their_plain_forms_are_judged():
+    assert judge("score>=30", MARKS)[0].passed
+    assert judge("error[site=1]<=0.1", ONE_SITE)[0].passed
+    assert judge(f"loss({OUTLIER['loss'].of})<=0.2", OUTLIER)[0].passed
+    assert not judge("loss<=0.1", OUTLIER)[0].passed
+
+
+def test_a_strict_sign_is_strict():
+    assert judge("error_quantile<=0.02", RESIDUALS)[0].passed
+    assert not judge("error_quantile<0.02", RESIDUALS)[0].passed
+    assert not judge("recall>0", certify([1] * 20, [0] * 20, metrics="recall"))[0].passed

@@ -93,7 +93,10 @@ def test_the_plan_agrees_with_compare():
         (lambda: plan.rows_needed(0.1, 0.05, power=1), "power must lie"),
         (lambda: plan.rows_needed(0.1, 0.05, metric="roc_auc"), "pilot sample"),
         (lambda: plan.rows_needed(0.1, 0.0999999), "more than 1,000,000,000 rows"),
-        (lambda: plan.rows_needed(0.1, 0.05, prevalence=1e-9), "more than 1,000,000,000 rows"),
+        (
+            lambda: plan.rows_needed(0.1, 0.5, metric="recall", prevalence=1e-9),
+            "more than 1,000,000,000 rows",
+        ),
         (lambda: plan.margin(10.5, 0.1), "whole number"),
         (lambda: plan.items_needed(0.2, 0.1), "swapped"),
     ],
@@ -101,3 +104,26 @@ def test_the_plan_agrees_with_compare():
 def test_bad_input_names_the_cause(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize(
+    ("metric", "predicted", "share"),
+    [
+        ("specificity", None, 0.2),
+        ("npv", None, 0.2),
+        ("precision", None, 0.8),
+        ("precision", 0.4, 0.4),
+        ("npv", 0.4, 0.6),
+        ("sensitivity", 0.4, 0.8),
+        ("accuracy", None, 1),
+    ],
+)
+def test_prevalence_is_the_share_of_positives(metric, predicted, share):
+    found = plan.rows_needed(0.9, 0.95, metric=metric, prevalence=0.8, predicted=predicted)
+    assert found == plan.rows_needed(0.9, 0.95, metric="recall", prevalence=share)
+
+
+def test_the_command_says_what_it_took_prevalence_for(cli):
+    asked = ("plan", "rows", "--target", "90%", "--expected", "95%", "--prevalence", "80%")
+    assert "80% of rows are positive, 1,017 rows" in cli(*asked, "--metric", "specificity").out
+    assert "as many are predicted so" in cli(*asked, "--metric", "precision").out

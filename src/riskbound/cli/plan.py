@@ -52,7 +52,10 @@ def rows(
     expected: Expected,
     metric: MetricName = "error",
     prevalence: Annotated[
-        float | None, _share("--prevalence", "The share of rows that the metric counts.")
+        float | None, _share("--prevalence", "The share of rows that are positive.")
+    ] = None,
+    predicted: Annotated[
+        float | None, _share("--predicted", "The share predicted positive; else the prevalence.")
     ] = None,
     power: Power = 0.8,
     claims: Claims = 1,
@@ -72,11 +75,15 @@ def rows(
         f"least {_percent(power)}.",
     ]
     answer = {"n": needed, "counts": counted}
+    settings |= {"prevalence": prevalence, "predicted": predicted}
+    total = rows_needed(target, expected, metric=metric, **settings)
     if prevalence is not None:
-        total = rows_needed(target, expected, metric=metric, prevalence=prevalence, **settings)
-        lines.append(
-            f"If {_percent(prevalence)} of rows count, {total:,} rows in all give the same chance."
-        )
+        shares = f"{_percent(prevalence)} of rows are positive"
+        if predicted is not None:
+            shares += f" and {_percent(predicted)} are predicted so"
+        elif _metric(metric).by_prediction:
+            shares += " and as many are predicted so (if not, give --predicted)"
+        lines.append(f"If {shares}, {total:,} rows in all give the same chance.")
         answer["n_rows"] = total
     _answer(lines, answer, as_json)
 

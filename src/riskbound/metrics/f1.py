@@ -43,5 +43,8 @@ class F1(Metric):
     def from_error_rate(self, rate: float) -> float:
         return 2 * (1 - rate) / (2 - rate)
 
+    def share_counted(self, prevalence: float, predicted: float) -> float:
+        return max(prevalence, predicted)
+
     def counted(self, of: str | None, rows: str) -> str:
         return f"{rows} {'that are positive' if of is None else f'of class {of}'} or predicted so"

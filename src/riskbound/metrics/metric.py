@@ -71,6 +71,8 @@ class Metric(ABC):
         Whether it needs independent rows, and not just a mean for each unit.
     is_anytime : bool
         Whether it has a bound that may be watched as rows arrive.
+    by_prediction : bool
+        Whether the predictions alone decide which rows it counts.
     can_be_watched : bool
         Whether :meth:`stream` turns a claim about it into a limit on a mean over rows.
     """
@@ -88,6 +90,7 @@ class Metric(ABC):
     higher_is_better: bool = False
     pools_classes: bool = False
     excuses_strays: bool = False
+    by_prediction: bool = False
     words: str = ""
     meaning: str = ""
 
@@ -134,6 +137,10 @@ class Metric(ABC):
     def error_rate(self, value: float) -> float | None:
         """Return the chance of an error among the rows counted, if its bound counts errors."""
         return None
+
+    def share_counted(self, prevalence: float, predicted: float) -> float:
+        """Return the least share of rows that it counts, from those positive and predicted so."""
+        return 1.0
 
     def from_error_rate(self, rate: float) -> float:
         """Undo :meth:`error_rate`."""

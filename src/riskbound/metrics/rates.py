@@ -64,6 +64,10 @@ class Rate(Metric):
     def error_rate(self, value: float) -> float:
         return 1 - value
 
+    def share_counted(self, prevalence: float, predicted: float) -> float:
+        members = predicted if self.by_prediction else prevalence
+        return members if self.is_member else 1 - members
+
     def counted(self, of: str | None, rows: str) -> str:
         if of is None:
             return "predicted " * self.by_prediction + (

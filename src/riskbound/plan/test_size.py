@@ -22,6 +22,7 @@ def rows_needed(
     confidence_level: float = 0.95,
     metric: str = "error",
     prevalence: float | None = None,
+    predicted: float | None = None,
     n_claims: float = 1,
 ) -> int:
     """Return the test size from which the guarantee meets ``target`` with chance ``power``.
@@ -43,7 +44,10 @@ def rows_needed(
         ``npv`` or ``f1``. The answer counts the rows that the metric does: positives for recall,
         predicted positives for precision, and either for F1.
     prevalence : float, optional
-        The share of all rows that the metric counts. With it, the answer counts all rows.
+        The share of all rows that are positive. With it, the answer counts all rows.
+    predicted : float, optional
+        The share of all rows that the model calls positive, which decides how many precision and
+        NPV count. By default it is ``prevalence``.
     n_claims : int
         The number of claims that share the failure budget equally. A two-sided one counts twice.
 
@@ -64,7 +68,14 @@ def rows_needed(
             f"{direction} {target:g} if it is really {expected:g}. Relax the target, or improve "
             f"the model.{hint if target > 0.5 else ''}"
         )
-    share = 1.0 if prevalence is None else check_share("prevalence", prevalence, ends="(]")
+    share = 1.0
+    if prevalence is not None:
+        positives = check_share("prevalence", prevalence, ends="(]")
+        called = positives if predicted is None else check_share("predicted", predicted, ends="(]")
+        if not (share := METRICS[metric].share_counted(positives, called)):
+            raise Refusal(f"If every row is positive, {metric} has no row to count.")
+    elif predicted is not None:
+        raise Refusal("", "{predicted} goes with {prevalence}. Give both.")
     return test.rows_among(check_share("power", power), share)
 
 
