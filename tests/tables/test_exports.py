@@ -54,6 +54,11 @@ def test_ticked_options_in_a_frame_as_a_target_and_in_new_rows(read):
         assert read_new_rows(read(f'x,picked\n1,"{cell}"'), schema).X["picked"][0] == cell
 
 
+def test_several_columns_of_ticked_options(read):
+    rows = [f'0.25,"{cell}","{cell}"' for cell in TICKED]
+    assert features(read("\n".join(["x,a,b", *rows]))).iloc[2].tolist() == [0.25, "1,3", "1,3"]
+
+
 def test_ticked_options_say_nothing_of_another_columns_decimal_mark(read):
     rows = [f'0.25,"1,234","{cell}"' for cell in TICKED]
     assert read("\n".join(["x,pay,picked", *rows])).numbers("pay")[0] == 1234

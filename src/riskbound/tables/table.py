@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from riskbound._base.labels import fold
 from riskbound._base.refusal import Either, Message, Option, Refusal
 from riskbound._base.words import listing, quoted
+from riskbound.tables.cells.choices import lists_in
 from riskbound.tables.cells.column import Column
 from riskbound.tables.cells.numbers import parse_number
 from riskbound.tables.cells.spellings import MISSING_AMONG_NUMBERS
@@ -161,13 +162,18 @@ class Table:
     @cached_property
     def decimal_marks(self) -> set[str]:
         """The decimal marks that a sample of the numeric columns shows beyond doubt."""
-        shown = self.marks_by_column.items()
-        numeric = (m for name, m in shown if "," not in m or not self.column(name).choices)
-        return set().union(*numeric)
+        shown = self._marks_by_column.items()
+        return set().union(*(m for n, m in shown if "," not in m or not self.column(n).choices))
 
     @cached_property
-    def marks_by_column(self) -> dict[str, set[str]]:
-        """The same for each column that shows any, even if it turns out to list choices."""
+    def marks_beside_lists(self) -> set[str]:
+        """Those of the columns that cannot be lists of choices. A stored float has a point."""
+        shown = self._marks_by_column.items()
+        marks = set().union(*(m for n, m in shown if "," not in m or not lists_in(self.column(n))))
+        return marks or {"." for cells in self.cells.values() if cells.dtype.kind == "f"}
+
+    @cached_property
+    def _marks_by_column(self) -> dict[str, set[str]]:
         marks = {}
         for name, cells in self.cells.items():
             if cells.dtype.kind == "T":

@@ -11,6 +11,7 @@ import struct
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import product
 from xml.etree.ElementTree import Element, fromstring, iterparse
 
@@ -84,11 +85,12 @@ def _of_xlsx(archive: zipfile.ZipFile, path: str, index: int) -> Marks:
         return marks
     row = -1
     for _, element in iterparse(io.BytesIO(xml)):
-        if element.tag.rpartition("}")[2] != "row":
+        if not element.tag.endswith("}row"):
             continue
         row, at, space = int(element.get("r", row + 2)) - 1, -1, element.tag.removesuffix("row")
         for cell in element:
-            at = _column_index(cell.attrib["r"]) if "r" in cell.attrib else at + 1
+            letters = cell.get("r", "").rstrip("0123456789")
+            at = _column_index(letters.upper()) if letters else at + 1
             if cell.find(space + "f") is None:
                 continue
             result = cell.findtext(space + "v")
@@ -101,8 +103,8 @@ def _of_xlsx(archive: zipfile.ZipFile, path: str, index: int) -> Marks:
     return marks
 
 
-def _column_index(address: str) -> int:
-    letters = address.rstrip("0123456789").upper()
+@cache
+def _column_index(letters: str) -> int:
     return sum((ord(letter) - 64) * 26**power for power, letter in enumerate(letters[::-1])) - 1
 
 
