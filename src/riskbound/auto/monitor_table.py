@@ -316,6 +316,7 @@ def _read(log: Any, schema: dict[str, Any], options: ReadOptions, groups: str | 
         options = replace(
             options,
             header=options.header and (schema["header"] or options.header_line is not None),
+            edition=schema.get("edition", 1),
             legacy_encoding=schema["encoding"] or options.legacy_encoding,
             missing=(*schema["missing"], *options.missing),
             not_missing=(*schema["not_missing"], *options.not_missing),

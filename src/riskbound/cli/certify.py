@@ -1,13 +1,15 @@
 """``riskbound certify``."""
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import riskbound
-from riskbound._base.refusal import Refusal
+from riskbound._base.shell import shell_flag
 from riskbound.cli import options
+from riskbound.cli.conditions import conditions, listed
 from riskbound.cli.console import note, say, say_guarantee, say_json
 from riskbound.cli.reading import with_read_options
 from riskbound.cli.saving import check_out, save_alone
@@ -82,7 +84,7 @@ def certify(
 
     check_out(out, overwrite)
     requirements = [Requirement.parse(text) for text in require or ()]
-    declared = _conditions(levels, "--levels", "sex=F,M")
+    declared = conditions(levels, "--levels", "sex=F,M")
     certificate = riskbound.certify_table(
         *files,
         truth=truth,
@@ -91,14 +93,14 @@ def certify(
         loss=loss,
         score=score,
         item=item,
-        where=_conditions(where, "--where", "model=gpt-4"),
+        where=conditions(where, "--where", "model=gpt-4"),
         groups=group,
         per=per,
         max_group_size=max_group_size,
         time=time,
         independent=independent,
         by=by,
-        levels={name: listed.split(",") for name, listed in declared.items()},
+        levels={name: listed(text) for name, text in declared.items()},
         answer_filter=answer_filter,
         unscored=unscored,
         read_options=read_options,
@@ -125,27 +127,15 @@ def certify(
     raise typer.Exit(0 if all(verdict.passed for verdict in verdicts) else 1)
 
 
-def _conditions(texts: list[str] | None, flag: str, example: str) -> dict[str, str]:
-    """Split each ``COLUMN=VALUE``."""
-    found = {}
-    for text in texts or ():
-        column, equals, value = text.partition("=")
-        if not (equals and column.strip()) or column in found:
-            raise Refusal(
-                f"{flag} takes each column once, with a value, as in {example}, not {text!r}."
-            )
-        found[column] = value
-    return found
-
-
 def _gate_lines(
     verdicts: Sequence["Verdict"], certificate: "Certificate", anytime: bool
 ) -> list[str]:
     lines = [verdict.text for verdict in verdicts]
     has_subgroups = any(claim.subgroup for claim in certificate.claims)
     if verdicts and has_subgroups and not any(verdict.claim.subgroup for verdict in verdicts):
-        metric = verdicts[0].claim.metric
-        lines.append(f"No subgroup was required to pass. To require all, write {metric}[*].")
+        every = re.sub(r"\s*[<>≤≥][^<>≤≥]*$", r"[*]\g<0>", verdicts[0].requirement)
+        flag = shell_flag("--require", every)
+        lines.append(f"No subgroup was required to pass. To require all, pass {flag}.")
     if not anytime and any(verdict.n_needed for verdict in verdicts):
         lines.append(
             "Adding rows and trying again until it passes voids the guarantee. Plan one fresh "

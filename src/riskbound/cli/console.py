@@ -19,6 +19,7 @@ from riskbound._base.refusal import Message, Option
 from riskbound._base.remarks import LOG
 from riskbound._base.shell import shell_flag
 from riskbound._base.words import plain
+from riskbound.cli.conditions import as_condition
 
 # The options whose flag is not their name in Python.
 _FLAGS = {
@@ -50,7 +51,7 @@ def as_flag(option: Option) -> str:
     if value is None or isinstance(value, bool):
         return f"--no-{name}" if value is False else f"--{name}"
     if isinstance(value, Mapping):
-        value = [f"{key}={','.join(map(str, each))}" for key, each in value.items()]
+        value = [as_condition(key, each) for key, each in value.items()]
     values = value if isinstance(value, list | tuple) else [value]
     return " ".join(shell_flag(f"--{name}", each) for each in values)
 

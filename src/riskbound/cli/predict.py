@@ -8,13 +8,25 @@ import typer
 
 import riskbound
 from riskbound._base.refusal import Refusal
+from riskbound._base.shell import shell_flag
 from riskbound._base.words import plain
 from riskbound.cli.console import note
 from riskbound.cli.options import Overwrite
 from riskbound.cli.reading import with_read_options
 from riskbound.tables.read_options import ReadOptions
 
-_OTHER_FORMATS = {".arff", ".gz", ".json", ".jsonl", ".ods", ".parquet", ".xls", ".xlsx", ".zip"}
+_OTHER_FORMATS = {
+    ".arff",
+    ".dta",
+    ".gz",
+    ".json",
+    ".jsonl",
+    ".ods",
+    ".parquet",
+    ".xls",
+    ".xlsx",
+    ".zip",
+}
 
 
 @with_read_options
@@ -68,9 +80,11 @@ def predict(
 
 def _check_destination(out: Path, data: Path, folder: Path, overwrite: bool) -> None:
     if out.suffix.lower() in _OTHER_FORMATS:
-        raise Refusal(f"Predictions are written as CSV or TSV. Give --out {out.stem}.csv.")
+        other = shell_flag("--out", out.with_suffix(".csv"))
+        raise Refusal(f"Predictions are written as CSV or TSV. Give {other}.")
     if out.is_dir():
-        raise Refusal(f"--out {out} is a folder. Name a file, such as {out / 'predictions.csv'}.")
+        other = shell_flag("--out", out / "predictions.csv")
+        raise Refusal(f"{out} is a folder. Name a file, such as {other}.")
     if not out.is_file():
         return
     run_files = [path for path in folder.glob("*.*") if path.suffix not in (".csv", ".tsv")]

@@ -14,6 +14,7 @@ import joblib
 from joblib.parallel import get_active_backend
 
 from riskbound._base.refusal import Message, Refusal
+from riskbound._base.shell import shell_words
 
 CONNECT_SECONDS = 5
 FIRST_WORKER_SECONDS = 60
@@ -53,7 +54,7 @@ def on_cluster(address: str | None) -> Iterator[None]:
         except TimeoutError as error:
             raise Refusal(
                 f"The Dask scheduler at {address!r} has had no worker for {FIRST_WORKER_SECONDS} "
-                f"seconds. Start one with `dask worker {address}`."
+                f"seconds. Start one with `{shell_words('dask', 'worker', address)}`."
             ) from error
         with joblib.parallel_config(backend="dask"):
             yield

@@ -144,11 +144,12 @@ class Requirement:
         plain = measured.get("subgroups", {}).get(claim.subgroup, measured).get("mean", 0)
         is_uncapped = self.of is None and "mean" in measured and not self.is_floor
         if is_uncapped and self._is_met(claim.upper) and (plain is None or plain > self.target):
+            rule = f"{self.metric}({claim.of}){self.text[len(self.metric) :]}"
             raise Refusal(
                 f"{self.text!r} holds only under the cap: without it, the mean measured "
                 f"{format_number(math.inf if plain is None else plain)}.",
-                "Choose a higher {cap}; or, if you mean the capped loss, write {rule}.",
-                rule=repr(f"{self.metric}({claim.of}){self.text[len(self.metric) :]}"),
+                "Choose a higher {cap}; or, if you mean the capped loss, pass {rule}.",
+                rule=Option("require", rule, python=repr(rule)),
             )
 
     def _is_met(self, value: float) -> bool:

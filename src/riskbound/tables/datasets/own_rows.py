@@ -106,6 +106,7 @@ def own_rows(columns: Sequence[Column], schema: Mapping[str, Any]) -> Any:
 
 
 def _convert(column: Column, entry: Entry) -> pd.Series:
+    column.refuse_uncalculated()
     is_settled = column.table.options.trim or entry.get("is_untrimmed")
     if column.cells.dtype.kind == "T" and not is_settled:
         column.cells = np.array(trimmed(column.cells.tolist()), TEXT)
