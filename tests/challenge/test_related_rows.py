@@ -122,7 +122,7 @@ def test_the_suggested_part_of_an_id_is_a_way_on(cli, tmp_path):
     X, y = make(generated.loose_patients_in_a_name)
     advice = select(cli, tmp_path, X, y).err.partition("pass ")[2].partition(". If the")[0]
     flags = [word for word in shlex.split(advice) if word != "and"]
-    assert "on new groups" in select(cli, tmp_path, X, y, *flags).out
+    assert " groups (mean over " in select(cli, tmp_path, X, y, *flags).out
 
 
 def test_the_suggested_part_of_an_id_is_the_patient_and_not_the_visit():

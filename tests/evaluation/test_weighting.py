@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.naive_bayes import GaussianNB
 
 import riskbound as rb
 from tests.coverage import assert_covers
@@ -120,3 +121,11 @@ def test_selection_says_how_it_weighs():
     table = ROWS.assign(x=np.random.default_rng(0).normal(size=len(ROWS))).drop(columns="lesion")
     run = rb.select(table, "call", groups="patient_id", models="linear", independent=True)
     assert "mean over patients; pooled over rows" in str(run.certificate).splitlines()[0]
+
+
+def test_a_refit_does_not_take_the_earlier_models_pooled_figure():
+    X, fresh = np.random.default_rng(0).normal(size=(2, len(ROWS), 1))
+    search = rb.CertifiedSearch(GaussianNB(), independent=True)
+    assert "pooled" in search.fit(X, ROWS.call, groups=ROWS.patient_id).certificate_.scope
+    refit = search.certify_refit(X, ROWS.call, fresh, groups_unlabelled=ROWS.patient_id)
+    assert refit.certificate.scope == "on new patients (mean over patients)"

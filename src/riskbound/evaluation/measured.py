@@ -91,7 +91,7 @@ def cap_cautions(
     found, subgroups = [], figures.get("subgroups", {})
     for claim in claims:
         own = figures if claim.subgroup is None else subgroups.get(claim.subgroup)
-        if own and claim.metric in own["share_capped"]:
+        if own and claim.metric in own.get("share_capped", ()):
             plain = _plain(own, metric_named(claim.metric))
             if plain > claim.upper and own["share_capped"][claim.metric]:
                 found.append((claim, plain, own["share_capped"][claim.metric]))

@@ -63,12 +63,15 @@ def name_scope(claims: Sequence[Claim], pooled: Mapping[str, float], design: Des
         return design.scope
     are_drawn = all(metric_named(claim.metric).draws_rows for claim in claims)
     weighting = "one random row of each" if are_drawn else design.weighting
-    if len(claims) == 1 and pooled:
-        whose = claims[0].of if metric_named(claims[0].metric) in _DIFFERENCES else "it"
-        weighting += (
-            f"; pooled over rows, {whose} measured {format_value(claims[0], *pooled.values())}"
-        )
-    return f"on new {design.plural} ({weighting})"
+    return f"on new {design.plural} ({weighting}{pooled_clause(claims, pooled)})"
+
+
+def pooled_clause(claims: Sequence[Claim], pooled: Mapping[str, float]) -> str:
+    """Return the part of a headline that gives a lone claim's pooled figure."""
+    if len(claims) > 1 or not pooled:
+        return ""
+    whose = claims[0].of if metric_named(claims[0].metric) in _DIFFERENCES else "it"
+    return f"; pooled over rows, {whose} measured {format_value(claims[0], *pooled.values())}"
 
 
 def describe_pooled(

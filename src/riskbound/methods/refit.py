@@ -18,6 +18,7 @@ from riskbound.bounds.gaffke import tally
 from riskbound.certificate import Caution, Certificate, Claim, make_certificate, make_claim
 from riskbound.certificate.assumptions import FRESH_ROWS
 from riskbound.evaluation.measured import MEASURED, cap_cautions
+from riskbound.evaluation.weighting import POOLED, pooled_clause
 from riskbound.fitting.data import is_pairwise
 from riskbound.fitting.rows import count_rows
 from riskbound.methods.hold_out import HoldOut
@@ -76,6 +77,7 @@ def certify_refit(
         f"model, and half the gap between the two, from {len(distances):,} unlabelled "
         f"{fresh.unit}s."
     )
+    pooled = certificate.provenance.get(MEASURED, {}).get(POOLED, {})  # not of the new model
     return Refit(
         model,
         make_certificate(
@@ -87,7 +89,7 @@ def certify_refit(
             confidence_level=certificate.confidence_level,
             method=f"{certificate.method}, then refit",
             subject=f"{describe_model(model)}, refitted on all {problem.n_rows:,} rows",
-            scope=certificate.scope,
+            scope=certificate.scope.replace(pooled_clause(certificate.claims, pooled), ""),
             assumptions=(*certificate.assumptions, FRESH_ROWS),
             notes=[note],
             cautions=_cautions(certificate, extended),
