@@ -17,6 +17,7 @@ from riskbound.metrics import Metric, check_metrics, default_metric, name_metric
 from riskbound.metrics.given import LOSS, SCORE
 from riskbound.tables import ReadOptions
 from riskbound.tables.datasets import complete
+from riskbound.tables.datasets.benchmark import Benchmark
 from riskbound.tables.datasets.item_key import with_key
 from riskbound.tables.datasets.joined import JoinedTables
 from riskbound.tables.datasets.result_files import name_sources, read_results
@@ -38,8 +39,11 @@ def certify_table(
     independent: bool = False,
     by: str | Sequence[str] | None = None,
     levels: Mapping[str, Sequence[Any]] | None = None,
-    answer_filter: str | None = None,
+    answer_filter: str | Sequence[str] | None = None,
     unscored: float | None = None,
+    task: str | Sequence[str] | None = None,
+    equal_tasks: bool = False,
+    subset: bool = False,
     read_options: ReadOptions | None = None,
     **settings: Any,
 ) -> Certificate:
@@ -48,7 +52,7 @@ def certify_table(
     Parameters
     ----------
     *sources : path, or pandas or Polars frame
-        Tables of one model's outputs on held-out rows, or its evaluation logs.
+        Tables of one model's outputs on held-out rows, its evaluation logs, or a run's folder.
     truth, prediction, probability, loss, score : str
         Name ``truth`` with ``prediction`` or ``probability``; or ``loss``; or ``score``. For
         several classes, ``probability`` lists a column for each of ``labels``.
@@ -61,7 +65,13 @@ def certify_table(
     independent : bool
         Your word that the rows are independent, although they look related.
     answer_filter, unscored : optional
-        The harness's answer filter, and the score of a failed Inspect sample.
+        The harness's answer filter, and the score of a sample that failed.
+    task : str or list of str, optional
+        Keep only the logs of these tasks, which may be patterns such as ``"mmlu_*"``.
+    equal_tasks : bool
+        Bound the mean of the tasks' own means. A table needs a column ``task``.
+    subset : bool
+        Accept a log of part of a task, for a claim about only such items.
     read_options : riskbound.tables.ReadOptions, optional
     levels, **settings
         As in :func:`certify`; or as in :func:`certify_losses`, given ``loss`` or ``score``.
@@ -74,15 +84,18 @@ def certify_table(
     >>> print(certify_table(rows, truth="label", prediction="said")["error"])
     error: at most 3.0% (measured 0%, n = 100)
     """
-    choices = LogOptions(score=score or loss, answer_filter=answer_filter, unscored=unscored)
+    choices = LogOptions.of(score or loss, answer_filter, task, unscored=unscored, subset=subset)
+    choices = choices.where(where or {})
     files = read_results(sources, read_options or ReadOptions(), choices)
     first, probabilities = files[0], column_names(probability, "probability")
     has_outputs = bool(truth or prediction or probabilities)
     if first.is_log:
         if has_outputs:
             raise Refusal("A log holds scores, not predictions.", "Choose one with {score}.")
-        loss, score = ("score", None) if loss else (None, "score")
+        loss, score = ("score", None) if loss or not first.higher_is_better else (None, "score")
         settings["loss_range"] = settings.get("loss_range") or first.score_range
+    benchmark = Benchmark(files, groups, independent, equal_tasks)
+    groups = benchmark.group
     files, item = with_key(files, key := column_names(item, "item"))
     tables = JoinedTables.join(files, item, where or {}, groups)
     n_ways = has_outputs + (loss is not None) + (score is not None)
@@ -102,7 +115,9 @@ def certify_table(
         )
     settings["time"] = None if time is None else complete.times(tables.holding(time), time)
     settings["groups"] = None if units is None else pd.Series(units, dtype=object, name=groups)
-    settings |= _subgroups(tables, column_names(by, "by"), levels or {})
+    by = column_names(by, "by")
+    settings |= _subgroups(tables, by, {**benchmark.levels(by), **(levels or {})})
+    settings |= benchmark.weights(benchmark.tasks(tables.tables), units)
     if truth is not None:
         certificate = _from_outputs(tables, truth, prediction, probabilities, **settings)
     else:
@@ -110,8 +125,11 @@ def certify_table(
     conditions = " and ".join(f"{name}={value}" for name, value in (where or {}).items())
     source = name_sources(sources) + (f", where {conditions}" if conditions else "")
     whose = f"{first.name}, as logged in" if first.is_log else "the model whose outputs are in"
-    return certificate.amended(
+    certificate = certificate.amended(
         subject=f"{whose} {source}", notes=tables.notes, assumptions=assumptions
+    )
+    return benchmark.described(
+        certificate, {first.name: certificate.claims[0].estimate}, conditions
     )
 
 
@@ -159,6 +177,8 @@ def _from_outputs(
     loss_range: Any = None,
     **settings: Any,
 ) -> Certificate:
+    if "tasks" in settings:
+        raise Refusal("", "{equal_tasks} is for {loss} and {score}.")
     if loss_range is not None:
         raise Refusal("", "{loss_range} is for {loss} and {score}. For regression, give {cap}.")
     is_regression = settings.get("cap") is not None

@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from riskbound._base.refusal import Refusal
 from riskbound.evaluation.compare import compare
 from riskbound.evaluation.comparison import Comparison
 from riskbound.tables import ReadOptions
+from riskbound.tables.datasets.benchmark import Benchmark
 from riskbound.tables.datasets.item_key import with_key
 from riskbound.tables.datasets.paired_scores import ScoreColumns, paired_scores
 from riskbound.tables.datasets.result_files import name_sources, read_results
@@ -24,8 +24,11 @@ def compare_table(
     score_range: tuple[float, float] | None = None,
     groups: str | None = None,
     independent: bool = False,
-    answer_filter: str | None = None,
+    answer_filter: str | Sequence[str] | None = None,
     unscored: float | None = None,
+    task: str | Sequence[str] | None = None,
+    equal_tasks: bool = False,
+    subset: bool = False,
     read_options: ReadOptions | None = None,
     **settings: Any,
 ) -> Comparison:
@@ -35,29 +38,31 @@ def compare_table(
     ----------
     *sources : path, or pandas or Polars frame
         One long table (a row for each model and item), one wide table (a column for each model),
-        or a file or log for each model.
+        or a file, log or run's folder for each model. ``"NAME=PATH"`` or a dict names the models.
     model, item, score, groups : str, optional
         The columns. In a wide table, ``score`` may list the models. ``item`` may list the columns
         of a longer key.
-    independent, answer_filter, unscored, read_options
+    independent, answer_filter, unscored, task, equal_tasks, subset, read_options
         As in :func:`certify_table`.
     score_range, **settings
-        As in :func:`compare`.
+        As in :func:`compare`. Logs may say themselves that lower is better.
     """
     names = column_names(score, "score")
-    choices = LogOptions(
-        score=next(iter(names), None), answer_filter=answer_filter, unscored=unscored
-    )
+    choices = LogOptions.of(names, answer_filter, task, unscored=unscored, subset=subset)
     files = read_results(sources, read_options or ReadOptions(), choices)
-    if files[0].is_log and len(names) > 1:
-        raise Refusal("Logs are compared on one metric.", "Give {score} once.")
+    if settings.get("higher_is_better") is None:
+        settings["higher_is_better"] = all(file.higher_is_better for file in files)
+    benchmark = Benchmark(files, groups, independent, equal_tasks)
+    groups = benchmark.group
     files, item = with_key(files, key := column_names(item, "item"))
     columns = ScoreColumns(model=model, item=item, key=key, scores=names, group=groups)
-    scores = paired_scores(files, columns, score_range, independent=independent)
+    scores = paired_scores(files, columns, score_range, benchmark)
     limits = scores.score_range or (0, 1)  # they were 0 or 1 until repeats were averaged
     units = None if scores.groups is None else pd.Series(scores.groups, dtype=object, name=groups)
-    certificate = compare(scores.by_model, score_range=limits, groups=units, **settings).certificate
+    settings |= benchmark.weights(scores.tasks, scores.groups)
+    found = compare(scores.by_model, score_range=limits, groups=units, **settings)
     subject = f"the {len(scores.by_model)} models scored in {name_sources(sources)}"
-    return Comparison.from_certificate(
-        certificate.amended(subject=subject, notes=scores.notes, assumptions=scores.assumptions)
+    certificate = found.certificate.amended(
+        subject=subject, notes=scores.notes, assumptions=scores.assumptions
     )
+    return Comparison.from_certificate(benchmark.described(certificate, found.means))

@@ -34,6 +34,9 @@ def compare(
     bound: options.BoundName = "gaffke",
     answer_filter: options.Filter = None,
     unscored: options.Unscored = None,
+    task: options.Tasks = None,
+    equal_tasks: options.EqualTasks = False,
+    subset: options.IsSubset = False,
     out: options.Out = None,
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
@@ -43,7 +46,7 @@ def compare(
     """Rank models by their scores on the same items.
 
     Give one long table (a row for each model and item), one wide table (a column for each model),
-    or a file or log for each model.
+    or a file, log or run's folder for each model. NAME=PATH names a model.
     """
     check_out(out, overwrite)
     comparison = riskbound.compare_table(
@@ -58,8 +61,11 @@ def compare(
         independent=independent,
         answer_filter=answer_filter,
         unscored=unscored,
+        task=task,
+        equal_tasks=equal_tasks,
+        subset=subset,
         read_options=read_options,
-        higher_is_better=not lower_is_better,
+        higher_is_better=False if lower_is_better else None,
         confidence_level=confidence,
         anytime=anytime,
         bound=bound,

@@ -143,8 +143,8 @@ Files = Annotated[
     list[str],
     typer.Argument(
         metavar="FILE",
-        help="Tables (CSV, JSON Lines and so on; - for stdin), or lm-evaluation-harness or "
-        "Inspect logs.",
+        help="Tables (CSV, JSON Lines and so on; - for stdin), or the logs or folders of "
+        "lm-evaluation-harness, Inspect or promptfoo.",
     ),
 ]
 Item = Annotated[
@@ -170,9 +170,30 @@ BoundName = Annotated[
     typer.Option("--bound", help="For real-valued means; kl is looser, with a textbook proof."),
 ]
 Filter = Annotated[
-    str | None,
+    list[str] | None,
     typer.Option(
         "--filter", metavar="NAME", help="The harness's answer filter.", rich_help_panel=_LOGS
+    ),
+]
+Tasks = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--task",
+        metavar="NAME",
+        help="Keep only this task, or 'mmlu_*'. Repeatable.",
+        rich_help_panel=_LOGS,
+    ),
+]
+EqualTasks = Annotated[
+    bool,
+    typer.Option(
+        "--equal-tasks", help="Weigh each task equally, and not each item.", rich_help_panel=_LOGS
+    ),
+]
+IsSubset = Annotated[
+    bool,
+    typer.Option(
+        "--subset", help="Accept a run of part of a task; the claim says so.", rich_help_panel=_LOGS
     ),
 ]
 Unscored = Annotated[
@@ -180,7 +201,7 @@ Unscored = Annotated[
     typer.Option(
         "--unscored",
         metavar="X",
-        help="The score of a failed Inspect sample.",
+        help="The score of a sample that failed.",
         rich_help_panel=_LOGS,
     ),
 ]

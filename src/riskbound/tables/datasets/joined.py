@@ -32,8 +32,9 @@ class JoinedTables:
         if files[0].is_log:
             if len(files) > 1:
                 raise Refusal(
-                    f"These are logs of several models: {listing(f.name for f in files)}. Give one "
-                    "model's, or use riskbound compare."
+                    f"These are logs of several models: {listing(f.name for f in files)}.",
+                    "Choose one with {where}, or use riskbound compare.",
+                    where=Option("where", {"model": [files[0].name]}, "where={'model': NAME}"),
                 )
             item = "item"
         tables = [file.table for file in files]

@@ -1,7 +1,7 @@
 """Several models' scores on the same items: from a long table, a wide one, or a file each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -13,8 +13,10 @@ from riskbound._base.refusal import Message, Option, Refusal
 from riskbound._base.words import listing, quoted
 from riskbound.evaluation.pairing import match_items
 from riskbound.tables.datasets import complete
-from riskbound.tables.datasets.result_files import ResultFile
+from riskbound.tables.datasets.benchmark import Benchmark
+from riskbound.tables.datasets.result_files import CLUSTER, TASK, ResultFile
 from riskbound.tables.files.grid import Cells
+from riskbound.tables.logs.runs import check_same_tasks
 from riskbound.tables.read_options import READING
 from riskbound.tables.table import Table
 
@@ -38,6 +40,7 @@ class PairedScores:
 
     by_model: dict[str, Floats]
     groups: Cells | None
+    tasks: Cells | None
     score_range: tuple[float, float] | None
     notes: list[str]
     assumptions: list[Assumption]
@@ -46,20 +49,25 @@ class PairedScores:
 def paired_scores(
     files: Sequence[ResultFile],
     columns: ScoreColumns,
-    score_range: tuple[float, float] | None = None,
-    *,
-    independent: bool = False,
+    score_range: tuple[float, float] | None,
+    benchmark: Benchmark,
 ) -> PairedScores:
     """Join the models' scores by item id, or refuse with the items that do not match."""
     first = files[0].table
     if files[0].is_log:
+        check_same_tasks({file.name: file.logs for file in files})
         columns = ScoreColumns(item="item", scores=["score"], group=columns.group)
         if score_range is None and all(file.score_range for file in files):
             score_range = files[0].score_range
-    model = columns.model or _usual(first, ["model"], "model")
+    model = None if files[0].is_log else columns.model or _usual(first, ["model"], "model")
     item = columns.item or _usual(first, _ITEM_NAMES, "item")
     if model is None and len(files) == 1 and not files[0].is_log:
-        models = {name: (first, name) for name in _model_columns(first, item, columns)}
+        own = (
+            replace(columns, key=[*columns.key, TASK])
+            if benchmark.tasks([first]) is not None
+            else columns
+        )
+        models = {name: (first, name) for name in _model_columns(first, item, own)}
     else:
         score = _score_column(first, columns.scores)
         if item is None:
@@ -71,12 +79,13 @@ def paired_scores(
         tables = {f.name: f.table for f in files} if model is None else _split(files, model)
         models = {name: (table, score) for name, table in tables.items()}
 
-    rows = {
-        name: _rows(table, score, item, columns.group, score_range)
-        for name, (table, score) in models.items()
-    }
+    rows = {}
+    for name, (table, score) in models.items():
+        # One model's log may declare clusters that another's does not.
+        group = None if benchmark.is_clustered and not table.find(CLUSTER) else columns.group
+        rows[name] = _rows(table, score, item, group, benchmark.tasks([table]), score_range)
     rows = _matched(rows, item)
-    for shared in ("group", "doc_hash"):
+    for shared in ("doc_hash", "group", "task"):
         _check_agreement(rows, shared)
     assumptions = []
     if not files[0].is_log:
@@ -84,15 +93,20 @@ def paired_scores(
         units = None if columns.group is None else complete.groups(table, columns.group)
         used, others = [score for _, score in models.values()], [model, columns.group]
         assumptions = complete.independence(
-            table, used, units, ignoring=others, key=columns.key, is_promised=independent
+            table, used, units, ignoring=others, key=columns.key, is_promised=benchmark.independent
         )
     return PairedScores(
         by_model={name: frame["score"].to_numpy() for name, frame in rows.items()},
-        groups=None if columns.group is None else next(iter(rows.values()))["group"].to_numpy(),
+        groups=_shared(rows, "group"),
+        tasks=_shared(rows, "task"),
         score_range=score_range,
         notes=list(dict.fromkeys(text for file in files for text in file.table.notes)),
         assumptions=assumptions,
     )
+
+
+def _shared(rows: dict[str, pd.DataFrame], column: str) -> Cells | None:
+    return next((frame[column].to_numpy() for frame in rows.values() if column in frame), None)
 
 
 def _has(table: Table) -> str:
@@ -170,12 +184,15 @@ def _rows(
     score: str,
     item: str | None,
     group: str | None,
+    tasks: Cells | None,
     limits: tuple[float, float] | None,
 ) -> pd.DataFrame:
     """Return one model's rows, indexed by item. Repeats are averaged if the item is the group."""
     frame = pd.DataFrame({"score": complete.bounded(table, score, limits)})
     if group is not None:
         frame["group"] = complete.groups(table, group)
+    if tasks is not None:
+        frame["task"] = tasks
     if table.find("doc_hash"):
         frame["doc_hash"] = table.ids("doc_hash")
     if item is None:
@@ -208,8 +225,9 @@ def _check_agreement(rows: dict[str, pd.DataFrame], column: str) -> None:
     for name, values in known[1:]:
         reference, theirs = known[0]
         if (differs := (values != theirs) & values.notna() & theirs.notna()).any():
+            what = "doc_hash, or question," if column == "doc_hash" else column
             raise Refusal(
-                f"The same ids have a different {column} for {quoted(reference)} and for "
+                f"The same ids have a different {what} for {quoted(reference)} and for "
                 f"{quoted(name)}: {listing(values.index[differs], 5)}. So they are not the same "
                 "items. Evaluate every model on one version of the task."
             )

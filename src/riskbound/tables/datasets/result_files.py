@@ -3,62 +3,86 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from riskbound._base.refusal import Refusal
-from riskbound._base.words import listing
-from riskbound.tables.files.formats import grid_from_records, json_document, json_lines
+from riskbound._base.words import listing, quoted
+from riskbound.tables.files.formats import grid_from_records
 from riskbound.tables.files.frames import as_table
 from riskbound.tables.files.layout import table_from_grid
-from riskbound.tables.files.read import read_table, table_from_bytes, with_opening
-from riskbound.tables.files.source import find_encoding, read_bytes, source_name, text_lines
-from riskbound.tables.logs.harness import harness_log, is_harness_record
-from riskbound.tables.logs.inspect_ai import inspect_log, read_eval_archive
-from riskbound.tables.logs.log import Log, LogOptions
+from riskbound.tables.files.read import read_table, table_from_bytes
+from riskbound.tables.files.source import source_name
+from riskbound.tables.logs.clusters import find_clusters
+from riskbound.tables.logs.log import Log, LogOptions, give_one_of, is_task
+from riskbound.tables.logs.reader import LogReader
+from riskbound.tables.logs.runs import Found, sort_into_runs
 from riskbound.tables.read_options import ReadOptions
 from riskbound.tables.table import Table
 
-_MAY_BE_LOG = re.compile(rb'"(doc_id|eval|samples|reductions)"\s*:')
+TASK, CLUSTER = "task", "cluster"
 _PACKING = re.compile(r"(\.(csv|tsv|txt|jsonl?|ndjson|eval|xlsx?|parquet))?(\.(gz|bz2|xz|zip))?$")
 
 
 @dataclass(frozen=True)
 class ResultFile:
-    """One file's table, or the logs of one model, which have the columns ``item`` and ``score``.
+    """One file's table, or that of a model's ``logs``, with the columns ``item`` and ``score``.
 
-    ``name`` is what to call the model, if the table is about one.
+    ``name`` is what to call the model, if the table is about one. ``related`` says why its items
+    have a ``cluster``, if they do.
     """
 
     name: str
     table: Table
-    is_log: bool = False
-    score_range: tuple[float, float] | None = None
+    logs: Sequence[Log] = ()
+    related: Sequence[str] = ()
+
+    @property
+    def is_log(self) -> bool:
+        return bool(self.logs)
+
+    @property
+    def higher_is_better(self) -> bool:
+        """False if its logs say that lower is."""
+        return all(log.higher_is_better for log in self.logs)
+
+    @property
+    def score_range(self) -> tuple[float, float] | None:
+        """The limits of its logs' scores, if those are shares."""
+        others = (fields for log in self.logs if not log.is_share for _, fields in log.items)
+        return (0.0, 1.0) if self.logs and all(each["score"] in (0, 1) for each in others) else None
 
 
 def read_results(
     sources: Sequence[Any], options: ReadOptions, choices: LogOptions
 ) -> list[ResultFile]:
-    """Read files and frames. A model's logs of several tasks become one table, with a ``task``."""
+    """Read files, frames and runs' folders. A model's logs become one table, with a ``task``."""
+    given, sources = _names_and_sources(sources)
     if not (paths := _paths(sources)):
         raise Refusal("Give a table: a frame, or the path of a file.")
-    contents = {
-        name: _read(path, options, choices) if _is_path(source) else as_table(source, options)
-        for name, path, source in zip(_file_names(paths), paths, sources, strict=True)
-    }
-    logs = {name: each for name, each in contents.items() if isinstance(each, Log)}
-    tables = {name: each for name, each in contents.items() if isinstance(each, Table)}
-    if logs and tables:
+    reader, found, tables = LogReader(options, choices), list[Found](), dict[str, Table]()
+    for own, usual, path, source in zip(given, _file_names(paths), paths, sources, strict=True):
+        content = _read(path, reader) if _is_path(source) else as_table(source, options)
+        if not isinstance(content, Table):
+            found.append(Found(own or usual, bool(own), _is_folder(path), content))
+        elif tables.setdefault(own or usual, content) is not content:
+            raise Refusal(f"Two tables are named {quoted(own or usual)}. Give each its own name.")
+    if found and tables:
         raise Refusal(
-            f"Some files are evaluation logs ({listing(logs, 3)}) and some are tables "
-            f"({listing(tables, 3)}). Give files of one kind."
+            f"Some files are evaluation logs ({listing((each.name for each in found), 3)}) and "
+            f"some are tables ({listing(tables, 3)}). Give files of one kind."
         )
-    if logs:
-        return _by_model(logs, options)
-    if choices.answer_filter is not None or choices.unscored is not None:
-        raise Refusal("", "{answer_filter} and {unscored} are for evaluation logs. Leave them out.")
+    if found:
+        _check_tasks(found, reader)
+        return _by_model(sort_into_runs(found, choices), options)
+    if choices.answer_filters or choices.unscored is not None or choices.subset or choices.tasks:
+        raise Refusal(
+            "",
+            "{answer_filter}, {unscored}, {subset} and {task} are for evaluation logs. Leave them "
+            "out.",
+        )
     if len({table.name for table in tables.values()}) < len(tables):
         for table, path in zip(tables.values(), paths, strict=True):
             table.name = path
@@ -67,12 +91,54 @@ def read_results(
 
 def name_sources(sources: Sequence[Any]) -> str:
     """Name the files, without their folders."""
-    names = list(dict.fromkeys(map(source_name, _paths(sources))))
-    return " and ".join(names) if len(names) == len(sources) <= 2 else f"{len(sources):,} files"
+    paths = _paths(_names_and_sources(sources)[1])
+    names = list(dict.fromkeys(source_name(_absolute(path)) for path in paths))
+    kind = "folders" if all(map(_is_folder, paths)) else "files"
+    return " and ".join(names) if len(names) == len(paths) <= 2 else f"{len(paths):,} {kind}"
 
 
 def _is_path(source: Any) -> bool:
     return isinstance(source, str | os.PathLike)
+
+
+def _is_folder(path: str) -> bool:
+    return path not in ("", "-") and Path(path).expanduser().is_dir()
+
+
+def _absolute(path: str) -> str:
+    """Give a folder such as "." its name."""
+    return str(Path(path).expanduser().resolve()) if _is_folder(path) else path
+
+
+def _names_and_sources(sources: Sequence[Any]) -> tuple[list[str | None], list[Any]]:
+    """Take the names off ``NAME=PATH`` and ``{name: source}``. A path that exists is a path."""
+    pairs: list[tuple[str | None, Any]] = []
+    for source in sources:
+        if isinstance(source, Mapping) and all(_is_source(each) for each in source.values()):
+            pairs += [(str(name), each) for name, each in source.items()]
+        elif isinstance(source, str) and not _exists(source):
+            name, _, path = source.partition("=")
+            # No shell expands a pattern after "NAME=".
+            files = [path] if _exists(path) else _matching(path)
+            pairs += (
+                [(name, each) for each in files or [path]] if name and path else [(None, source)]
+            )
+        else:
+            pairs.append((None, source))
+    return [name for name, _ in pairs], [source for _, source in pairs]
+
+
+def _is_source(source: Any) -> bool:
+    return _is_path(source) or hasattr(source, "columns")
+
+
+def _exists(path: str) -> bool:
+    return Path(path).expanduser().exists()
+
+
+def _matching(path: str) -> list[str]:
+    pattern = Path(path).expanduser()
+    return sorted(map(str, pattern.parent.glob(pattern.name))) if "*" in pattern.name else []
 
 
 def _paths(sources: Sequence[Any]) -> list[str]:
@@ -86,71 +152,51 @@ def _file_names(paths: Sequence[str]) -> list[str]:
     for path, count in Counter(Path(path).resolve() for path in paths).items():
         if count > 1:
             raise Refusal(f"{path.name} is given twice. Name each file once.")
-    stems = [_PACKING.sub("", source_name(path)) for path in paths]
-    folders = [Path(path).absolute().parent.name for path in paths]
+    stems = [_PACKING.sub("", source_name(_absolute(path))) for path in paths]
+    folders = [Path(_absolute(path)).absolute().parent.name for path in paths]
     return next(each for each in (stems, folders, list(paths)) if len(set(each)) == len(paths))
 
 
-def _read(path: str, options: ReadOptions, choices: LogOptions) -> Table | Log:
-    name = source_name(path)
-    if (document := read_eval_archive(Path(path).expanduser(), name)) is not None:
-        return inspect_log(document, name, choices)
-    data = read_bytes(path)
-    if _MAY_BE_LOG.search(data[:100_000].replace(b"\0", b"")):  # in UTF-8 or UTF-16
-        records = _json_records(data, name, options)
-        first = records[0][1] if records else None
-        if is_harness_record(first):
-            return harness_log(records, Path(path), name, choices)
-        if len(records) == 1 and isinstance(first, dict) and isinstance(first.get("eval"), dict):
-            return inspect_log(first, name, choices)
+def _read(path: str, reader: LogReader) -> Table | list[Log]:
+    if _is_folder(path):
+        return reader.folder(Path(path).expanduser())
+    if isinstance(content := reader.file(path), list):
+        return content
     if path == "-" or not Path(path).is_file():
-        return table_from_bytes(data, name, options)
-    del data  # read_table streams a large file, which spares the memory
-    return read_table(path, options)
+        return table_from_bytes(content, source_name(path), reader.options)
+    del content  # read_table streams a large file, which spares the memory
+    return read_table(path, reader.options)
 
 
-def _json_records(data: bytes, name: str, options: ReadOptions) -> list[tuple[int, Any]]:
-    """Return the numbered values of one JSON document, list or file of lines; else nothing."""
-    encoding = find_encoding(data, name, options)
-    opening, lines = with_opening(text_lines(data, name, encoding), options)
-    if not opening.startswith(("{", "[")):
-        return []
-    is_document = opening.startswith("[") or opening.endswith(("{", "[", ","))
-    return list((json_document if is_document else json_lines)(lines, name))
-
-
-def _by_model(logs: dict[str, Log], options: ReadOptions) -> list[ResultFile]:
-    if len(metrics := dict.fromkeys(log.scored_by for log in logs.values())) > 1:
-        raise Refusal(
-            f"The logs are scored in different ways: {listing(metrics)}.",
-            "Give logs that share a metric, and name it with {score}.",
-        )
-    filters = {log.task: log.answer_filter for log in logs.values()}
-    for log in logs.values():
-        if log.answer_filter != filters[log.task]:
+def _check_tasks(found: Sequence[Found], reader: LogReader) -> None:
+    for pattern in reader.choices.named_tasks:
+        if not any(is_task(task, pattern) for task in reader.tasks):
+            fix = give_one_of("task", reader.tasks) if reader.tasks else "Leave out {task}."
+            raise Refusal(f"No log is of the task {quoted(pattern)}.", fix)
+    kept = {each.name for each in found if each.logs}
+    for each in found:
+        if (each.is_folder or each.is_named or not kept) and each.name not in kept:
             raise Refusal(
-                "Logs of one task have different answer filters: "
-                f"{listing([log.answer_filter, filters[log.task]])}. Run each model with the same."
+                f"{quoted(each.name)} has no log of {listing(reader.choices.named_tasks)}."
             )
-    runs = Counter((log.model, log.task) for log in logs.values())
-    has_tasks = len({log.task for log in logs.values()} - {None}) > 1
-    models: dict[str, list[Log]] = {}
-    for name, log in logs.items():
-        # Two runs of one model on one task, say with two prompts, go by their files' names.
-        is_known = log.model and runs[log.model, log.task] == 1
-        models.setdefault(str(log.model) if is_known else name, []).append(log)
+
+
+def _by_model(runs: Mapping[str, Sequence[Log]], options: ReadOptions) -> list[ResultFile]:
+    has_tasks = len({log.task for logs in runs.values() for log in logs}) > 1
     results = []
-    for model, own in models.items():
+    for model, logs in runs.items():
+        logs = sorted(logs, key=lambda log: str(log.task))
         records = [
-            (line, fields | {"item": f"{log.task}/{fields['item']}", "task": log.task})
-            if has_tasks
-            else (line, fields)
-            for log in own
+            (line, fields | {"model": model, TASK: log.task})
+            for log in logs
             for line, fields in log.items
         ]
+        clusters, reasons = find_clusters(logs) or ([], [])
+        for at, (_, fields) in enumerate(records):
+            fields |= {"item": f"{fields[TASK]}/{fields['item']}"} if has_tasks else {}
+            fields |= {CLUSTER: clusters[at]} if clusters else {}
         name = f"the log of {model}"
         table = table_from_grid(grid_from_records(records, name, options.trim), name, options)
-        table.notes += dict.fromkeys(text for log in own for text in log.notes)
-        is_share = all(log.is_share for log in own)
-        results.append(ResultFile(model, table, True, (0.0, 1.0) if is_share else None))
+        table.notes += dict.fromkeys(text for log in logs for text in log.notes)
+        results.append(ResultFile(model, table, logs, reasons))
     return results
