@@ -5,6 +5,7 @@ from .auto.compare_table import compare_table
 from .auto.monitor_table import monitor_table
 from .auto.select import select
 from .auto.survey import survey
+from .auto.verify import Verification, verify
 from .bounds.budget import Budget
 from .certificate import Certificate, Claim, VerificationError
 from .challenge import copy_groups
@@ -26,6 +27,7 @@ from .reusable import ReusableHoldout
 from .search import CertifiedSearch
 from .selection.race import Race
 from .storage.run import Run, load
+from .storage.run_files import save_certificate
 from .tables.read_options import ReadOptions
 
 __all__ = [
@@ -48,6 +50,7 @@ __all__ = [
     "ReusableHoldout",
     "Run",
     "Stability",
+    "Verification",
     "VerificationError",
     "bounds",
     "certify",
@@ -66,8 +69,10 @@ __all__ = [
     "monitor_table",
     "plan",
     "report",
+    "save_certificate",
     "select",
     "survey",
+    "verify",
 ]
 
 __version__: str

@@ -31,6 +31,7 @@ from riskbound.fitting.sklearn_private import is_routing
 from riskbound.methods.hold_out import HoldOut
 from riskbound.methods.method import Method, Outcome
 from riskbound.methods.refit import Refit, certify_refit
+from riskbound.methods.search_trail import search_trail
 from riskbound.methods.summary import summarise
 from riskbound.metrics import check_metrics, default_metric
 from riskbound.models.columns import left_out_by
@@ -254,7 +255,8 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         outcome = method.run(problem)
         if not self.independent and method.hashes_data:
             refuse_contradicted(problem, outcome)
-        certificate = method.certificate(problem, outcome)
+        trail = search_trail(self.get_params(deep=False), method, problem, X=X, y=y, **columns)
+        certificate = method.certificate(problem, outcome).amended(trail=trail)
         self.certificate_ = review.add_to(certificate.amended(assumptions=stated, **reseeding))
         if problem.space.is_fixed and "searcher_" in outcome.attributes:
             problem, outcome = _as_searched(problem, outcome)
@@ -323,11 +325,17 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         return certify_refit(problem, model, self.certificate_, X_unlabelled, groups_unlabelled)
 
     def save(
-        self, folder: str | PathLike[str], *, overwrite: bool = False, trusted: Trusted = ()
+        self,
+        folder: str | PathLike[str],
+        *,
+        overwrite: bool = False,
+        trusted: Trusted = (),
+        name: str | None = None,
+        require: str | Sequence[str] = (),
     ) -> Run:
         """Write a run folder, as ``riskbound select --out`` does, and return the run.
 
-        See :meth:`Run.save`, which explains ``trusted``.
+        See :meth:`Run.save`, which explains the arguments.
         """
         model = self._model()
         if self.schema_ is None or is_pairwise(model):
@@ -336,7 +344,7 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
                 "of features or a list of texts. Save certificate_.to_json() and the model apart."
             )
         run = Run(model, self.certificate_, self.schema_, self.summary_)
-        return run.save(folder, overwrite=overwrite, trusted=trusted)
+        return run.save(folder, overwrite=overwrite, trusted=trusted, name=name, require=require)
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         """Show the guarantee in a notebook, above scikit-learn's diagram."""

@@ -1,6 +1,7 @@
 """Python and the command line give the same claims, checks and words."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -74,8 +75,12 @@ def test_select(cli, source):
 def test_a_run_saved_from_python_has_the_commands_files(cli, tmp_path):
     cli("select", "table.csv", "--target", "outcome", "--models", "linear", "--out", "cli")
     rb.select("table.csv", target="outcome", models="linear").save("python")
-    for name in ("certificate.json", "run.json", "report.html"):
-        assert (tmp_path / "cli" / name).read_bytes() == (tmp_path / "python" / name).read_bytes()
+    ours, theirs = (rb.load(each) for each in ("python", "cli"))
+    assert (ours.schema, ours.summary) == (theirs.schema, theirs.summary)
+    varying = r'\d{4}-\d\d-\d\d( [\d:]+)?|checksum" content="\w+'  # with the moment of saving
+    for name in ("certificate.json", "report.html"):
+        ours, theirs = ((tmp_path / each / name).read_text("utf-8") for each in ("python", "cli"))
+        assert re.sub(varying, "", ours) == re.sub(varying, "", theirs)
 
 
 def test_certify(cli):

@@ -80,7 +80,7 @@ def test_verify_finds_what_was_edited(certificate, edit, message):
         ("", "not valid JSON"),
         ("[1]", "not a certificate"),
         ('{"format": 1}', "confidence_level"),
-        ('{"format": 3}', "Upgrade"),
+        ('{"format": 4}', "Upgrade"),
     ],
 )
 def test_other_files_get_a_reason(text, message):

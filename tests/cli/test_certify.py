@@ -143,7 +143,7 @@ def test_the_gate(cli, write, tmp_path):
     for words in (f"FAIL {near}", "More rows could help", "No subgroup", "voids the guarantee"):
         assert words in failed.err
     assert json.loads(failed.out) == json.loads((tmp_path / "run/certificate.json").read_text())
-    assert cli("verify", tmp_path / "run").status == 0
+    assert cli("verify", tmp_path / "run").out.startswith("FAIL")
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,6 @@
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 from sklearn.dummy import DummyClassifier
@@ -52,5 +54,7 @@ def test_a_false_certificate_gets_no_page(cli, run, tmp_path):
 
 def test_a_damaged_summary_is_named(cli, run):
     (run / "run.json").write_text('{"format": 1, "summary": {"leaderboard": [1, 2]}}')
+    assert "run.json was written for another" in cli("report", run, "--overwrite").err
+    shutil.copy(Path(__file__).parents[1] / "samples/run-1-scikit-learn-1.9/certificate.json", run)
     result = cli("report", run, "--overwrite")
     assert (result.status, "run.json is damaged" in result.err) == (2, True)

@@ -104,7 +104,9 @@ def test_two_test_sets_with_the_same_answers_cannot_be_told_apart(tmp_path):
             seen.append(str(caught.value))
         seen += [holdout.status().to_dict(), holdout.settings]
         text = json.dumps(seen).replace(holdout.settings["ledger_id"], "")
-        return pd.Series([text]).str.replace(r"\d{4}-\d\d-\d\dT[\d:]+Z", "", regex=True)[0]
+        # A fingerprint follows from the rest of its certificate, which holds the ledger's id.
+        varying = r'\d{4}-\d\d-\d\dT[\d:]+Z|"fingerprint": "\w+"'
+        return pd.Series([text]).str.replace(varying, "", regex=True)[0]
 
     mixed = np.random.default_rng(0).permutation(IDS).tolist()
     first = seen_by_a_submitter("a.db", ["cat"] * 61 + ["dog"] * 39, mixed)

@@ -162,7 +162,7 @@ def test_a_ledger_held_by_another_program_is_a_clear_error(path, monkeypatch):
         (lambda data: b"", "is empty"),
         (lambda data: b"id,label\n1,cat\n" * 50, "not a ledger"),
         (lambda data: data[:68] + bytes(4) + data[72:], "not a ledger"),
-        (lambda data: data[:63] + b"\2" + data[64:], "has format 2"),
+        (lambda data: data[:63] + b"\3" + data[64:], "has format 3"),
         (lambda data: data[:8192], "is damaged"),
     ],
 )

@@ -12,6 +12,7 @@ from riskbound._base.refusal import Message, Option, Refusal
 from riskbound._base.remarks import LOG
 from riskbound._base.words import listing, quoted, split_names
 from riskbound.certificate import Certificate
+from riskbound.certificate.trail import recorded
 from riskbound.evaluation.certify import certify, certify_losses
 from riskbound.metrics import Metric, check_metrics, default_metric, name_metrics
 from riskbound.metrics.given import LOSS, SCORE
@@ -25,6 +26,7 @@ from riskbound.tables.logs.log import LogOptions
 from riskbound.tables.table import column_names
 
 
+@recorded("sources")
 def certify_table(
     *sources: Any,
     truth: str | None = None,

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from riskbound.certificate.trail import recorded
 from riskbound.evaluation.compare import compare
 from riskbound.evaluation.comparison import Comparison
 from riskbound.tables import ReadOptions
@@ -16,6 +17,7 @@ from riskbound.tables.logs.log import LogOptions
 from riskbound.tables.table import column_names
 
 
+@recorded("sources")
 def compare_table(
     *sources: Any,
     model: str | None = None,

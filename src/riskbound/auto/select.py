@@ -19,6 +19,7 @@ from riskbound.auto.learning import (
     read_training_data,
 )
 from riskbound.auto.presets import Recipe, find_recipe
+from riskbound.certificate.trail import recorded
 from riskbound.methods.hold_out import HoldOut
 from riskbound.metrics import Cap, Metric, check_metrics, default_metric
 from riskbound.selection.kinds import TableShape, default_candidates
@@ -27,6 +28,7 @@ from riskbound.tables import ReadOptions, TrainingData
 from riskbound.tables.table import column_name
 
 
+@recorded("table")
 def select(
     table: Any,
     target: str,

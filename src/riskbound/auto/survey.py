@@ -23,6 +23,7 @@ from riskbound.auto.learning import (
 from riskbound.auto.presets import FAMILIES, family_recipes
 from riskbound.bounds.budget import Budget
 from riskbound.certificate import Certificate, Claim
+from riskbound.certificate.trail import recorded
 from riskbound.certificate.view import View, format_bound, name_claim
 from riskbound.challenge import VOUCHED_FOR, refuse_coded_classes, review_rows
 from riskbound.fitting import Data
@@ -102,6 +103,7 @@ class Survey:
         return "\n".join([*lines, *map(" ".join, View.of(certificate).cautions)])
 
 
+@recorded("X", "y")
 def survey(
     X: Any,
     y: Any = None,
@@ -167,10 +169,12 @@ def survey(
         encoding = [make_pipeline(TableEncoder(), "passthrough")]  # as every family starts
         review = review_rows(Data(X, y), design, encoding, is_classification, data and data.dropped)
     notes = [f"The budget was split over {len(FAMILIES)} families of methods before any fit."]
+    trail = {}
     if not is_classification and cap is None and design.is_independent:  # else only one applies
         aside, kept = design.hold_out(_SHARE_FOR_CAP, "the share for the cap")
         cap = cap_spanning(y[aside])[default_metric(is_regression=True).name]
         X, y, design = take_rows(X, kept), y[kept], design.take(kept)
+        trail["share_set_aside"] = _SHARE_FOR_CAP
         notes.append(f"{len(aside):,} further rows were used only to set the cap.")
     shape = TableShape.of(X, y, is_classification=is_classification)
 
@@ -192,7 +196,7 @@ def survey(
         except ValueError as error:
             reason = error.message if isinstance(error, Refusal) else str(error)
             return SurveyRow(family=family, seconds=perf_counter() - started, reason=reason)
-        own = own if data is None else about_table(data, own)
+        own = (own if data is None else about_table(data, own)).amended(trail=trail)
         caveats = () if search.method is None or search.method.hashes_data else (_NOT_PRIVATE,)
         return SurveyRow(
             family=family,

@@ -12,11 +12,19 @@ from riskbound._base.assumption import Assumption
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.certificate.claim import Claim
-from riskbound.certificate.hashing import hash_values
-from riskbound.certificate.json_format import FORMAT, read_fields, write_fields
+from riskbound.certificate.hashing import checksum, hash_values
+from riskbound.certificate.json_format import (
+    FORMAT,
+    SEALED_FROM,
+    as_document,
+    read_fields,
+    write_fields,
+)
 from riskbound.certificate.notebook import as_html
 from riskbound.certificate.text import as_text
 from riskbound.certificate.view import Caution, View, name_claim
+from riskbound.metrics import metric_named
+from riskbound.metrics.stored import can_be_of, misfits
 from riskbound.sampling import Design, Grouped
 
 if TYPE_CHECKING:
@@ -25,6 +33,7 @@ if TYPE_CHECKING:
 # Shares of a function's range. Bounds may differ in their last digits between platforms, and an
 # estimate is exact where its theorem's inputs may be binned.
 _BOUND_TOLERANCE, _ESTIMATE_TOLERANCE = 1e-9, 1e-3
+_RANGE = " outside the range "  # formats 1 and 2 hold a declared range only in such a sentence
 
 
 class VerificationError(Refusal):
@@ -56,6 +65,9 @@ class Certificate:
         Facts that a reader should know, on which the claims do not depend.
     cautions : tuple of (str, str)
         Findings that make the headline doubtful, each as a lead and an explanation.
+    trail : dict
+        The options that made it and a confusion matrix, for a run folder to record. They are no
+        part of the certificate's JSON, its fingerprint or its equality.
     """
 
     confidence_level: float
@@ -68,6 +80,8 @@ class Certificate:
     notes: tuple[str, ...] = ()
     cautions: tuple[Caution, ...] = ()
     format: int = FORMAT
+    trail: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    is_edited: bool = field(default=False, compare=False)  # its file did not have its fingerprint
 
     def __post_init__(self) -> None:
         typed = (a if isinstance(a, Assumption) else Assumption(a) for a in self.assumptions)
@@ -91,6 +105,11 @@ class Certificate:
         tries = self.provenance.get("earlier_tries")
         return [*map(str, tries)] if isinstance(tries, list) else []
 
+    @property
+    def fingerprint(self) -> str:
+        """A SHA-256 of all that it says. A rerun gives the same one."""
+        return checksum(as_document(vars(self)))
+
     def amended(
         self,
         *,
@@ -98,6 +117,7 @@ class Certificate:
         notes: Sequence[str] = (),
         cautions: Sequence[Caution] = (),
         provenance: Mapping[str, Any] | None = None,
+        trail: Mapping[str, Any] | None = None,
         **replaced: Any,
     ) -> "Certificate":
         """Return a copy with these additions, and with any other fields replaced."""
@@ -107,6 +127,7 @@ class Certificate:
             notes=(*self.notes, *notes),
             cautions=(*self.cautions, *cautions),
             provenance={**self.provenance, **(provenance or {})},
+            trail={**self.trail, **(trail or {})},
             **replaced,
         )
 
@@ -160,8 +181,12 @@ class Certificate:
         VerificationError
         """
         problems = [
-            f"{name_claim(claim)}: {problem}" for claim in self.claims for problem in _faults(claim)
+            f"{_name(claim)}: {problem}"
+            for claim in self.claims
+            for problem in _faults(claim, self)
         ]
+        if self.is_edited:
+            problems.append("It was changed after it was written: its fingerprint differs.")
         if not self.claims:
             problems.append("It makes no claim.")
         allowed = Budget.from_confidence(self.confidence_level).delta
@@ -213,11 +238,40 @@ def make_certificate(
 _version = cache(version)
 
 
-def _faults(claim: Claim) -> Iterator[str]:
+_UNSUITABLE = (ValueError, TypeError, LookupError, ArithmeticError, AttributeError)
+
+
+def _name(claim: Claim) -> str:
+    try:
+        return name_claim(claim)
+    except _UNSUITABLE:
+        return claim.metric
+
+
+def _misfits(claim: Claim, certificate: Certificate) -> Iterator[str]:
+    """Yield what the rest of the certificate, or the metric's own nature, rules out."""
+    n_rows = certificate.provenance.get("n_rows")
+    if claim.n < 0 or (n_rows and claim.n > n_rows):
+        yield f"it counts {claim.n:,} {certificate.unit}s, but there were {n_rows} rows."
+    metric, limits = metric_named(claim.metric), claim.limits
+    yield from misfits(metric, claim.theorem, claim.inputs, claim.side, limits)
+    is_of_query = "ledger_id" in certificate.provenance  # a holdout's claims name their queries
+    if not is_of_query and not can_be_of(metric, claim.of, limits[1], claim.inputs):
+        yield f"this metric, with these inputs, cannot refer to {claim.of!r}."
+    if certificate.format < SEALED_FROM and claim.of is None and metric.task is None:
+        ranges = [each.partition(_RANGE)[2] for each in certificate.assumptions if _RANGE in each]
+        if ranges and f"{limits[0]:.15g} to {limits[1]:.15g}" not in ranges:
+            yield f"it is not assumed to lie between {limits[0]:g} and {limits[1]:g}."
+
+
+def _faults(claim: Claim, certificate: Certificate) -> Iterator[str]:
     try:
         Budget.of(claim.delta)
+        if found := list(_misfits(claim, certificate)):
+            yield from found
+            return
         estimate, lower, upper = claim.recompute()
-    except (ValueError, TypeError, LookupError, ArithmeticError) as error:
+    except _UNSUITABLE as error:
         yield f"its inputs do not suit the theorem {claim.theorem!r} ({error})"
         return
     span = claim.limits[1] - claim.limits[0]

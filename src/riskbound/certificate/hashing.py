@@ -1,4 +1,4 @@
-"""The hash of the data. Stored certificates depend on it, so it may not change."""
+"""The hashes of data and of documents. Stored files depend on them, so they may not change."""
 
 import hashlib
 import json
@@ -56,3 +56,13 @@ def _column_bytes(column: np.ndarray) -> bytes:
         numbers = column.astype("<f8") + 0.0  # one zero, and below, one NaN
         return np.where(np.isnan(numbers), np.nan, numbers).tobytes()
     return json.dumps(column.tolist(), default=str).encode()
+
+
+def checksum(document: object) -> str:
+    """Hash what a JSON document says, whatever its layout, its keys' order and 1 or 1.0."""
+    said = json.loads(json.dumps(document), parse_float=_number)
+    return hashlib.sha256(json.dumps(said, sort_keys=True).encode()).hexdigest()
+
+
+def _number(text: str) -> float:
+    return int(number) if (number := float(text)).is_integer() else number

@@ -12,23 +12,34 @@ from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.certificate.assumptions import from_sentences
 from riskbound.certificate.claim import Claim
+from riskbound.certificate.hashing import checksum
 
-FORMAT = 2
+FORMAT = 3
+SEALED_FROM = 3  # the first format that holds its own fingerprint
 
 
-def write_fields(certificate: Mapping[str, Any]) -> str:
-    """Return JSON with one line per field and one per claim."""
+def as_document(certificate: Mapping[str, Any]) -> dict[str, Any]:
+    """Return all that the file holds but its fingerprint."""
     document = {"format": certificate["format"], **certificate}
+    del document["trail"], document["is_edited"]
     if document["format"] == 1:
         del document["scope"]
     else:
         document["assumption_codes"] = [each.code for each in document["assumptions"]]
-    lines = []
+    document["claims"] = [*map(_write_claim, document["claims"])]
+    return {n: value for n, value in document.items() if value or n not in ("notes", "cautions")}
+
+
+def write_fields(certificate: Mapping[str, Any]) -> str:
+    """Return JSON with one line per field and one per claim."""
+    document, lines = as_document(certificate), []
+    if document["format"] >= SEALED_FROM:  # writing an edited one again must not make it whole
+        document["fingerprint"] = None if certificate["is_edited"] else checksum(document)
     for name, value in document.items():
         if name == "claims":
-            rows = ",\n".join(f"    {_dump(_write_claim(claim))}" for claim in value)
+            rows = ",\n".join(f"    {_dump(claim)}" for claim in value)
             lines.append(f'"claims": [\n{rows}\n  ]')
-        elif value or name not in ("notes", "cautions"):
+        else:
             lines.append(f'"{name}": {_dump(value)}')
     return "{\n  " + ",\n  ".join(lines) + "\n}\n"
 
@@ -72,7 +83,9 @@ def read_fields(text: str | bytes) -> dict[str, Any]:
         if len(codes) != len(sentences):
             raise Refusal("This is not a certificate: it does not have a code for each assumption.")
         assumptions = tuple(map(Assumption, sentences, map(str, codes)))
+    is_sealed = version >= SEALED_FROM or "fingerprint" in document
     return {
+        "is_edited": is_sealed and document.pop("fingerprint", None) != checksum(document),
         "format": version,
         "scope": scope,
         "confidence_level": confidence_level,

@@ -73,6 +73,7 @@ def certify(
     equal_tasks: options.EqualTasks = False,
     subset: options.IsSubset = False,
     out: options.Out = None,
+    name: options.Name = None,
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
     *,
@@ -123,7 +124,7 @@ def certify(
         random_state=seed,
     )
     verdicts = [verdict for each in requirements for verdict in each.judge(certificate)]
-    save_alone(certificate, out, overwrite)
+    save_alone(certificate, out, overwrite, name, require or ())
     if as_json:
         say_json(certificate.to_json())
     else:

@@ -38,6 +38,7 @@ def compare(
     equal_tasks: options.EqualTasks = False,
     subset: options.IsSubset = False,
     out: options.Out = None,
+    name: options.Name = None,
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
     *,
@@ -70,7 +71,7 @@ def compare(
         anytime=anytime,
         bound=bound,
     )
-    save_alone(comparison.certificate, out, overwrite)
+    save_alone(comparison.certificate, out, overwrite, name)
     if as_json:
         say_json(comparison.certificate.to_json())
     else:

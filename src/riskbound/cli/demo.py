@@ -10,6 +10,7 @@ from riskbound.cli.select import select
 
 def demo(
     out: options.Out = None,
+    name: options.Name = None,
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:
@@ -22,4 +23,4 @@ def demo(
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "breast-cancer.csv")
         cancer.data.assign(diagnosis=cancer.target_names[cancer.target]).to_csv(file, index=False)
-        select(str(file), "diagnosis", out=out, overwrite=overwrite, as_json=as_json)
+        select(str(file), "diagnosis", out=out, name=name, overwrite=overwrite, as_json=as_json)

@@ -243,7 +243,7 @@ def _say_answer(answer: "Answer", as_json: bool, out: Path | None, overwrite: bo
 
 def _save(answer: "Answer | None", out: Path | None, overwrite: bool) -> None:
     if out is not None and answer and answer.certificate:
-        save_alone(answer.certificate, out, overwrite)
+        save_alone(answer.certificate, out, overwrite, answer.name)
     elif out is not None:
         note(f"Nothing was saved in {out}, as there is no certificate.")
 

@@ -134,6 +134,10 @@ Out = Annotated[
     Path | None,
     typer.Option("--out", metavar="DIR", help="Save the certificate, a report and any model here."),
 ]
+Name = Annotated[
+    str | None,
+    typer.Option("--name", metavar="TEXT", help="What to call the model in the run at --out."),
+]
 Jobs = Annotated[
     int | None,
     typer.Option("--jobs", metavar="N", help="Parallel workers; all cores for a large table."),

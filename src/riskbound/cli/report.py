@@ -25,8 +25,9 @@ def report(
 
     from riskbound.certificate import VerificationError
     from riskbound.report import render_report
-    from riskbound.storage import load_certificate, load_summary
+    from riskbound.storage import load_certificate
     from riskbound.storage.folder import CERTIFICATE, REPORT, RUN
+    from riskbound.storage.run_files import read_run_file
     from riskbound.tables.files.writing import write_whole
 
     loaded = load_certificate(certificate)
@@ -37,14 +38,17 @@ def report(
         raise Refusal(f"--out {out} must name an HTML file, such as {REPORT}.")
     if out.exists() and out.samefile(file):
         raise Refusal(f"The page would replace the certificate {file}. Give another --out.")
-    summary = load_summary(file.parent) if is_run else None
+    has_record, document = is_run and file.with_name(RUN).is_file(), {}
     try:
-        page = render_report(loaded, summary, file_name=file.name)
+        loaded.verify()
+        document = read_run_file(file.parent, loaded) if has_record else {}
+        summary, trail = document.get("summary"), document.get("trail")
+        page = render_report(loaded, summary, file_name=file.name, trail=trail)
     except VerificationError as error:
         note(f"{error}\nNo report was written.")
         raise typer.Exit(1) from None
     except (LookupError, TypeError, AttributeError, UndefinedError) as error:
-        if summary is None:
+        if not document:
             raise
         raise Refusal(
             f"{file.with_name(RUN)} is damaged ({error!r}). Restore it, or copy the certificate "

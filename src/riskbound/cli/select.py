@@ -54,6 +54,7 @@ def select(
     two_sided: options.TwoSided = False,
     seed: options.Seed = 0,
     out: options.Out = None,
+    name: options.Name = None,
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
     jobs: options.Jobs = None,
@@ -101,7 +102,7 @@ def select(
             progress=True,
             read_options=read_options,
         )
-    run = save_run(run, out, overwrite)
+    run = save_run(run, out, overwrite, name)
     if as_json:
         say_json(run.certificate.to_json())
         return

@@ -30,6 +30,7 @@ def survey(
     confidence: options.Confidence = 0.95,
     seed: options.Seed = 0,
     out: options.Out = None,
+    name: options.Name = None,
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
     jobs: options.Jobs = None,
@@ -60,7 +61,7 @@ def survey(
         progress=True,
         read_options=read_options,
     )
-    run = save_run(result.run, out, overwrite)
+    run = save_run(result.run, out, overwrite, name)
     if as_json:
         summary = {"survey": result.table, "constant": result.constant}
         certificate = json.loads(run.certificate.to_json())

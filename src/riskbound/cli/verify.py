@@ -1,49 +1,34 @@
 """``riskbound verify``."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+import riskbound
 from riskbound.cli.console import say, say_json
 from riskbound.cli.options import AsJson
 
+_DATA = "Recount the claims from what the run was made from. Repeat it for several files."
+_TRUST = "Load this type of your own, by its dotted name. Repeatable."
+
 
 def verify(
-    certificate: Annotated[
-        Path, typer.Argument(metavar="CERTIFICATE", help="A certificate.json, or a run folder.")
+    run: Annotated[
+        Path, typer.Argument(metavar="RUN", help="A run folder, or a certificate.json.")
     ],
+    data: Annotated[list[str] | None, typer.Option(metavar="FILE", help=_DATA)] = None,
+    trust: Annotated[list[str] | None, typer.Option(metavar="TYPE", help=_TRUST)] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Recompute a certificate's claims and budget. Needs no data and no model.
+    """Check a run's claims, record, model and page.
 
-    Given a run folder, also check that its model is the certificate's.
+    Exit 1 if a check fails, or if the run did not meet one of its requirements.
     """
-    from riskbound.certificate import VerificationError
-    from riskbound.storage import load_certificate
-    from riskbound.storage.folder import MODEL
-    from riskbound.storage.run_files import is_certified_model
-
-    loaded, problems = load_certificate(certificate), []
-    try:
-        loaded.verify()
-    except VerificationError as error:
-        problems = error.problems
-    model = certificate / MODEL
-    if model.is_file() and not is_certified_model(model.read_bytes(), loaded):
-        problems.append(f"{model} is not the model that the certificate is about.")
+    result = riskbound.verify(run, data or None, trusted=trust or ())
     if as_json:
-        say_json(json.dumps({"verified": not problems, "problems": problems}))
-    elif problems:
-        say(VerificationError(problems))
+        say_json(result.to_json())
     else:
-        say(loaded)
-        say()
-        say(
-            "Verified: every claim follows from its recorded inputs, within the failure budget"
-            + (", and the saved model is the certificate's." if model.is_file() else "."),
-            bold=True,
-        )
-        say("This checks the arithmetic. It cannot check the counts or the assumptions.")
-    raise typer.Exit(1 if problems else 0)
+        say(result.headline, bold=True)
+        say(result.details)
+    raise typer.Exit(0 if result else 1)

@@ -13,6 +13,7 @@ from riskbound._base.labels import match_labels
 from riskbound._base.refusal import Refusal
 from riskbound.certificate import Certificate
 from riskbound.certificate.assumptions import IN_RANGE, in_range
+from riskbound.certificate.trail import recorded
 from riskbound.evaluation.joint import claim_all
 from riskbound.evaluation.measured import measure_losses
 from riskbound.evaluation.question import Question
@@ -22,6 +23,7 @@ from riskbound.metrics.ranges import rescale
 from riskbound.sampling import make_design
 
 
+@recorded("y_true", "y_pred", "y_score", "groups", "time", "by")
 def certify(
     y_true: ArrayLike,
     y_pred: ArrayLike | None = None,
@@ -125,6 +127,7 @@ def certify(
     return claim_all(question, outputs, design).certificate(question, design, data)
 
 
+@recorded("losses", "groups", "time", "by")
 def certify_losses(
     losses: ArrayLike,
     *,

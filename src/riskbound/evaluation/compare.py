@@ -12,6 +12,7 @@ from riskbound._base.refusal import Refusal
 from riskbound._base.words import list_some
 from riskbound.bounds.gaffke import MAX_LEVELS
 from riskbound.certificate.assumptions import UNSEEN_ROWS, in_range
+from riskbound.certificate.trail import recorded
 from riskbound.certificate.view import COMPARISON
 from riskbound.evaluation.comparison import Comparison, name_pair
 from riskbound.evaluation.joint import Findings, claim_one
@@ -33,6 +34,7 @@ _UNSEEN_ITEMS = UNSEEN_ROWS.worded(
 )
 
 
+@recorded("scores", "groups")
 def compare(
     scores: Any,
     *,

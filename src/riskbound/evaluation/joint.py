@@ -20,6 +20,7 @@ from riskbound.certificate.assumptions import (
     in_range,
 )
 from riskbound.evaluation.classes import Classes
+from riskbound.evaluation.confusion import count_confusion
 from riskbound.evaluation.measured import (
     MEASURED,
     Figures,
@@ -58,6 +59,7 @@ class Findings:
     notes: Sequence[str] = ()
     cautions: Sequence[Caution] = ()
     measured: Figures = field(default_factory=dict)
+    trail: dict[str, Any] = field(default_factory=dict)
 
     def with_figures(self, figures: Figures, design: Design) -> Self:
         """Add the plain figures behind capped losses, with a caution if they exceed a bound."""
@@ -104,6 +106,7 @@ class Findings:
             assumptions=[*design.assumptions, unseen, stopping, *self.assumptions],
             notes=self.notes,
             cautions=self.cautions,
+            trail=self.trail,
             **{"method": "fixed model", "subject": "the model that gave these outputs", **terms},
         )
         facts = {MEASURED: self.measured, PER: isinstance(design, Grouped) and design.per}
@@ -168,6 +171,8 @@ def claim_all(
     found = Findings(claims, [*assumptions, *subgroups.assumptions], [*notes, *subgroups.notes])
     found = replace(found, measured={LEFT_OUT: subgroups.left_out} if subgroups.left_out else {})
     found = found.with_pooled(pooled, design)
+    if any(metric.task == "classification" for metric in metrics):
+        found = replace(found, trail=count_confusion(outputs))
     if (measure := measure or _error_measure(metrics, outputs, design)) is None:
         return found
     figures = measure(slice(None), design)

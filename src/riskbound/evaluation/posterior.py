@@ -9,6 +9,7 @@ from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.checks import check_count
 from riskbound.certificate import Certificate, make_certificate, make_claim
+from riskbound.certificate.trail import recorded
 from riskbound.metrics.given import LOSS
 from riskbound.metrics.ranges import check_range, to_unit_range
 from riskbound.sampling import Independent
@@ -22,6 +23,7 @@ _ASSUMPTIONS = (
 )
 
 
+@recorded("losses")
 def certify_posterior(
     losses: ArrayLike,
     *,

@@ -12,6 +12,7 @@ from riskbound.bounds.checks import check_count
 from riskbound.bounds.privacy import check_epsilon
 from riskbound.certificate import Certificate, Claim, make_certificate
 from riskbound.certificate.assumptions import in_range
+from riskbound.certificate.trail import recorded
 from riskbound.evaluation.mean_loss import MeanLoss, mean_loss
 from riskbound.metrics.given import LOSS
 from riskbound.metrics.ranges import rescale
@@ -23,6 +24,7 @@ EXACT_ESTIMATE = "The measured value is exact, so epsilon does not cover publish
 _NEIGHBOURS = {"replace": ("replacing", 1), "add-remove": ("adding or removing", 2)}
 
 
+@recorded("losses")
 def certify_private(
     losses: ArrayLike,
     *,

@@ -17,6 +17,7 @@ from riskbound.evaluation.question import Question
 from riskbound.evaluation.subgroups import subgroup_columns
 from riskbound.methods.measuring import MeasuredOutcome, MeasuringMethod
 from riskbound.methods.method import Outcome, describe_model
+from riskbound.methods.search_trail import settled
 from riskbound.metrics.capped import cap_at, middle_span
 from riskbound.sampling import Design, Independent
 from riskbound.sampling.design import draw_units
@@ -56,6 +57,9 @@ class HoldOut(MeasuringMethod):
         test, train = draw_units(n_units, self.test_size, seed, "test_size")
         return [(train, test)]
 
+    def models_tested(self, model: Any) -> list[Any]:
+        return [model]
+
     def run(self, problem: Problem) -> Outcome:
         design = replace(problem.design, bound=self.bound)
         test, learn = design.hold_out(self.test_size, "test_size")
@@ -90,6 +94,7 @@ class HoldOut(MeasuringMethod):
             measured=found.measured,
             scope=found.scope(tested),
             attributes={"test_indices_": test, "train_indices_": learn, **choice.attributes},
+            trail=found.trail | settled(cap=question.cap, test_size=tested.count(slice(None))),
         )
 
 

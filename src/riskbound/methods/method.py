@@ -1,6 +1,6 @@
 """A way to choose a model and certify it, and what it returns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
@@ -13,6 +13,7 @@ from riskbound._base.refusal import HOLD_OUT, Message, Option, Refusal
 from riskbound.certificate import Caution, Certificate, Claim, make_certificate
 from riskbound.certificate.assumptions import FIXED_BEFOREHAND
 from riskbound.certificate.hashing import hash_targets
+from riskbound.certificate.naming import describe_value
 from riskbound.evaluation.mean_loss import MeanLoss
 from riskbound.models.random_pick import class_probabilities
 from riskbound.sampling import Design, Independent
@@ -41,6 +42,7 @@ class Outcome:
     cautions: Sequence[Caution] = ()
     scope: str | None = None  # if it is not the whole design's
     attributes: dict[str, Any] = field(default_factory=dict)  # more to set on the search
+    trail: Mapping[str, Any] = field(default_factory=dict)  # more for a run folder to record
 
 
 class Method(BaseEstimator):
@@ -55,7 +57,7 @@ class Method(BaseEstimator):
     # A private method must not publish a hash of the data.
     hashes_data: ClassVar[bool] = True
     # Whether its theorem allows the seed of its splits to depend on a hash of the data.
-    may_reseed: ClassVar[bool] = True
+    may_reseed: bool = True
 
     @property
     def option(self) -> Option:
@@ -96,6 +98,13 @@ class Method(BaseEstimator):
         """Fit, select and bound; or raise a Refusal naming the cause and a method that works."""
         raise NotImplementedError
 
+    def models_tested(self, model: Any) -> Sequence[Any] | None:
+        """Return the winners that :meth:`run` got from its strategy, in order, given its model.
+
+        None means that the claims come out of the fitting, so a saved model cannot recount them.
+        """
+        return None
+
     def certificate(self, problem: Problem, outcome: Outcome) -> Certificate:
         """Put what :meth:`run` found in a certificate."""
         design, question = problem.design, problem.question
@@ -124,16 +133,18 @@ class Method(BaseEstimator):
             if self.hashes_data
             else None
         )
-        return certificate.amended(provenance={"target_sha256": target})
+        return certificate.amended(provenance={"target_sha256": target}, trail=outcome.trail)
 
 
 def describe_model(estimator: Any) -> str:
-    """Name an estimator on one line, leaving out a pipeline's transformers."""
+    """Name an estimator and its settings on one line, leaving out a pipeline's transformers."""
     final = estimator
     while hasattr(final, "steps"):
         final = final.steps[-1][1]
-    text = " ".join(repr(final).split())
-    text = text if len(text) <= 160 else f"{type(final).__name__}(...)"
+    if (winner := getattr(final, "best_estimator_", None)) is None:
+        text = describe_value(final)
+    else:
+        text = f"{describe_model(winner)}, the winner of {type(final).__name__}"
     return text if final is estimator else f"a pipeline ending in {text}"
 
 

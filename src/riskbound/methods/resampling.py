@@ -5,6 +5,7 @@ literally) is invalid, because one split's validation rows are another's test ro
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -17,6 +18,7 @@ from riskbound.bounds.checks import check_whole
 from riskbound.bounds.gaffke import tally
 from riskbound.bounds.resampling import effective_size
 from riskbound.certificate import Claim
+from riskbound.evaluation.confusion import count_confusion
 from riskbound.evaluation.joint import Findings
 from riskbound.evaluation.mean_loss import MeanLoss
 from riskbound.evaluation.measured import Residuals, measure_errors
@@ -24,6 +26,7 @@ from riskbound.fitting import Scores
 from riskbound.fitting.data import is_pairwise
 from riskbound.methods.measuring import MeasuredOutcome, MeasuringMethod
 from riskbound.methods.method import Outcome, describe_model, model_output
+from riskbound.metrics import Outputs
 from riskbound.metrics.capped import Capped
 from riskbound.models.random_pick import RandomPick
 from riskbound.sampling import Grouped, Independent
@@ -50,6 +53,9 @@ class _Resampling(MeasuringMethod):
 
     def _select(self, problem: Problem, splits: Sequence[Split], cap: Any) -> list[Choice]:
         return [Trials(problem, train, cap).choose() for train, _ in splits]
+
+    def models_tested(self, model: Any) -> Sequence[Any]:
+        return list(model.members)
 
     def run(self, problem: Problem) -> Outcome:
         if self.bound not in _BOUNDS:
@@ -84,6 +90,7 @@ class _Resampling(MeasuringMethod):
             notes=found.notes,
             cautions=found.cautions,
             measured=found.measured,
+            trail=found.trail,
             attributes={
                 "split_params_": [_best_params(problem, choice) for choice in choices],
                 "splits_": splits,
@@ -93,15 +100,20 @@ class _Resampling(MeasuringMethod):
     def _test(
         self, problem: Problem, members: Sequence[Any], splits: Sequence[Split], loss: MeanLoss
     ) -> Findings:
-        labels, losses, residuals = problem.labels_from(), [], []
+        labels, losses, residuals, pairs = problem.labels_from(), [], [], []
         for model, (train, test) in zip(members, splits, strict=True):
             output = model_output(model, problem.data.inputs(model, test, train), loss, labels)
             truth, tested = problem.data.y[test], problem.design.take(test)
             losses.append(tested.means(loss(truth, output)))
             if isinstance(loss.metric, Capped):
                 residuals.append(Residuals.of(truth, output, tested))
+            elif labels and not loss.needs_score:
+                pairs.append((truth, np.ravel(output)))
         note = "n is the size of one split's test set: more splits do not narrow the bound."
         found = Findings([self._claim(problem, loss, losses)], notes=[note])
+        if pairs:
+            pooled = Outputs(*map(np.concatenate, zip(*pairs, strict=True)))
+            found = replace(found, trail=count_confusion(pooled))
         if not residuals:
             return found
         return found.with_figures(measure_errors([loss.metric], residuals), problem.design)

@@ -8,6 +8,7 @@ import numpy as np
 
 from riskbound._base.inputs import Rows, Vector
 from riskbound.certificate import Claim
+from riskbound.certificate.naming import describe_setting
 from riskbound.methods.method import Method, Outcome, describe_model
 from riskbound.metrics import Outputs, metric_named
 from riskbound.metrics.metric import PredictionLoss
@@ -65,19 +66,21 @@ def summarise(method: Method, problem: Problem, outcome: Outcome) -> dict[str, A
 
 
 def _names(space: Space) -> list[str]:
-    values = {id(value): value for params in space.params for value in params.values()}
-    short = {key: _short(value) for key, value in values.items()}  # a grid repeats each often
+    values = {(name, id(value)): value for params in space.params for name, value in params.items()}
+    short = {key: _short(key[0], value) for key, value in values.items()}  # a grid repeats each
     return [
-        ", ".join(f"{name}={short[id(value)]}" for name, value in params.items())
+        ", ".join(f"{name}={short[name, id(value)]}" for name, value in params.items())
         or describe_model(candidate)
         for params, candidate in zip(space.params, space.candidates, strict=True)
     ]
 
 
-def _short(value: Any) -> str:
+def _short(name: str, value: Any) -> str:
     if isinstance(value, list | tuple):  # a pipeline's steps
-        return f"[{', '.join(map(_short, value))}]"
-    return describe_model(value) if hasattr(value, "get_params") else str(value)
+        return f"[{', '.join(_short(name, each) for each in value)}]"
+    if hasattr(value, "get_params"):
+        return describe_model(value)
+    return describe_setting(name, value).removeprefix("'").removesuffix("'")
 
 
 def constant_predictor(

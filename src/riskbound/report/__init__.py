@@ -1,14 +1,9 @@
-"""The report that an auditor reads, and its plots."""
+"""The report that an auditor reads, and its plots.
 
-from riskbound.report.monitor_plot import plot_monitor
-from riskbound.report.page import render_report
-from riskbound.report.plots import plot_intervals, plot_leaderboard, plot_ranks, plot_survey
+The names are in ``__init__.pyi``. They load on first use, so that a record can be put in words
+without Matplotlib.
+"""
 
-__all__ = [
-    "plot_intervals",
-    "plot_leaderboard",
-    "plot_monitor",
-    "plot_ranks",
-    "plot_survey",
-    "render_report",
-]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

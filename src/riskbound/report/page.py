@@ -1,19 +1,21 @@
 """The report: one page that needs no network, no script and no other file."""
 
-import shlex
 from collections.abc import Mapping
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from riskbound._base.formatting import format_chance, format_level
+from riskbound._base.shell import shell_words
 from riskbound._base.words import plain
 from riskbound.certificate import Certificate
 from riskbound.certificate.view import COMPARISON, View, selection_style
 from riskbound.evaluation.comparison import Comparison
-from riskbound.report import charts, sections
+from riskbound.report import charts, record, sections
+from riskbound.report.seal import sealed
 from riskbound.report.svg import inline_figures
 
 
@@ -22,6 +24,8 @@ def render_report(
     summary: Mapping[str, Any] | None = None,
     *,
     file_name: str = "certificate.json",
+    trail: Mapping[str, Any] | None = None,
+    plots: bool = True,
 ) -> str:
     """Return the report on a certificate, as the text of an HTML page.
 
@@ -33,6 +37,10 @@ def render_report(
         read.
     file_name : str
         The certificate's file, for the command that verifies it.
+    trail : mapping, optional
+        What ``run.json`` holds under that name: the options, the date and the requirements.
+    plots : bool
+        False leaves them out.
 
     Raises
     ------
@@ -45,16 +53,19 @@ def render_report(
     constant, survey = summary.get("constant"), summary.get("survey")
     leaderboard, style = summary.get("leaderboard") or (), selection_style(certificate, summary)
     page = _environment().get_template("report.html")
-    return page.render(
+    text = page.render(
         certificate=certificate,
         summary=summary,
+        trail=trail or {},
+        has_plots=plots,
         view=comparison.view if comparison else View.of(certificate, constant),
         comparison=comparison and sections.comparison_section(comparison),
         leaderboard=len(leaderboard) > 1
         and inline_figures(charts.leaderboard(leaderboard, summary["selection_metric"], style)),
         survey=survey and inline_figures(charts.survey(survey, constant and constant["value"])),
-        file_name=shlex.quote(f"./{file_name}" if file_name.startswith("-") else file_name),
+        command=shell_words("riskbound", "verify", Path("." if trail else file_name)),
     )
+    return sealed(text, certificate, summary, trail)
 
 
 @cache
@@ -67,5 +78,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(sections=sections, chance=format_chance, level=format_level)
+    environment.globals.update(
+        record=record, sections=sections, chance=format_chance, level=format_level
+    )
     return environment

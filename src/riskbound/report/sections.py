@@ -14,6 +14,7 @@ from riskbound.report.svg import inline_figures
 
 # Past these a page is too slow to make and too long to read. The certificate has every claim.
 MOST_PLOTTED, MOST_LISTED, _MOST_BUDGET_ROWS = 150, 1000, 12
+MOST_VERDICTS = 6  # at the top of the page
 
 _RECORDS = {
     "n_rows": "Rows",

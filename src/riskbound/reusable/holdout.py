@@ -336,6 +336,7 @@ class ReusableHoldout:
             assumptions.append(
                 Assumption(f"the type of the classes ({classes['kind']}) was known beforehand")
             )
+        options = {name: each for name, each in settings.items() if name != "assumptions"}
         return make_certificate(
             [claim],
             n_rows=settings["n_rows"],
@@ -345,7 +346,10 @@ class ReusableHoldout:
             subject=f"the model submitted as {query}",
             assumptions=assumptions,
             notes=(_JOINTLY, *self._mechanism.remarks()),
-        ).amended(provenance={"ledger_id": settings["ledger_id"]})
+        ).amended(
+            provenance={"ledger_id": settings["ledger_id"]},
+            trail={"call": {"function": type(self).__name__, "data": {}, "options": options}},
+        )
 
     def _hidden_rows(self) -> HiddenRows:
         if self._rows is None:

@@ -2,28 +2,32 @@
 
 Each operation opens the file anew and is one transaction. A query's row carries all the state that
 the next query needs, and there is no index to keep in step, so a query is either there or not.
+SQLite does not notice a changed value, so from format 2 every row has a checksum.
 """
 
+import hashlib
 import json
 import os
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from riskbound._base.refusal import Refusal
 
-FORMAT = 1
+FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"RBLG")
 SECONDS_TO_WAIT = 60.0
+_NAMES = "names"  # a secret that lists the others, so that none can go missing
 
 _TABLES = (
-    "CREATE TABLE settings (json TEXT NOT NULL)",
-    "CREATE TABLE secrets (name TEXT NOT NULL, data BLOB NOT NULL)",
+    "CREATE TABLE settings (json TEXT NOT NULL, checksum BLOB NOT NULL)",
+    "CREATE TABLE secrets (name TEXT NOT NULL, data BLOB NOT NULL, checksum BLOB NOT NULL)",
     """CREATE TABLE queries (
         number INTEGER PRIMARY KEY, submitted TEXT NOT NULL, name TEXT, digest BLOB NOT NULL,
-        value REAL, is_hit INTEGER NOT NULL, n_hits INTEGER NOT NULL, state REAL NOT NULL
+        value REAL, is_hit INTEGER NOT NULL, n_hits INTEGER NOT NULL, state REAL NOT NULL,
+        checksum BLOB NOT NULL
     )""",
 )
 
@@ -48,20 +52,30 @@ class Record(NamedTuple):
 class Ledger:
     """The file, within one transaction."""
 
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._run = connection.execute
+    def __init__(self, connection: sqlite3.Connection, version: int) -> None:
+        self._run, self._has_checksums = connection.execute, version > 1
 
     def settings(self) -> dict[str, Any]:
         """Return what was fixed at creation, all of which submitters may know."""
-        return dict(json.loads(self._run("SELECT json FROM settings").fetchone()[0]))
+        try:
+            ((text,),) = self._rows("SELECT * FROM settings")
+            return dict(json.loads(text))
+        except (ValueError, TypeError):
+            raise _Changed("its settings cannot be read") from None
 
     def secrets(self) -> dict[str, bytes]:
         """Return the labels, and whatever else there is about each row."""
-        return dict(self._run("SELECT name, data FROM secrets"))
+        secrets = dict(self._rows("SELECT * FROM secrets"))
+        if self._has_checksums and secrets.pop(_NAMES, None) != _names(secrets):
+            raise _Changed("a part of its rows is lost")
+        return secrets
 
     def records(self) -> list[Record]:
         """Return every query, in order."""
-        return self._select("ORDER BY number")
+        records = self._select("ORDER BY number")
+        if any(record.number != number for number, record in enumerate(records, 1)):
+            raise _Changed("a query is lost")
+        return records
 
     def last(self) -> Record | None:
         """Return the latest query."""
@@ -74,10 +88,48 @@ class Ledger:
 
     def add(self, record: Record) -> None:
         """Append a query."""
-        self._run("INSERT INTO queries VALUES (?, ?, ?, ?, ?, ?, ?, ?)", record)
+        self.insert("queries", *record)
+
+    def insert(self, table: str, *values: object) -> None:
+        """Append a row to one of the tables."""
+        row = (*values, _checksum(values)) if self._has_checksums else values
+        self._run(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
 
     def _select(self, clause: str, *values: object) -> list[Record]:
-        return list(map(Record._make, self._run(f"SELECT * FROM queries {clause}", values)))
+        return list(map(Record._make, self._rows(f"SELECT * FROM queries {clause}", *values)))
+
+    def _rows(self, query: str, *values: object) -> list[Any]:
+        cursor = self._run(query, values)
+        if self._has_checksums != (cursor.description[-1][0] == "checksum"):
+            raise _Changed("its tables are not those of its format")
+        rows = cursor.fetchall()
+        if not self._has_checksums:
+            return rows
+        if any(_checksum(row[:-1]) != row[-1] for row in rows):
+            raise _Changed("a checksum differs")
+        return [row[:-1] for row in rows]
+
+
+class _Changed(Exception):
+    """The file is a sound database, but does not hold what was written."""
+
+
+def _checksum(values: Iterable[Any]) -> bytes:
+    """Hash a row as SQLite gives it back, for which 1, 1.0 and True are alike."""
+    digest = hashlib.sha256()
+    for value in values:
+        if isinstance(value, bytes):
+            content = b"b" + value
+        elif isinstance(value, str):
+            content = b"s" + value.encode()
+        else:
+            content = b"" if value is None else (float(value) + 0.0).hex().encode()
+        digest.update(len(content).to_bytes(8, "little") + content)
+    return digest.digest()
+
+
+def _names(secrets: Iterable[str]) -> bytes:
+    return " ".join(sorted(secrets)).encode()
 
 
 def create_ledger(path: Path, settings: Mapping[str, Any], secrets: Mapping[str, bytes]) -> None:
@@ -95,8 +147,10 @@ def create_ledger(path: Path, settings: Mapping[str, Any], secrets: Mapping[str,
             connection.execute(f"PRAGMA user_version = {FORMAT}")
             for table in _TABLES:
                 connection.execute(table)
-            connection.execute("INSERT INTO settings VALUES (?)", [json.dumps(settings)])
-            connection.executemany("INSERT INTO secrets VALUES (?, ?)", secrets.items())
+            ledger = Ledger(connection, FORMAT)
+            ledger.insert("settings", json.dumps(settings))
+            for name, data in {**secrets, _NAMES: _names(secrets)}.items():
+                ledger.insert("secrets", name, data)
     except BaseException:
         path.unlink()
         raise
@@ -110,12 +164,18 @@ def open_ledger(path: Path, *, write: bool = False) -> Iterator[Ledger]:
     with _transaction(path, "IMMEDIATE" if write else "DEFERRED") as connection:
         if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
             raise _not_a_ledger(path)
-        if (version := connection.execute("PRAGMA user_version").fetchone()[0]) != FORMAT:
+        if not 1 <= (version := connection.execute("PRAGMA user_version").fetchone()[0]) <= FORMAT:
             raise Refusal(
-                f"{path} has format {version}, and this version of riskbound reads format "
+                f"{path} has format {version}, and this version of riskbound reads up to format "
                 f"{FORMAT}. Upgrade riskbound."
             )
-        yield Ledger(connection)
+        try:
+            yield Ledger(connection, version)
+        except _Changed as error:
+            raise Refusal(
+                f"{path} is damaged ({error}), so it gives no answer. Restore a copy that has all "
+                "its queries: an older one would forget some, and void the guarantee."
+            ) from None
 
 
 @contextmanager
@@ -132,6 +192,8 @@ def _transaction(path: Path, kind: str) -> Iterator[sqlite3.Connection]:
             connection.execute("COMMIT")
     except sqlite3.DatabaseError as error:
         raise _explained(error, path) from None
+    except UnicodeDecodeError:  # SQLite's own message quotes the damaged text
+        raise Refusal(f"{path} is damaged: the names of its tables cannot be read.") from None
 
 
 def _explained(error: sqlite3.DatabaseError, path: Path) -> Exception:

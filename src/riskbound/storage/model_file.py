@@ -3,7 +3,10 @@
 import hashlib
 import io
 import json
+import lzma
 import pkgutil
+import struct
+import sys
 import zipfile
 import zlib
 from collections.abc import Iterable
@@ -18,6 +21,8 @@ import riskbound.models
 from riskbound._base.refusal import Option, Refusal
 from riskbound.selection.kinds import KINDS
 from riskbound.storage.library_types import library_types
+from riskbound.storage.model_checks import model_parts, unsound_part
+from riskbound.storage.run_files import DamagedRun
 
 # What usual pipelines hold, besides what skops and the kinds of model vouch for.
 _ALLOWED = {
@@ -40,6 +45,12 @@ _ALLOWED = {
     "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
     "sklearn.utils._bunch.Bunch",
 }
+_DISTRIBUTIONS = {"sklearn": "scikit-learn", "imblearn": "imbalanced-learn"}
+# What a damaged archive, or a wrong value inside it, makes a reader raise.
+_UNREADABLE = (
+    *(zipfile.BadZipFile, zlib.error, lzma.LZMAError, struct.error, EOFError, OSError),
+    *(LookupError, ValueError, TypeError, RuntimeError, OverflowError),
+)
 
 
 def dump_model(model: Any, trusted: Iterable[Any] = ()) -> bytes:
@@ -59,12 +70,34 @@ def load_model(dump: bytes, trusted: Iterable[Any] = ()) -> Any:
     """Rebuild a model. No code is run but that of the libraries and of the ``trusted`` types."""
     allowed = _allowed_types(dump, _dotted_names(trusted))
     try:
-        return skops.io.loads(dump, trusted=allowed)
+        model = skops.io.loads(dump, trusted=allowed)
     except (ImportError, AttributeError) as error:
         raise Refusal(
             f"A type in the model cannot be imported ({error}). Define it at the top level of a "
             "module that is installed, and give it a name: a lambda has none."
         ) from error
+    except _UNREADABLE as error:
+        raise _damaged(error) from None
+    if (part := unsound_part(model)) is not None:
+        raise DamagedRun(
+            f"The model file is damaged or was edited: the arrays of its {part} do not fit "
+            "together, and predicting could crash or read other memory."
+        )
+    return model
+
+
+def libraries_in(model: Any) -> dict[str, str]:
+    """Return the version of each library that a part of the model is from."""
+    names = {type(part).__module__.partition(".")[0] for part in model_parts(model)}
+    versions = {
+        _DISTRIBUTIONS.get(name, name): getattr(sys.modules.get(name), "__version__", None)
+        for name in names - sys.stdlib_module_names
+    }
+    return {name: str(number) for name, number in sorted(versions.items()) if number}
+
+
+def _damaged(error: Exception) -> DamagedRun:
+    return DamagedRun(f"The model file is damaged, or is not a skops file ({error}).")
 
 
 def hash_model(dump: bytes) -> str:
@@ -72,8 +105,10 @@ def hash_model(dump: bytes) -> str:
     try:
         with zipfile.ZipFile(io.BytesIO(dump)) as archive:
             content = _without_ids(json.loads(archive.read("schema.json")), archive, {})
-    except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, json.JSONDecodeError) as error:
-        raise Refusal(f"The model file is damaged, or is not a skops file ({error}).") from None
+    except DamagedRun:
+        raise
+    except _UNREADABLE as error:
+        raise _damaged(error) from None
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
 
@@ -88,7 +123,7 @@ def _without_ids(node: Any, archive: zipfile.ZipFile, by_id: dict[Any, Any]) -> 
     # skops loads the first of the nodes that share an id in place of them all, so an edited id
     # would change the model and not the hash.
     if "__id__" in node and by_id.setdefault(str(node["__id__"]), content) != content:
-        raise Refusal("The model file has been edited: two different objects share an id.")
+        raise DamagedRun("The model file has been edited: two different objects share an id.")
     return content
 
 
@@ -98,7 +133,10 @@ def _dotted_names(trusted: Iterable[Any]) -> list[str]:
 
 
 def _allowed_types(dump: bytes, trusted: list[str]) -> list[str]:
-    found: list[str] = skops.io.get_untrusted_types(data=dump)
+    try:
+        found: list[str] = skops.io.get_untrusted_types(data=dump)
+    except _UNREADABLE as error:
+        raise _damaged(error) from None
     known = _ALLOWED.union(trusted, *(kind.trusted for kind in KINDS.values()))
     known |= library_types(dump, found)
     if refused := [name for name in found if name not in known and not _is_our_model(name)]:

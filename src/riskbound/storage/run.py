@@ -1,6 +1,6 @@
 """A certified model with its certificate: what a search ends in, and what a folder holds."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from os import PathLike
@@ -25,7 +25,8 @@ from riskbound.storage.run_files import (
     is_certified_model,
     load_certificate,
     read_run_file,
-    save_certificate,
+    with_record,
+    write_run,
 )
 from riskbound.storage.tries import with_earlier_tries
 from riskbound.tables import NewRows, ReadOptions, read_new_rows
@@ -96,7 +97,13 @@ class Run:
         return pd.DataFrame(columns | added)
 
     def save(
-        self, folder: str | PathLike[str], *, overwrite: bool = False, trusted: Trusted = ()
+        self,
+        folder: str | PathLike[str],
+        *,
+        overwrite: bool = False,
+        trusted: Trusted = (),
+        name: str | None = None,
+        require: str | Sequence[str] = (),
     ) -> Self:
         """Write the certificate, the model and the report, and return the run as it was saved.
 
@@ -109,14 +116,23 @@ class Run:
         trusted : list of classes, functions or their dotted names
             Your own types in the model. Loading one runs its code, so :func:`riskbound.load` must
             be told of them too.
+        name : str, optional
+            What to call the model in the record and on the page.
+        require : str or list of str
+            Requirements such as ``"error<=5%"``, to record with their verdicts.
         """
-        from riskbound.storage.model_file import dump_model, hash_model  # loads skops
+        from riskbound.storage.model_file import dump_model, hash_model, libraries_in  # loads skops
 
         check_destination(Path(folder), overwrite)
         dump = dump_model(self.model, trusted)
-        certificate = self.certificate.amended(provenance={"model_sha256": hash_model(dump)})
+        certificate = with_record(self.certificate, name, require).amended(
+            provenance={"model_sha256": hash_model(dump)},
+            trail={
+                "libraries": self.certificate.trail.get("libraries") or libraries_in(self.model)
+            },
+        )
         certificate = with_earlier_tries(certificate, Path(folder))
-        save_certificate(
+        write_run(
             folder,
             certificate,
             overwrite=overwrite,
@@ -215,7 +231,7 @@ def load(folder: str | PathLike[str], *, trusted: Trusted = ()) -> Run:
         raise Refusal(f"{folder} has no {MODEL} with its {RUN}. Give the folder of a selection.")
     certificate.verify()
     check_scikit_learn(certificate)
-    document, dump = read_run_file(folder), (folder / MODEL).read_bytes()
+    document, dump = read_run_file(folder, certificate), (folder / MODEL).read_bytes()
     if not isinstance(schema := document.get("schema"), dict):
         raise Refusal(f"{folder / RUN} is damaged: it does not describe the columns.")
     if not is_certified_model(dump, certificate):
@@ -223,6 +239,7 @@ def load(folder: str | PathLike[str], *, trusted: Trusted = ()) -> Run:
             f"{folder / MODEL} is not the model that the certificate is about: its hash differs. "
             "Restore the run's own files, or run the selection again."
         )
+    certificate = replace(certificate, trail=document.get("trail") or {})
     return Run(load_model(dump, trusted), certificate, schema, document.get("summary") or {})
 
 

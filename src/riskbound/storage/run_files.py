@@ -1,7 +1,8 @@
 """The files of a run folder, written and read back. Every released format must stay readable."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
@@ -10,30 +11,104 @@ from typing import Any
 from riskbound._base.refusal import Refusal
 from riskbound._base.remarks import LOG
 from riskbound.certificate import Certificate
+from riskbound.certificate.hashing import checksum
+from riskbound.certificate.json_format import SEALED_FROM
+from riskbound.plan.gate import Requirement
 from riskbound.storage.folder import CERTIFICATE, MODEL, REPORT, RUN, write_folder
 
-FORMAT = 1
+FORMAT = 2
+
+
+class DamagedRun(Refusal):
+    """A file of a run folder is not as it was written."""
 
 
 def save_certificate(
     folder: str | PathLike[str],
     certificate: Certificate,
     *,
+    name: str | None = None,
+    require: str | Sequence[str] = (),
     overwrite: bool = False,
+) -> None:
+    """Write a run folder with no model, as ``riskbound certify --out`` does.
+
+    Parameters
+    ----------
+    folder : path
+    certificate : Certificate
+    name : str, optional
+        What to call the model.
+    require : str or list of str
+        Requirements such as ``"recall>=90%"``, to record with their verdicts.
+    overwrite : bool
+        Replace an earlier run there.
+    """
+    write_run(folder, with_record(certificate, name, require), overwrite=overwrite)
+
+
+def with_record(
+    certificate: Certificate, name: str | None, require: str | Sequence[str]
+) -> Certificate:
+    """Complete the trail with the date, a name and verdicts. Earlier requirements stay."""
+    trail = certificate.trail
+    asked = trail.get("call", {}).get("options", {}).get("require")
+    texts = [*_texts(asked), *required(trail), *_texts(require)]
+    return certificate.amended(
+        trail={
+            "name": trail.get("name") if name is None else str(name),
+            "date": trail.get("date") or datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+            "requirements": judge(certificate, texts),
+        }
+    )
+
+
+def _texts(require: str | Sequence[str] | None) -> list[str]:
+    return [require] if isinstance(require, str) else list(require or ())
+
+
+def required(trail: Mapping[str, Any]) -> list[str]:
+    """Return the requirements that a trail records, as they were typed."""
+    return list(dict.fromkeys(each["requirement"] for each in trail.get("requirements", ())))
+
+
+def judge(certificate: Certificate, texts: Iterable[str]) -> list[dict[str, Any]]:
+    """Return a verdict, as plain JSON, on each claim that each requirement is about."""
+    return [
+        {"requirement": verdict.requirement, "passed": bool(verdict.passed), "text": verdict.text}
+        for text in dict.fromkeys(each.strip() for each in texts)
+        for verdict in Requirement.parse(text).judge(certificate)
+    ]
+
+
+def write_run(
+    folder: str | PathLike[str],
+    certificate: Certificate,
+    *,
+    overwrite: bool,
     dump: bytes | None = None,
     schema: Mapping[str, Any] | None = None,
     summary: Mapping[str, Any] | None = None,
 ) -> None:
-    """Write a run folder: a certificate, its report, and any model with what describes it."""
+    """Write a certificate, its trail, its report, and any model with what describes it."""
     from riskbound.report import render_report  # loads Matplotlib
 
+    document = {
+        "format": FORMAT,
+        "certificate": certificate.fingerprint,
+        "trail": dict(certificate.trail),
+        "schema": schema,
+        "summary": summary,
+    }
+    document["checksum"] = checksum(document)
     files = {
         CERTIFICATE: certificate.to_json().encode(),
-        REPORT: render_report(certificate, summary).encode(),
+        RUN: f"{json.dumps(document, indent=2, allow_nan=False)}\n".encode(),
     }
+    stored = json.loads(files[RUN])  # so that the page is the one that these files give later
+    files[REPORT] = render_report(certificate, stored["summary"], trail=stored["trail"]).encode()
     if dump is not None:
-        document = {"format": FORMAT, "schema": schema, "summary": summary}
-        files |= {MODEL: dump, RUN: f"{json.dumps(document, indent=2, allow_nan=False)}\n".encode()}
+        files[MODEL] = dump
     write_folder(Path(folder), files, overwrite=overwrite)
     LOG.info(f"Saved {', '.join(sorted(files))} in {folder}.")
 
@@ -60,7 +135,8 @@ def is_certified_model(dump: bytes, certificate: Certificate) -> bool:
 
 def check_scikit_learn(certificate: Certificate) -> None:
     """Refuse a model that another minor version of scikit-learn saved."""
-    saved = str(certificate.provenance.get("versions", {}).get("scikit-learn"))
+    versions = certificate.provenance.get("versions")
+    saved = str(versions.get("scikit-learn") if isinstance(versions, dict) else None)
     installed = version("scikit-learn")
     if saved.split(".")[:2] != installed.split(".")[:2]:
         raise Refusal(
@@ -69,16 +145,29 @@ def check_scikit_learn(certificate: Certificate) -> None:
         )
 
 
-def read_run_file(folder: Path) -> dict[str, Any]:
-    """Return the content of ``run.json``."""
+def read_run_file(folder: Path, certificate: Certificate | None = None) -> dict[str, Any]:
+    """Return the content of ``run.json``, if it is whole and belongs with ``certificate``."""
+    file = folder / RUN
     try:
-        document = json.loads((folder / RUN).read_bytes())
+        document = json.loads(file.read_bytes())
         found = document["format"]
-    except (ValueError, LookupError, TypeError) as error:
-        raise Refusal(f"{folder / RUN} is damaged ({error}). Restore it.") from None
-    if found != FORMAT:
+    except (ValueError, LookupError, TypeError, RecursionError) as error:
+        raise DamagedRun(f"{file} is damaged ({error}). Restore it.") from None
+    if found not in range(1, FORMAT + 1):
         raise Refusal(
-            f"{folder / RUN} has format {found}, and this version of riskbound reads format "
+            f"{file} has format {found}, and this version of riskbound reads up to format "
             f"{FORMAT}. Upgrade riskbound."
         )
+    is_sealed = found > 1 or not document.keys() <= {"format", "schema", "summary"}
+    if is_sealed and document.pop("checksum", None) != checksum(document):
+        raise DamagedRun(f"{file} is damaged or was edited: its checksum differs. Restore it.")
+    for part in ("trail", "schema", "summary"):
+        if not isinstance(document.get(part), dict | None):
+            raise DamagedRun(f"{file} is damaged: its {part} is of the wrong type. Restore it.")
+    if (
+        certificate is not None
+        and (is_sealed or certificate.format >= SEALED_FROM)
+        and document.get("certificate") != certificate.fingerprint
+    ):
+        raise DamagedRun(f"{file} was written for another certificate. Restore the run's files.")
     return dict(document)

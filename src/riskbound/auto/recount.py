@@ -1,0 +1,131 @@
+"""Make a run's claims again from its data: by the functions that made them, with no search."""
+
+import inspect
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import is_dataclass, replace
+from typing import Any
+
+import riskbound
+from riskbound._base.refusal import Refusal
+from riskbound._base.words import listing
+from riskbound.certificate import Certificate, Claim
+from riskbound.certificate.trail import TYPE, is_described
+from riskbound.certificate.view import describe_claim, name_claim
+from riskbound.evaluation.confusion import CONFUSION
+
+# A run may come from anyone, so it names only these. None of them fits or writes anything.
+_COUNTING = (
+    *("certify", "certify_losses", "certify_posterior", "certify_private", "certify_table"),
+    *("compare", "compare_table"),
+)
+_MOST_LISTED = 10
+
+
+class CannotRecount(Refusal):
+    """The run does not hold what a recount needs. That is no fault in the run or in the data."""
+
+
+def count_again(call: Mapping[str, Any], data: Any) -> Certificate:
+    """Repeat a recorded call that had no model, on ``data``."""
+    if (name := call["function"]) not in _COUNTING:
+        raise CannotRecount(f"what {name} counted cannot be counted again from a file.")
+    function, given = getattr(riskbound, name), by_argument(call, data)
+    options = rebuilt({n: v for n, v in call["options"].items() if n not in given})
+    first = next(iter(inspect.signature(function).parameters.values()))
+    sources = as_sources(given.pop(first.name)) if first.kind is first.VAR_POSITIONAL else ()
+    result = function(*sources, **given, **options)
+    found: Certificate = getattr(result, "certificate", result)
+    return found
+
+
+def by_argument(call: Mapping[str, Any], data: Any) -> dict[str, Any]:
+    """Match ``data`` to the arguments that held the rows."""
+    wanted = list(call["data"])
+    if isinstance(data, Mapping) and data.keys() >= set(wanted):
+        return dict(data)
+    if len(wanted) == 1 and wanted[0] in ("sources", "table", "X"):
+        return {wanted[0]: data}
+    raise Refusal(
+        f"This run was made in Python, by {call['function']}, from {listing(wanted)}. To recount "
+        "it, give riskbound.verify those in a dict, as data."
+    )
+
+
+def as_sources(data: Any) -> list[Any]:
+    """Return one file or frame, or several, as a list."""
+    return list(data) if isinstance(data, list | tuple) else [data]
+
+
+def rebuilt(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Return recorded options as a function takes them."""
+    if lost := [name for name, value in options.items() if is_described(value)]:
+        raise CannotRecount(
+            f"the run could only describe its {listing(lost)}. From Python, add that to data."
+        )
+    return {name: _value(value) for name, value in options.items()}
+
+
+def _value(plain: Any) -> Any:
+    if isinstance(plain, list):
+        return tuple(map(_value, plain))
+    if not isinstance(plain, dict):
+        return plain
+    parts = {name: _value(each) for name, each in plain.items() if name != TYPE}
+    if TYPE not in plain:
+        return parts
+    kind: Any = getattr(riskbound, plain[TYPE], None)
+    if not (isinstance(kind, type) and (is_dataclass(kind) or hasattr(kind, "get_params"))):
+        raise CannotRecount(f"this version of riskbound cannot rebuild its {plain[TYPE]}.")
+    return kind(**parts)
+
+
+def other_data(stored: Certificate, sha256: str | None, n_rows: int) -> Iterator[str]:
+    """Say so if these are not the rows that the certificate was made from."""
+    theirs, n_theirs = stored.provenance.get("data_sha256"), stored.provenance.get("n_rows")
+    if n_rows != n_theirs:
+        yield f"The data have {n_rows:,} rows, and the run was made from {n_theirs}."
+    elif theirs is not None and theirs != sha256:
+        yield "The data are not those that the run was made from: their hash differs."
+
+
+def differences(stored: Certificate, found: Certificate) -> Iterator[str]:
+    """Yield each way in which a recount disagrees with a certificate."""
+    ours, theirs = ({_key(claim): claim for claim in c.claims} for c in (stored, found))
+    lines = []
+    for key, claim in ours.items():
+        if (again := theirs.get(key)) is None:
+            lines.append(f"The data give no claim about {name_claim(claim)}.")
+        elif not _agree(claim, again):
+            said, counted = (describe_claim(replace(c, note=None)) for c in (claim, again))
+            lines.append(f"The certificate has {said}, but the data give {counted}.")
+    lines += [f"It leaves out {name_claim(c)}." for key, c in theirs.items() if key not in ours]
+    if len(ours) < len(stored.claims) and len(stored.claims) != len(found.claims):
+        lines.append("It makes more than one claim about one quantity.")
+    yield from lines[:_MOST_LISTED]
+    if len(lines) > _MOST_LISTED:
+        yield f"The data disagree with it in {len(lines) - _MOST_LISTED:,} more claims."
+    if not lines and not _is_close(*(c.provenance.get("means") for c in (stored, found))):
+        yield "The data give the models other means."
+    if not lines and stored.trail.get(CONFUSION) not in (None, found.trail.get(CONFUSION)):
+        yield "The data give another confusion matrix."
+
+
+def _key(claim: Claim) -> tuple[str, str | None, str | None]:
+    return claim.metric, claim.of, claim.subgroup
+
+
+def _agree(stored: Claim, found: Claim) -> bool:
+    """Compare the counts. The bound is compared too, unless a later version has a better one."""
+    ends = ("lower", "upper") if stored.theorem == found.theorem else ()
+    names = ("n", "estimate", "delta", "limits", *ends)
+    return all(_is_close(getattr(stored, name), getattr(found, name)) for name in names)
+
+
+def _is_close(first: Any, second: Any) -> bool:
+    """Allow for the last digits of a model's arithmetic, which differ between machines."""
+    if isinstance(first, float) and isinstance(second, int | float):
+        return math.isclose(first, second, rel_tol=1e-6, abs_tol=1e-12)
+    if isinstance(first, list | tuple) and isinstance(second, Sequence):
+        return len(first) == len(second) and all(map(_is_close, first, second))
+    return bool(first == second)

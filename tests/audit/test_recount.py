@@ -1,0 +1,137 @@
+"""`verify --data` counts again, with the recorded options and the saved model."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import TimeSeriesSplit
+
+import riskbound as rb
+from riskbound.certificate import make_claim
+from riskbound.storage.model_file import dump_model, hash_model
+from tests.audit.runs import patients, reseal
+
+ROWS = patients().assign(family=np.arange(160) // 2, day=np.arange(160) // 3)
+RECOUNTED = "Verified, and recounted from the data."
+
+
+@pytest.fixture(autouse=True)
+def no_drawing(monkeypatch):
+    monkeypatch.setattr("riskbound.report.svg._svg", lambda chart, width: "")
+
+
+@pytest.mark.parametrize("kind", ["select", "certify"])
+def test_the_data_in_any_format_verify_and_other_data_fail(cli, saved, tmp_path, kind):
+    rows, file = patients(), tmp_path / "rows.jsonl"
+    rows[rows.columns[::-1]].to_json(file, orient="records", lines=True)
+    result = cli("verify", saved / kind, "--data", file)
+    assert (result.status, result.out.startswith(RECOUNTED)) == (0, True)
+    rows.loc[0, "y"] = "ill" if rows.y[0] == "well" else "well"
+    assert "their hash differs" in str(rb.verify(saved / kind, rows))
+    assert "have 159 rows" in str(rb.verify(saved / kind, rows[1:]))
+
+
+@pytest.mark.parametrize("kind", ["select", "certify"])
+def test_a_forged_count_with_sound_arithmetic_is_found(saved, copied, kind):
+    def forge(document):
+        claim = document["claims"][0]
+        budget = rb.Budget.of(claim["delta"])
+        better = make_claim("error", "binomial", {"n_errors": 1}, n=claim["n"], budget=budget)
+        claim.update(inputs=better.inputs, estimate=better.estimate, upper=better.upper)
+
+    reseal(run := copied(kind), forge)
+    assert rb.verify(run)
+    (problem,) = rb.verify(run, saved / "rows.csv").problems
+    assert "but the data give error" in problem
+
+
+def test_a_forged_confusion_matrix_is_found(saved, copied):
+    reseal(run := copied("select"), None, lambda d: d["trail"]["confusion"]["counts"].reverse())
+    assert rb.verify(run, patients()).problems == ["The data give another confusion matrix."]
+
+
+def test_it_is_the_saved_model_that_is_counted(saved, copied):
+    model = rb.load(run := copied("select")).model
+    model[-1].coef_ *= -1
+    (run / "model.skops").write_bytes(dump := dump_model(model))
+    reseal(run, lambda document: document["provenance"].update(model_sha256=hash_model(dump)))
+    assert rb.verify(run)
+    assert not rb.verify(run, saved / "rows.csv")
+
+
+@pytest.mark.parametrize(
+    ("rows", "target", "options"),
+    [
+        (
+            ROWS,
+            "y",
+            {"groups": "family", "by": "site", "metrics": "error,roc_auc", "pos_label": "ill"},
+        ),
+        (ROWS, "y", {"time": "day", "two_sided": True, "random_state": 3}),
+        (ROWS.sort_values("y"), "y", {"confidence_level": 0.9}),
+        (pd.concat([ROWS, ROWS]), "y", {"distinct": True, "method": "cross-validation"}),
+        (ROWS, "level", {"metrics": "capped_mae,error_quantile", "quantile": 0.8, "bound": "kl"}),
+    ],
+    ids=["groups", "time", "sorted", "resampled", "regression"],
+)
+def test_each_kind_of_selection_is_recounted_with_no_fit(
+    tmp_path, monkeypatch, rows, target, options
+):
+    kept = ["a", "b", "site", target, *filter(None, map(options.get, ["groups", "time"]))]
+    run = rb.select(rows[kept], target, models="linear", independent=True, **options)
+    run.save(tmp_path / "run")
+    monkeypatch.setattr("sklearn.pipeline.Pipeline.fit", None)
+    monkeypatch.setattr(rb.HoldOut.__init__, "__defaults__", (0.11,))
+    assert rb.verify(tmp_path / "run", rows[kept]).headline == RECOUNTED
+
+
+@pytest.mark.parametrize(
+    ("method", "words"), [("stability", "come out of fitting"), ("privacy", "a private run")]
+)
+def test_what_cannot_be_recounted_is_said(tmp_path, method, words):
+    rows = ROWS[["a", "b", "y"]]
+    rb.select(rows, "y", method=method, independent=True).save(tmp_path / "run")
+    result = rb.verify(tmp_path / "run", rows)
+    assert (result.verified, result.recounted, words in str(result)) == (True, False, True)
+    assert "NOT recounted" in result.headline
+    assert rb.verify(tmp_path / "run", rows.assign(a=-rows.a)).verified == (method == "privacy")
+
+
+def test_a_search_is_recounted_from_its_arguments_or_from_a_file(cli, tmp_path):
+    X, run = ROWS[["a", "b"]], tmp_path / "run"
+    search = rb.CertifiedSearch(LogisticRegression(), {"max_iter": [50, 99]}, independent=True)
+    search.fit(X, ROWS.y, groups=ROWS.family, by=ROWS.site).save(run)
+    given = {"X": X, "y": ROWS.y, "groups": ROWS.family, "by": ROWS.site}
+    assert rb.verify(run, given).headline == RECOUNTED
+    ROWS.to_csv(tmp_path / "rows.csv", index=False)
+    assert cli("verify", run, "--data", tmp_path / "rows.csv").out.startswith(RECOUNTED)
+
+    search.set_params(cv=TimeSeriesSplit(gap=2)).fit(X.to_numpy(), ROWS.y).save(tmp_path / "bare")
+    assert rb.verify(tmp_path / "bare", {"X": X.to_numpy(), "y": ROWS.y}).headline == RECOUNTED
+    assert cli("verify", tmp_path / "bare", "--data", tmp_path / "rows.csv").status == 2
+
+
+def test_a_loss_of_ones_own_must_be_given_again(tmp_path):
+    loss = rb.Loss(lambda truth, said: truth != said, (0, 1), "slips")
+    rb.save_certificate(tmp_path / "run", rb.certify(ROWS.y, ROWS.said, metrics=loss))
+    given = {"y_true": ROWS.y, "y_pred": ROWS.said}
+    assert "could only describe its 'metrics'" in str(rb.verify(tmp_path / "run", given))
+    assert rb.verify(tmp_path / "run", given | {"metrics": loss}).recounted
+
+
+def test_a_comparison_of_several_files(cli, tmp_path):
+    files = [tmp_path / f"{name}.csv" for name in ("old", "new")]
+    for file, right in zip(files, (ROWS.b > 0, ROWS.y == ROWS.said), strict=True):
+        pd.DataFrame({"item": ROWS.index, "score": right * 1}).to_csv(file, index=False, sep=";")
+    options = ["--item=item", "--score=score", "--separator=;", "--confidence=90%"]
+    assert cli("compare", *files, *options, "--out", tmp_path / "run").status == 0
+    flags = [f"--data={file}" for file in files]
+    assert cli("verify", tmp_path / "run", *flags).out.startswith(RECOUNTED)
+    assert "--data old.csv --data new.csv" in (tmp_path / "run/report.html").read_text("utf-8")
+    files[0].write_text(files[0].read_text().replace(";0", ";1", 1))
+    assert cli("verify", tmp_path / "run", *flags).status == 1
+
+
+def test_a_run_cannot_name_another_function(saved, copied):
+    reseal(run := copied("certify"), None, lambda d: d["trail"]["call"].update(function="select"))
+    assert rb.verify(run, saved / "rows.csv").recounted is False
