@@ -1,5 +1,6 @@
 """The logs of lm-evaluation-harness, through the commands that read them."""
 
+import pandas as pd
 import pytest
 
 import riskbound as rb
@@ -282,3 +283,17 @@ def test_a_tables_tasks_may_be_weighted_equally_too(cli, tmp_path):
     assert "needs a column named task" in refusal(
         cli("certify", file, "--score", "new", "--equal-tasks")
     )
+
+
+def test_a_table_that_holds_a_logs_words_is_a_table(tmp_path):
+    frame = pd.DataFrame({"results": ['{"results": 1, "doc_id": 2}'] * 4, "ok": [1, 0, 1, 1]})
+    frame.to_parquet(tmp_path / "t.parquet", compression=None)
+    frame.to_json(tmp_path / "t.jsonl", orient="records", lines=True)
+    for name in ("t.parquet", "t.jsonl"):
+        assert rb.certify_table(tmp_path / name, score="ok").claims == of_scores([1, 0, 1, 1])
+
+
+def test_a_mean_over_tasks_is_not_monitored_row_by_row():
+    found = rb.certify_losses([0, 1, 0], tasks=["a", "a", "b"])
+    with pytest.raises(ValueError, match="weighs tasks"):
+        rb.monitor_table(found, pd.DataFrame({"wrong": [0, 1]}), loss="wrong")

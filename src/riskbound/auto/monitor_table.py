@@ -28,6 +28,7 @@ from riskbound.metrics.metric import Stream, stored_scale
 from riskbound.models.columns import left_out_by
 from riskbound.sampling import Grouped
 from riskbound.sampling.pooled import GROUP_SIZE
+from riskbound.sampling.stratified import SET_SHARES
 from riskbound.storage.folder import MODEL, RUN
 from riskbound.storage.run import Run, Trusted, load
 from riskbound.storage.run_files import load_certificate, read_run_file
@@ -240,6 +241,10 @@ def _choose(
     """Return the claims to watch, and why not the others. This must not look at the log."""
     if certificate.method == COMPARISON:
         raise Refusal("This certificate compares models. Certify the one in use, and watch that.")
+    if certificate.assumes(SET_SHARES):
+        raise Refusal(
+            "This certificate weighs tasks, as a log does not. Certify one, and watch that."
+        )
     known = {claim.metric.lower(): claim.metric for claim in certificate.claims}
     wanted = [str(name).lower() for name in wanted]
     if unknown := [name for name in wanted if name not in known]:

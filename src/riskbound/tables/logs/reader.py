@@ -51,13 +51,13 @@ class LogReader:
             return []
         with _laid_out(name):
             if (document := read_eval_archive(file, name)) is not None:
-                return self._logs([(1, document)], file, name, choices) or []
+                return self._logs(iter([(1, document)]), file, name, choices) or []
         data = read_bytes(path)
         if not _MAY_BE_LOG.search(data[:100_000].replace(b"\0", b"")):  # in UTF-8 or UTF-16
             return data
         records = _json_records(data, name, self.options)
         with _laid_out(name):
-            logs = self._logs(records, file, name, choices) if records else None
+            logs = self._logs(records, file, name, choices)
         return data if logs is None else logs
 
     def folder(self, folder: Path) -> list[Log]:
@@ -98,17 +98,18 @@ class LogReader:
         return self.choices.wants(task)
 
     def _logs(
-        self, records: list[tuple[int, Any]], file: Path, name: str, choices: LogOptions
+        self, records: Iterator[tuple[int, Any]], file: Path, name: str, choices: LogOptions
     ) -> list[Log] | None:
-        first = records[0][1]
+        """Tell the tool from the first record, so that a table is not parsed here too."""
+        line, first = next(records, (0, None))
         if is_harness_record(first):
-            return [harness_log(records, file, name, choices, self._results_in)]
+            return [harness_log([(line, first), *records], file, name, choices, self._results_in)]
         if promptfoo.is_promptfoo_result(first):
-            document = {"results": {"results": [record for _, record in records]}}
+            document = {"results": {"results": [first, *(record for _, record in records)]}}
             return promptfoo.promptfoo_logs(document, file, name, choices)
         if _is_helms(first):
             raise NoItemsError("", _HELM, name=name)
-        if len(records) > 1:
+        if next(records, None):
             return None
         if is_inspect_log(first):
             is_wanted = self._wants(first["eval"].get("task"))
@@ -159,11 +160,14 @@ def _laid_out(name: str) -> Iterator[None]:
         ) from error
 
 
-def _json_records(data: bytes, name: str, options: ReadOptions) -> list[tuple[int, Any]]:
-    """Return the numbered values of one JSON document, list or file of lines; else nothing."""
-    encoding = find_encoding(data, name, options)
+def _json_records(data: bytes, name: str, options: ReadOptions) -> Iterator[tuple[int, Any]]:
+    """Yield the numbered values of one JSON document, list or file of lines; else nothing."""
+    try:
+        encoding = find_encoding(data, name, options)
+    except Refusal:  # such as a Parquet file with JSON in its cells
+        return
     opening, lines = with_opening(text_lines(data, name, encoding), options)
     if not opening.startswith(("{", "[")):
-        return []
+        return
     is_document = opening.startswith("[") or opening.endswith(("{", "[", ","))
-    return list((json_document if is_document else json_lines)(lines, name))
+    yield from (json_document if is_document else json_lines)(lines, name)
