@@ -46,7 +46,6 @@ from riskbound.selection.candidates import (
 )
 from riskbound.selection.cv_results import (
     param_columns,
-    score_names,
     selecting_name,
     summarise_failures,
 )
@@ -266,10 +265,11 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
             self.schema_["profile"] = profile_of(X, skip=left_out_by(outcome.model))
         self.best_estimator_ = outcome.model
         self.cv_results_ = param_columns(problem.space.params) | outcome.results
+        self._score_name = selecting_name(outcome.results, problem.scoring.refit)
         if outcome.best_index is not None:
             self.best_index_ = outcome.best_index
             self.best_params_ = problem.space.params[outcome.best_index]
-            means = outcome.results[f"mean_test_{self._score_name()}"]
+            means = outcome.results[f"mean_test_{self._score_name}"]
             self.best_score_ = float(means[outcome.best_index])
         for name, value in outcome.attributes.items():
             setattr(self, name, value)
@@ -455,13 +455,6 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
             n_rows, groups=check_groups(groups, n_rows), time=time, seed=seed, **options
         )
 
-    def _score_name(self) -> str:
-        searcher = getattr(self, "searcher_", None)
-        is_ours = self.refit in score_names(self.cv_results_)
-        return selecting_name(
-            self.cv_results_, self.refit if is_ours else getattr(searcher, "refit", None)
-        )
-
     def _model(self) -> Any:
         check_is_fitted(self, "best_estimator_")
         return self.best_estimator_
@@ -498,7 +491,7 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
 
     def score(self, X: Any, y: Any, **params: Any) -> float:
         """Score the certified model by the score of ``best_score_``, or else by its own."""
-        model, name = self._model(), self._score_name()
+        model, name = self._model(), self._score_name
         scorer = getattr(self, "scorer_", None) or named_scorers(model, self.scoring)
         key = name if isinstance(scorer, dict) and name in scorer else "score"
         if is_routing():
