@@ -29,9 +29,10 @@ from riskbound.fitting.data import is_pairwise
 from riskbound.fitting.inner_folds import final_step
 from riskbound.fitting.sklearn_private import is_routing
 from riskbound.methods.hold_out import HoldOut
-from riskbound.methods.method import Method, Outcome
+from riskbound.methods.method import Method
 from riskbound.methods.refit import Refit, certify_refit
 from riskbound.methods.search_trail import search_trail
+from riskbound.methods.searched import as_searched
 from riskbound.methods.summary import summarise
 from riskbound.metrics import check_metrics, default_metric
 from riskbound.models.columns import left_out_by
@@ -53,9 +54,9 @@ from riskbound.selection.problem import Problem, Scoring
 from riskbound.selection.routing import Routed, make_router, route
 from riskbound.selection.scorers import named_scorers
 from riskbound.selection.searchers import (
-    SearcherResults,
     check_searcher,
     inner_splitter,
+    refuse_stored_study,
     searcher_in,
     unfitted,
 )
@@ -257,8 +258,7 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         trail = search_trail(self.get_params(deep=False), method, problem, X=X, y=y, **columns)
         certificate = method.certificate(problem, outcome).amended(trail=trail)
         self.certificate_ = review.add_to(certificate.amended(assumptions=stated, **reseeding))
-        if problem.space.is_fixed and "searcher_" in outcome.attributes:
-            problem, outcome = _as_searched(problem, outcome)
+        problem, outcome = as_searched(problem, outcome)
         self.summary_ = summarise(method, problem, outcome)
         self.schema_ = describe_rows(X)
         if self.schema_ and method.hashes_data and not is_pairwise(outcome.model):
@@ -376,6 +376,7 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         time: Any = None,
     ) -> Problem:
         seed = check_seed(self.random_state)
+        refuse_stored_study(self.estimator)
         space = self._space(seed)
         for candidate in space.candidates:
             check_searcher(candidate, routed.fit)
@@ -493,11 +494,11 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         """Score the certified model by the score of ``best_score_``, or else by its own."""
         model, name = self._model(), self._score_name
         scorer = getattr(self, "scorer_", None) or named_scorers(model, self.scoring)
-        key = name if isinstance(scorer, dict) and name in scorer else "score"
+        scorers = scorer if isinstance(scorer, dict) else {"score": scorer}
+        key = next(each for each in (name, self.refit, *scorers) if each in scorers)
         if is_routing():
             params = dict(route(self, "score", params).score.get(key, {}))
-        scorer = scorer[key] if isinstance(scorer, dict) else scorer
-        value = scorer(model, self._inputs(X), y, **params)
+        value = scorers[key](model, self._inputs(X), y, **params)
         return float(value[name] if isinstance(value, dict) else value)
 
     def get_metadata_routing(self) -> Any:
@@ -539,20 +540,6 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         tags.input_tags = inner.input_tags
         tags.target_tags.required = True
         return tags
-
-
-def _as_searched(problem: Problem, outcome: Outcome) -> tuple[Problem, Outcome]:
-    """Put a searcher's own candidates, scores and winner in the place of our single candidate."""
-    searcher = outcome.attributes["searcher_"]
-    found = SearcherResults.of(searcher)
-    params = list(found.columns["params"])
-    space = replace(problem.space, params=params, candidates=[outcome.model] * len(params))
-    scorer = getattr(searcher, "scorer_", None)
-    scoring = Scoring(getattr(searcher, "scoring", None), found.score_name, by_metric=False)
-    attributes = outcome.attributes | ({} if scorer is None else {"scorer_": scorer})
-    return replace(problem, space=space, scoring=scoring), replace(
-        outcome, results=found.columns, best_index=found.best_index, attributes=attributes
-    )
 
 
 def _reseeded(problem: Problem) -> tuple[Problem, dict[str, Any]]:

@@ -96,7 +96,7 @@ def worst(results):
 MODELS = [
     (TREE, DEPTHS),
     (RidgeClassifier(), PENALTIES),
-    (KNeighborsClassifier(), {"n_neighbors": [1, 5, 200], "weights": ["uniform"]}),  # 200 fails
+    (KNeighborsClassifier(), {"n_neighbors": [1, 5, 0], "weights": ["uniform"]}),  # 0 fails
     (SVC(), [{"C": [0.5, 5]}, {"kernel": ["linear"], "class_weight": [None, {0: 1, 1: 3}]}]),
     (Ridge(), PENALTIES | {"fit_intercept": [True, False]}),
     (Ridge(), {}),
@@ -168,6 +168,23 @@ def test_distributions_are_drawn_ten_times_by_default_under_either_name():
     assert_same(ours, theirs)
     renamed = rb.CertifiedSearch(Ridge(), param_distributions=grid, random_state=3, cv=2)
     assert_same(renamed.fit(X, AMOUNT), theirs)
+
+
+@pytest.mark.parametrize("error_score", [np.nan, 0])
+def test_a_candidate_that_fails_on_one_split_gets_the_error_score_there(error_score):
+    grid = {"n_neighbors": [1, 68, 5]}  # only one of five training sets has 68 rows
+    ours, theirs = fit_both(KNeighborsClassifier(), grid, error_score=error_score)
+    assert_same(ours, theirs)
+    assert ours.cv_results_["split4_test_score"][1] > 0
+    assert "n_neighbors" in ours.cv_results_["failure"][1]
+
+
+def test_a_race_takes_a_scorer_that_returns_a_dict():
+    search = rb.CertifiedSearch(
+        Ridge(), PENALTIES, cv=rb.Race(), scoring=two_scores, refit="squares"
+    )
+    assert search.fit(X, AMOUNT).best_score_ == search.cv_results_["mean_test_squares"].max()
+    assert search.score(X, AMOUNT) == two_scores(search, X, AMOUNT)["squares"]
 
 
 def test_leaving_each_group_out_follows_the_order_of_their_names():
@@ -270,9 +287,11 @@ class TestRouting:
     def test_weights_go_where_they_are_requested(self, to_fit, to_score):
         model = Ridge().set_fit_request(sample_weight=to_fit)
         model.set_score_request(sample_weight=to_score)
-        pipeline = make_pipeline(StandardScaler().set_fit_request(sample_weight=False), model)
         params = {"sample_weight" if to_fit is True else "w": WEIGHTS}
-        ours, theirs = fit_both(pipeline, {"ridge__alpha": [1, 50]}, params)
+        if to_fit is True:  # Pipeline.score cannot do without a request of this name
+            model = make_pipeline(StandardScaler().set_fit_request(sample_weight=False), model)
+        grid = {"ridge__alpha" if to_fit is True else "alpha": [1, 50]}
+        ours, theirs = fit_both(model, grid, params)
         assert_same(ours, theirs)
         if to_score:
             assert ours.score(X, AMOUNT, **params) == theirs.score(X, AMOUNT, **params)

@@ -177,6 +177,7 @@ def used_study():
     ("make", "options", "message"),
     [
         (lambda: optuna_search(study=used_study()), {}, "already has finished trials"),
+        (lambda: optuna_search(study=optuna.create_study(storage="sqlite://")), {}, "in memory"),
         (lambda: GridSearchCV(TREE, DEPTHS, refit=False), {}, "leaves no model"),
         (lambda: optuna_search(cv=PredefinedSplit(GROUPS % 2)), {}, "lists rows by position"),
         (lambda: GridSearchCV(TREE, DEPTHS, cv=[([0, 1], [2])]), {}, "lists rows by position"),

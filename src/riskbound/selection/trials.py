@@ -58,7 +58,7 @@ class Trials:
     def __init__(self, problem: Problem, rows: Rows, cap: Cap) -> None:
         self._problem, self._rows = problem, rows
         self._scorers = make_scorers(problem, rows, cap)
-        self._name = next(iter(self._scorers))
+        self._name = self._column = next(iter(self._scorers))  # unless it returns a dict
         self.metric = selection_metric(problem)
         self._trained_on = [rows]
         self.y, self.seed = problem.data.y[rows], problem.design.seed
@@ -84,7 +84,8 @@ class Trials:
         scores = problem.fitter.score(candidates, problem.data, splits, self._scorers[self._name])
         if not scores.named:
             return scores
-        return scores.by_name(self._name)[check_refit(problem.scoring.refit, scores.named)]
+        self._column = check_refit(problem.scoring.refit, scores.named)
+        return scores.by_name(self._name)[self._column]
 
     def score_all(self, splits: Sequence[Split]) -> dict[str, Any]:
         """Return the columns of ``cv_results_`` for every candidate and every score."""
@@ -105,7 +106,7 @@ class Trials:
     def fit_best(self, scores: Scores | dict[str, Any]) -> Choice:
         """Fit the best-ranked candidate that can be fitted, recording those that cannot."""
         problem, rows, refit = self._problem, self._rows, self._problem.scoring.refit
-        results = self._columns(scores, self._name) if isinstance(scores, Scores) else scores
+        results = self._columns(scores, self._column) if isinstance(scores, Scores) else scores
         key, failures = f"rank_test_{selecting_name(results, refit)}", results["failure"]
         if problem.scoring.raise_errors and any(failures):
             reason = next(filter(None, failures))
