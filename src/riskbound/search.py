@@ -56,7 +56,6 @@ from riskbound.selection.scorers import named_scorers
 from riskbound.selection.searchers import (
     check_searcher,
     inner_splitter,
-    refuse_stored_study,
     searcher_in,
     unfitted,
 )
@@ -376,7 +375,6 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         time: Any = None,
     ) -> Problem:
         seed = check_seed(self.random_state)
-        refuse_stored_study(self.estimator)
         space = self._space(seed)
         for candidate in space.candidates:
             check_searcher(candidate, routed.fit)

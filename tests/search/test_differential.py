@@ -342,8 +342,8 @@ class TestRouting:
         np.testing.assert_array_equal(found["estimator"][0].predict(X), search.predict(X))
 
     def test_metadata_that_nothing_requests_is_an_error(self):
-        with pytest.raises(ValueError, match="not explicitly set as requested"):
-            rb.CertifiedSearch(Ridge(), PENALTIES).fit(X, AMOUNT, sample_weight=WEIGHTS)
+        with pytest.raises(TypeError, match="not routed to any object"):
+            rb.CertifiedSearch(Ridge(), PENALTIES).fit(X, AMOUNT, cost=WEIGHTS)
 
     def test_a_scorer_is_not_sent_certifying_rows(self):
         def on_other_rows(y_true, y_pred, X_val):

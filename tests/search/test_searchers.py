@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from flaml import AutoML
 from optuna.distributions import FloatDistribution, IntDistribution
+from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna_integration import OptunaSearchCV
 from scipy import stats
 from sklearn.base import clone, is_classifier
@@ -167,6 +168,31 @@ def test_flaml_is_certified_with_its_own_results_and_the_same_twice(task):
     assert sorted(fitted._state.groups) == sorted(GROUPS[first.train_indices_])
 
 
+def test_a_stored_study_serves_one_fit_since_the_next_may_certify_on_its_rows(tmp_path):
+    storage = JournalStorage(JournalFileBackend(str(tmp_path / "trials")))
+    study = optuna.create_study(direction="maximize", storage=storage)
+    search = rb.CertifiedSearch(optuna_search(study=study)).fit(X, y)
+    assert search.best_params_ == study.best_params
+    with pytest.raises(rb.Refusal, match="already has finished trials"):
+        search.set_params(random_state=1).fit(X, y)
+
+
+def test_a_setting_with_lazy_slots_is_left_alone():
+    class Lazy:  # as the database connection of a study is
+        __slots__ = ("connection",)
+
+        def __getattr__(self, name):
+            raise (TypeError if name == "connection" else AttributeError)(name)
+
+        def __deepcopy__(self, memo):
+            return self
+
+        def __call__(self, study, trial):
+            pass
+
+    assert rb.CertifiedSearch(optuna_search(callbacks=[Lazy()])).fit(X, y).best_params_
+
+
 def used_study():
     study = optuna.create_study(direction="maximize")
     study.add_trial(optuna.trial.create_trial(value=1.0))
@@ -177,7 +203,6 @@ def used_study():
     ("make", "options", "message"),
     [
         (lambda: optuna_search(study=used_study()), {}, "already has finished trials"),
-        (lambda: optuna_search(study=optuna.create_study(storage="sqlite://")), {}, "in memory"),
         (lambda: GridSearchCV(TREE, DEPTHS, refit=False), {}, "leaves no model"),
         (lambda: optuna_search(cv=PredefinedSplit(GROUPS % 2)), {}, "lists rows by position"),
         (lambda: GridSearchCV(TREE, DEPTHS, cv=[([0, 1], [2])]), {}, "lists rows by position"),

@@ -64,5 +64,5 @@ def refuse_used_study(model: Any) -> None:
     if any(trial.state.is_finished() for trial in getattr(study, "trials", ())):
         raise Refusal(
             "The study already has finished trials, which may have been scored on the certifying "
-            "rows. Give a new study, or none."
+            "rows. Give a new study, or none. A stored study serves only one fit."
         )

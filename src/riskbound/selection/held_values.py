@@ -190,7 +190,8 @@ def _attributes(value: Any) -> dict[str, Any]:
         slots = vars(base).get("__slots__", ())
         for name in [slots] if isinstance(slots, str) else slots:
             if not name.startswith("__"):
-                found[name] = getattr(value, name, None)
+                with suppress(AttributeError):  # an empty slot, which __getattr__ must not fill
+                    found[name] = object.__getattribute__(value, name)
     return found
 
 

@@ -1,7 +1,7 @@
 """Another library's searcher as the estimator: its winner, and its results in our columns."""
 
 from collections.abc import Mapping
-from copy import copy, deepcopy
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,17 +53,6 @@ def check_searcher(estimator: Any, fit_params: Mapping[str, Any]) -> None:
     task = fit_params.get(f"{final_step(estimator)[0]}task")
     if is_automl(searcher) and task not in (None, searcher.get_params()["task"]):
         raise Refusal(f"Give the task to the constructor, as in {name}(task={task!r}).")
-
-
-def refuse_stored_study(estimator: Any) -> None:
-    """Refuse an Optuna study that cannot be cloned with its searcher, as one in a database."""
-    try:
-        deepcopy(getattr(searcher_in(estimator), "study", None))
-    except TypeError:
-        raise Refusal(
-            "Each fit needs its own copy of the study, so the study must be in memory. Leave out "
-            "its storage; the fitted search has the trials in searcher_.study_."
-        ) from None
 
 
 def winner_of(model: Any) -> Any:
