@@ -245,6 +245,8 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
             delattr(self, learned)  # a failed fit must not leave an old certificate behind
         method = self._method()
         routed = route(self, "fit", fit_params, **columns)
+        if columns.get("groups") is None and routed.groups is not None:
+            columns["groups"] = routed.groups
         problem = self._problem(X, y, routed, **columns)
         method.check_scope(problem)
         review = review or self._review(method, problem, dropped)
@@ -379,7 +381,6 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         for candidate in space.candidates:
             check_searcher(candidate, routed.fit)
         X, target = check_rows(X, check_target(y, space.is_classification))
-        groups = routed.groups if groups is None else groups
         design = self._design(len(target), groups, time, seed)
         names = None if groups is None else group_names(groups, design.units)
         default = default_metric(is_regression=not space.is_classification)
