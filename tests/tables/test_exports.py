@@ -191,3 +191,7 @@ def test_one_hint_skips_every_row_of_headings(read, headings, n_dropped):
     table = read(content, **{hint.name: hint.value})
     assert table.n_rows == len(rows)
     assert np.array_equal(table.ids("outcome"), [row[2] for row in ROWS])
+
+
+def test_single_letters_with_windows_line_ends_are_text(read):
+    assert read("c0\r\nc\r\nb\r\nb\r\n").ids("c0").tolist() == ["c", "b", "b"]

@@ -121,7 +121,7 @@ def _stray_separators(head: list[str], separator: str, options: ReadOptions) -> 
         other
         for other in ",;".replace(separator, "")
         if (options.header and first.endswith(other))
-        or 10 * sum(line.endswith(2 * other) for line in lines) > max(len(lines), 10)
+        or 2 * sum(line.endswith(2 * other) for line in lines) > max(len(lines), 10)
     )
 
 

@@ -90,7 +90,7 @@ def _trim_to_data(
 
     if n_filled[top:].max() > 1:  # in a lone column, an empty row is a missing value
         lone = np.flatnonzero(n_filled == 1)
-        for column in grid.columns if lone.size and grid.separator else ():
+        for column in grid.columns if lone.size and grid.separator and options.edition > 1 else ():
             n_filled[lone] -= (column[lone] != "") & (np.strings.strip(column[lone], ",;|") == "")
         if n_empty := int(np.sum(keep & (n_filled == 0))):
             grid.notes.append(f"Skipped {counted(n_empty, 'empty row')} in {name}.")

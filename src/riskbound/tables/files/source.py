@@ -126,7 +126,7 @@ def refuse_other_formats(data: bytes, name: str) -> None:
 
 def find_encoding(data: bytes, name: str, options: ReadOptions) -> str:
     """Return the encoding that the user gave, and otherwise the one that the bytes are in."""
-    usual = ["utf-8", "utf-8-sig", "utf-16", options.legacy_encoding]
+    usual = ["ascii", "utf-8", "utf-8-sig", "utf-16", options.legacy_encoding]
     encoding = (
         options.encoding
         or chardet.detect(
