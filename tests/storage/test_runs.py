@@ -88,7 +88,7 @@ def test_a_changed_run_is_refused(run, file, content, message):
 def test_another_scikit_learn_gets_the_pip_command(tmp_path):
     old = replace(CERTIFICATE, provenance={"versions": {"scikit-learn": "1.2.3"}})
     rb.Run(forest(), old, {"target": "y"}).save(tmp_path / "run")
-    with pytest.raises(ValueError, match=r"pip install 'scikit-learn==1\.2\.3'"):
+    with pytest.raises(ValueError, match=r"pip install scikit-learn==1\.2\.3$"):
         load_run(tmp_path / "run")
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from riskbound._base.refusal import Refusal
 from riskbound._base.remarks import LOG
+from riskbound._base.shell import shell_words
 from riskbound.certificate import Certificate
 from riskbound.certificate.hashing import checksum
 from riskbound.certificate.json_format import SEALED_FROM
@@ -139,9 +140,10 @@ def check_scikit_learn(certificate: Certificate) -> None:
     saved = str(versions.get("scikit-learn") if isinstance(versions, dict) else None)
     installed = version("scikit-learn")
     if saved.split(".")[:2] != installed.split(".")[:2]:
+        command = shell_words("pip", "install", f"scikit-learn=={saved}")
         raise Refusal(
             f"This model was saved with scikit-learn {saved}, and may not load or predict the same "
-            f"with {installed}. Run: pip install 'scikit-learn=={saved}'"
+            f"with {installed}. Run: {command}"
         )
 
 
