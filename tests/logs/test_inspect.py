@@ -192,6 +192,7 @@ def test_another_score_than_the_logs_own_is_a_caution(inspect):
         inspect(inspect_document("PP") | {"results": {"scores": [results(0)]}})
     )
     assert "own accuracy of t is 0, and its items' mean 0.5" in found.cautions[0].explanation
+    assert "not the log's own score" in found.scope
 
 
 @pytest.mark.parametrize(

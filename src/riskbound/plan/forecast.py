@@ -102,8 +102,8 @@ def _variance(theorem: str, inputs: Mapping[str, Any], n: int) -> float:
     if "classes" in inputs:
         each = [_variance(c["theorem"], c["inputs"], c["n"]) for c in inputs["classes"] if c["n"]]
         return sum(each) / len(inputs["classes"]) ** 2
-    if "sizes" in inputs:
-        values, counts, sizes = (np.asarray(inputs[key]) for key in ("values", "counts", "sizes"))
+    if weight := next((key for key in ("sizes", "weights") if key in inputs), None):
+        values, counts, sizes = (np.asarray(inputs[key]) for key in ("values", "counts", weight))
         gaps = sizes * (values - np.average(values, weights=counts * sizes))
         return float(counts @ gaps**2 / float(counts @ sizes) ** 2)
     if "counts" in inputs:

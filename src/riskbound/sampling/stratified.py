@@ -29,8 +29,8 @@ SET_SHARES = Assumption.define(
 class _Weighed(NamedTuple):
     """Each unit's mean and weight. Units that are all in every stratum are alike."""
 
-    means: Floats
-    weights: Floats
+    means: Vector
+    weights: Vector
     n_strata: int
     is_alike: bool
 

@@ -99,22 +99,20 @@ class Benchmark:
             assumptions.append(PART_OF_A_TASK)
             why = next(f"In {log.file.name}, {log.shortfall}." for log in logs if log.shortfall)
             cautions.append(Caution("This is not about the whole task.", why))
+        is_other = False
         for file in self.files:
-            whose = f"For {file.name}, the" if len(self.files) > 1 else "The"
-            for log in file.logs:
-                if (own := log.reported) is None or _is_same(own.value, log.mean):
+            for gap, because in self._gaps(file):
+                if because:
+                    notes.append(f"{gap}: {because}.")
                     continue
-                gap = f"{whose} log's own {own.name} is {own.value:.4g}, and its items' mean"
-                gap += f" {log.mean:.4g}"
-                if own.differs_because:
-                    notes.append(f"{gap}: {own.differs_because}.")
-                else:
-                    why = f"{gap}. Its metric is no plain mean, or the scores were changed since."
-                    cautions.append(Caution("This is not the score that the log reports.", why))
+                why = f"{gap}. Its metric is no plain mean, or the scores were changed since."
+                cautions.append(Caution("This is not the score that the log reports.", why))
+                is_other = True
             notes += () if where else self._other_means(file, means[file.name])
         if all(log.reported and _is_same(log.reported.value, log.mean) for log in logs):
             notes.append("Each log's own score is the mean over its items.")
-        limits = "; ".join(filter(None, [*self._limits(), where]))
+        other = "not the log's own score" * is_other
+        limits = "; ".join(filter(None, [*self._limits(), other, where]))
         scope = certificate.scope
         if certificate.assumes(SET_SHARES) and not self.equal_tasks:  # the shares are the sizes
             scope = f"on new {certificate.unit}s"
@@ -124,6 +122,14 @@ class Benchmark:
             notes=notes,
             cautions=cautions,
         )
+
+    def _gaps(self, file: ResultFile) -> Iterator[tuple[str, str]]:
+        """Yield each score that a log reports and its items do not give, with any known reason."""
+        whose = f"For {file.name}, the" if len(self.files) > 1 else "The"
+        for log in file.logs:
+            if (own := log.reported) and not _is_same(own.value, log.mean):
+                theirs = f"{whose} log's own {own.name} is {own.value:.4g}"
+                yield f"{theirs}, and its items' mean {log.mean:.4g}", own.differs_because
 
     def _other_means(self, file: ResultFile, measured: float) -> Iterator[str]:
         logs, ours = file.logs, f"The measured {measured:.4g} of {file.name}"

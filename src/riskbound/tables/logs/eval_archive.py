@@ -28,7 +28,9 @@ def read_eval_archive(path: Path, name: str) -> dict[str, Any] | None:
             if members.keys().isdisjoint({"header.json", "_journal/start.json"}):
                 return None
             if "header.json" not in members:
-                return _read_member(archive, members["_journal/start.json"]) | {"status": "started"}
+                return dict(_read_member(archive, members["_journal/start.json"])) | {
+                    "status": "started"
+                }
             check_size(name, bytes=sum(member.file_size for member in members.values()))
             samples = (
                 _read_member(archive, member)

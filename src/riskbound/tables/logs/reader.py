@@ -101,7 +101,7 @@ class LogReader:
         self, records: Iterator[tuple[int, Any]], file: Path, name: str, choices: LogOptions
     ) -> list[Log] | None:
         """Tell the tool from the first record, so that a table is not parsed here too."""
-        line, first = next(records, (0, None))
+        line, first = next(records, (0, dict[str, Any]()))
         if is_harness_record(first):
             return [harness_log([(line, first), *records], file, name, choices, self._results_in)]
         if promptfoo.is_promptfoo_result(first):
