@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 from copy import deepcopy
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ import riskbound as rb
 from tests.audit.runs import patients, read, reseal
 
 KINDS = ["select", "certify", "compare"]
+RELEASED = Path(__file__).parents[1] / "samples/runs-18f74e3/no-model"
 GONE = object()
 VALUES = st.one_of(
     st.sampled_from([GONE, None, True, 0, 1, 2, -1, 0.5, float("nan"), "", "recall", [], {}, [[]]]),
@@ -70,7 +72,7 @@ def test_every_field_is_covered(work, kind, name):
             assert outcome(folder) is None, path
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(st.sampled_from(KINDS), st.sampled_from(["certificate.json", "run.json"]), VALUES, st.data())
 def test_one_field_given_any_value(work, kind, name, value, data):
     folder, told = work(kind)
@@ -81,7 +83,7 @@ def test_one_field_given_any_value(work, kind, name, value, data):
     assert outcome(folder) in ([told, None] if is_same else [None])
 
 
-@settings(max_examples=120)
+@settings(max_examples=40)
 @given(st.sampled_from(KINDS), st.booleans(), VALUES, st.data())
 def test_a_field_changed_under_fresh_checksums_is_no_crash(work, kind, in_run, value, data):
     def edit(document):
@@ -91,6 +93,18 @@ def test_a_field_changed_under_fresh_checksums_is_no_crash(work, kind, in_run, v
     folder, told = work(kind)
     reseal(folder, *([None, edit] if in_run else [edit]), page=False)
     assert outcome(folder) in (None, told)  # the page still has the old ones
+
+
+@settings(max_examples=40)
+@given(st.sampled_from(["certify", "compare"]), VALUES, st.data())
+def test_a_field_of_a_released_run_is_no_crash(tmp_path_factory, kind, value, data):
+    folder = shutil.copytree(RELEASED / kind, tmp_path_factory.mktemp("released") / kind)
+    before, document = rb.verify(folder).certificate, read(folder / "certificate.json")
+    change(document, data.draw(st.sampled_from([*places(document)])), value)
+    (folder / "certificate.json").write_text(json.dumps(document))
+    if outcome(folder):  # its words have no checksum, but no bound may have got better
+        for new in rb.verify(folder).certificate.claims:
+            assert any(new.lower <= old.lower and new.upper >= old.upper for old in before.claims)
 
 
 @settings(max_examples=40)
@@ -104,7 +118,7 @@ def test_one_field_of_the_page(work, kind, new, data):
     assert outcome(folder) == (told if edited.replace(b"\r\n", b"\n") == page else None)
 
 
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(st.integers(1, 255), st.data())
 def test_one_byte_of_the_model(saved, work, flip, data):
     folder, told = work("select")

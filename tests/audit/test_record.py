@@ -58,6 +58,7 @@ def test_a_new_option_needs_no_new_code_and_rows_are_never_recorded():
     call = later(ROWS.y, proxy=list(ROWS.said), per=("a", np.int64(2))).trail["call"]
     assert call["options"] == {"threshold": 0.5, "per": ["a", 2]}
     assert call["data"] == {"truth": "y", "proxy": None}
+    assert "/" not in json.dumps(later(ROWS.y, proxy=__file__).trail["call"])
     by_id = {name: dict(enumerate([0, 1] * 9)) for name in ("old", "new")}
     assert rb.compare(by_id).certificate.trail["call"]["data"] == {"scores": None}
     truth = tuple(ROWS.y[:20])

@@ -86,7 +86,7 @@ def test_each_kind_of_selection_is_recounted_with_no_fit(
 
 
 @pytest.mark.parametrize(
-    ("method", "words"), [("stability", "come out of fitting"), ("privacy", "a private run")]
+    ("method", "words"), [("stability", "come out of its search"), ("privacy", "a private run")]
 )
 def test_what_cannot_be_recounted_is_said(tmp_path, method, words):
     rows = ROWS[["a", "b", "y"]]
@@ -95,6 +95,17 @@ def test_what_cannot_be_recounted_is_said(tmp_path, method, words):
     assert (result.verified, result.recounted, words in str(result)) == (True, False, True)
     assert "NOT recounted" in result.headline
     assert rb.verify(tmp_path / "run", rows.assign(a=-rows.a)).verified == (method == "privacy")
+
+
+def test_a_complexity_bound_is_recounted_by_fitting_its_winner(tmp_path):
+    rows, run = ROWS[["a", "b", "y"]], tmp_path / "run"
+    rb.select(rows, "y", method="complexity", independent=True).save(run)
+    assert rb.verify(run, rows).headline == RECOUNTED
+    model = rb.load(run).model
+    model[-1].classes_ = model[-1].classes_[::-1].copy()
+    (run / "model.skops").write_bytes(dump := dump_model(model))
+    reseal(run, lambda document: document["provenance"].update(model_sha256=hash_model(dump)))
+    assert rb.verify(run, rows).problems == ["The saved model is not the one that these rows give."]
 
 
 def test_a_search_is_recounted_from_its_arguments_or_from_a_file(cli, tmp_path):

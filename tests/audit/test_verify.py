@@ -181,3 +181,15 @@ def test_a_released_run_fails_where_it_recorded_enough(tmp_path):
     (run / "model.skops").unlink()
     missing, said = rb.verify(run).problems
     assert ("model.skops is missing" in missing, "says 'at most 0.1%'" in said) == (True, True)
+
+    document = read(run / "run.json")
+    document["summary"]["survey"][1]["bound"] = 0.001
+    (run / "run.json").write_text(json.dumps(document))
+    assert "survey in run.json is not the certificate's" in str(rb.verify(run))
+
+
+def test_the_stored_run_of_format_2_is_verified_and_recounted():
+    run = SAMPLES / "run-2-certify"
+    result = rb.verify(run, RELEASED / "rows/outputs.csv")
+    assert (result.verified, result.recounted, result.passed) == (True, True, False)
+    assert result.certificate.trail["name"] == "sample"

@@ -173,8 +173,9 @@ def test_another_file_is_refused_and_left_alone(path, change, message):
     assert path.read_bytes() == content
 
 
-def test_the_stored_sample_opens_and_goes_on(tmp_path):
-    sample = Path(__file__).parents[1] / "samples" / "ledger-1.db"
+@pytest.mark.parametrize("name", ["ledger-1.db", "ledger-2.db"])
+def test_the_stored_sample_opens_and_goes_on(tmp_path, name):
+    sample = Path(__file__).parents[1] / "samples" / name
     holdout = ReusableHoldout.open(shutil.copy(sample, tmp_path))
     status, ids = holdout.status(), range(200)
     assert [answer.estimate for answer in status.history] == [0.5, None, 0.25]

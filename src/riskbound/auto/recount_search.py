@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier
+from sklearn.base import clone, is_classifier
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from riskbound._base.refusal import Refusal
@@ -20,6 +20,7 @@ from riskbound.auto.recount import (
     other_data,
     rebuilt,
 )
+from riskbound.certificate import Certificate
 from riskbound.certificate.hashing import hash_values
 from riskbound.certificate.trail import SEARCH, SETTLED
 from riskbound.fitting import Scores
@@ -34,6 +35,7 @@ from riskbound.storage.run import Run
 from riskbound.tables import ReadOptions, as_table, read_new_rows, training_data
 
 _COLUMNS = [*inspect.signature(CertifiedSearch.fit).parameters][1:]
+_LEAST_DELTA = 1e-8  # below this, a confidence level has too few digits to stand for it
 
 
 @dataclass(frozen=True)
@@ -62,35 +64,52 @@ def recount_search(run: Run, data: Any) -> Iterator[str]:
     if problems := [*other_data(stored, sha256 or _hash_rows(run, rows), len(rows["y"]))]:
         yield from problems
         return
-    overrides = data if isinstance(data, Mapping) else {}
-    search = _search(run, {name: each for name, each in overrides.items() if name not in _COLUMNS})
+    given = data if isinstance(data, Mapping) else {}
+    options = _options(stored, {name: each for name, each in given.items() if name not in _COLUMNS})
     with quiet_candidates():
-        yield from differences(stored, search.fit(**rows).certificate_)
+        if (models := options["method"].models_tested(run.model)) is not None:
+            stand_in = DummyClassifier() if _is_classification(run) else DummyRegressor()
+            options["cv"] = _Saved(iter(models))
+            search = CertifiedSearch(stand_in, {"constant": [None]}, **options).fit(**rows)
+        else:
+            search = _fit_winner(run, options, rows)
+            if not np.array_equal(search.predict(rows["X"]), run.model.predict(rows["X"])):
+                yield "The saved model is not the one that these rows give."
+    yield from differences(stored, search.certificate_)
 
 
-def _search(run: Run, given: Mapping[str, Any]) -> CertifiedSearch:
-    stored, trail = run.certificate, run.certificate.trail
-    recorded = {n: value for n, value in trail[SEARCH]["options"].items() if n not in given}
+def _options(stored: Certificate, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the search's options, with each default replaced by the value that it took."""
     if stored.provenance["data_sha256"] is None:
         raise CannotRecount("a private run records nothing by which to know its rows.")
+    recorded = {n: each for n, each in stored.trail[SEARCH]["options"].items() if n not in given}
     options = rebuilt(recorded) | dict(given)
-    method = options["method"]
-    if (models := method.models_tested(run.model)) is None:
-        raise CannotRecount(
-            f"the data have the recorded hash, but the inputs of a {stored.method} bound come out "
-            "of fitting the model. To check those, repeat the run with its recorded options."
-        )
-    for name, value in rebuilt(trail.get(SETTLED, {})).items():
+    method = options["method"] = clone(options["method"])
+    for name, value in rebuilt(stored.trail.get(SETTLED, {})).items():
         if name in method.get_params():
             method.set_params(**{name: value})
         else:
             options[name] = value
     method.may_reseed = False  # the seed that was used is on record
-    options["random_state"] = stored.provenance.get("split_seed", stored.provenance["seed"])
+    seed = stored.provenance.get("split_seed", stored.provenance["seed"])
     # The checks on the rows passed when the run was made, and no count depends on them.
-    options |= {"independent": True, "progress": False, "cv": _Saved(iter(models))}
-    stand_in = DummyClassifier() if _is_classification(run) else DummyRegressor()
-    return CertifiedSearch(stand_in, {"constant": [None]}, **options)
+    return options | {"random_state": seed, "independent": True, "progress": False}
+
+
+def _fit_winner(run: Run, options: dict[str, Any], rows: dict[str, Any]) -> CertifiedSearch:
+    """Fit and bound the winner alone, at the share of the budget that it had."""
+    method, claim = options["method"], run.certificate.claims[0]
+    if method.repeats_from_model and claim.delta >= _LEAST_DELTA:
+        options["confidence_level"] = 1 - claim.delta
+        method.set_params(prior=None)
+        search = CertifiedSearch(clone(run.model), **options).fit(**rows)
+        # Unless rows were set aside for the sake of another candidate.
+        if search.set_aside_indices_.size or claim.n >= len(rows["y"]):
+            return search
+    raise CannotRecount(
+        f"the data have the recorded hash, but the inputs of this {method.name} bound come out of "
+        "its search. To check those, repeat the run with its recorded options."
+    )
 
 
 def _is_classification(run: Run) -> bool:

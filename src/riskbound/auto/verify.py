@@ -161,7 +161,8 @@ def verify(
         with _finding(result, REPORT):
             _check_page(result, folder / REPORT, document)
     if result.verified and data is not None:
-        _recount(result, data, model, document)
+        with _finding(result, "A recorded option"):
+            _recount(result, data, model, document)
     return result
 
 
@@ -193,6 +194,7 @@ def _check_record(result: Verification, folder: Path) -> dict[str, Any]:
     document = read_run_file(folder, result.certificate) if (folder / RUN).is_file() else {}
     if not (trail := document.get("trail")):
         if document:
+            _check_survey(result.certificate, document.get("summary") or {})
             result.unchecked.append(f"the columns and leaderboard in {RUN}: it has no checksum.")
         result.unchecked.append("options, date and requirements: this run records none.")
         return document
@@ -209,6 +211,13 @@ def _check_record(result: Verification, folder: Path) -> dict[str, Any]:
         result.certificate = result.certificate.amended(trail={"requirements": verdicts})
         result.checked.append("each verdict follows from its claim.")
     return document
+
+
+def _check_survey(certificate: Certificate, summary: dict[str, Any]) -> None:
+    """Without a checksum, all that ties a survey to its certificate is its best row."""
+    rows = [row for row in summary.get("survey") or () if row["bound"] is not None]
+    if "survey" in summary and min(row["bound"] for row in rows) != certificate.claims[0].upper:
+        raise DamagedRun(f"The best bound of the survey in {RUN} is not the certificate's.")
 
 
 def _check_presence(result: Verification, folder: Path, has_page: bool, *, is_whole: bool) -> None:

@@ -93,10 +93,12 @@ def _holds_rows(value: Any, n_rows: int) -> bool:
 def _name_source(value: Any) -> Any:
     """Name files without their folders, and a column by its own name if it has one."""
     if isinstance(value, _Several):
+        if len(value) == 1 and isinstance(value[0], Mapping):  # of models' names to their files
+            value = [isinstance(v, str | os.PathLike) and f"{k}={v}" for k, v in value[0].items()]
         names = [*map(_name_source, value)]
         return names if all(names) else None
     if isinstance(value, str | os.PathLike):
-        match = None if Path(value).exists() else _LABELLED.fullmatch(str(value))
+        match = None if os.path.lexists(value) else _LABELLED.fullmatch(str(value))
         label, path = match.groups() if match else ("", value)
         return label + (Path(path).name or ".")
     name = getattr(value, "name", None)
@@ -106,6 +108,8 @@ def _name_source(value: Any) -> Any:
 def as_plain(value: Any) -> Any:
     """Return JSON from which a setting can be rebuilt; or else words that describe it."""
     value = value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+    if isinstance(value, str) and _is_place(value):
+        return {WORDS: describe_value(value)}
     if value is None or isinstance(value, bool | int | str):
         return value
     if isinstance(value, float) and math.isfinite(value):
@@ -134,6 +138,11 @@ def in_words(value: Any) -> Any:
 def is_described(plain: Any) -> bool:
     """Say whether a recorded value is only words, and so cannot be rebuilt."""
     return isinstance(plain, dict) and WORDS in plain
+
+
+def _is_place(text: str) -> bool:
+    """Tell a path on this machine from a label or a pattern that starts with a slash."""
+    return Path(text).is_absolute() and bool(Path(text).name) and os.path.lexists(text)
 
 
 def _is_listed(metric: Metric) -> bool:

@@ -58,6 +58,8 @@ class Method(BaseEstimator):
     hashes_data: ClassVar[bool] = True
     # Whether its theorem allows the seed of its splits to depend on a hash of the data.
     may_reseed: bool = True
+    # Whether a clone of its model, as the only candidate, gives that model and its claim again.
+    repeats_from_model: ClassVar[bool] = False
 
     @property
     def option(self) -> Option:

@@ -59,6 +59,7 @@ class Complexity(BoundingMethod):
     """
 
     name = "complexity"
+    repeats_from_model = True
 
     bound: str | Sequence[str] = "auto"
     _: KW_ONLY
