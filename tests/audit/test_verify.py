@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -188,8 +189,10 @@ def test_a_released_run_fails_where_it_recorded_enough(tmp_path):
     assert "survey in run.json is not the certificate's" in str(rb.verify(run))
 
 
-def test_the_stored_run_of_format_2_is_verified_and_recounted():
+def test_the_stored_runs_of_format_2_are_verified_and_recounted():
     run = SAMPLES / "run-2-certify"
     result = rb.verify(run, RELEASED / "rows/outputs.csv")
     assert (result.verified, result.recounted, result.passed) == (True, True, False)
     assert result.certificate.trail["name"] == "sample"
+    result = rb.verify(SAMPLES / "run-2-scikit-learn-1.9", RELEASED / "rows/two-classes.csv")
+    assert (result.verified, result.recounted) == (True, version("scikit-learn").startswith("1.9."))

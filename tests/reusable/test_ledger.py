@@ -173,8 +173,14 @@ def test_another_file_is_refused_and_left_alone(path, change, message):
     assert path.read_bytes() == content
 
 
-@pytest.mark.parametrize("name", ["ledger-1.db", "ledger-2.db"])
-def test_the_stored_sample_opens_and_goes_on(tmp_path, name):
+@pytest.mark.parametrize(
+    ("name", "labels"),
+    [
+        ("ledger-1.db", ["cat", "dog"] * 100),
+        ("ledger-2.db", np.random.default_rng(0).permutation(["cat", "dog"] * 100)),
+    ],
+)
+def test_the_stored_sample_opens_and_goes_on(tmp_path, name, labels):
     sample = Path(__file__).parents[1] / "samples" / name
     holdout = ReusableHoldout.open(shutil.copy(sample, tmp_path))
     status, ids = holdout.status(), range(200)
@@ -182,5 +188,5 @@ def test_the_stored_sample_opens_and_goes_on(tmp_path, name):
     assert status.best.claim.upper == pytest.approx(0.4197, abs=1e-4)
     assert status.certificate.verify()
     assert holdout.submit(["dog"] * 200, ids=ids).query == 2
-    assert holdout.submit(["cat", "dog"] * 100, ids=ids).claim.inputs["n_improvements"] == 2
+    assert holdout.submit(labels, ids=ids).claim.inputs["n_improvements"] == 2
     assert holdout.queries_left() == 46
