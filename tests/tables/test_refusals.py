@@ -142,7 +142,8 @@ def test_no_message_spells_a_flag_itself():
         if isinstance(node, ast.Constant) and isinstance(node.value, str)
         for flag in re.findall(r"--[a-z][a-z_-]+", node.value)
     }
-    assert flags == {"--log_samples", "--no-log-samples", "--to"}  # other programs' own
+    of_inspect = {"--limit", "--no-log-samples", "--sample-id", "--sample-shuffle"}
+    assert flags == {*of_inspect, "--log_samples", "--samples"}  # other programs' own
 
 
 def test_a_cell_is_quoted_for_the_shell_and_stays_text(read):
