@@ -116,6 +116,8 @@ def test_a_stray_truth_cannot_hide_misses(stray):
     table = rows(("yes", "yes", 90), (stray, "no", 15), ("no", "no", 100))
     with pytest.raises(ValueError, match="in 15 rows"):
         rb.certify(table.dx, table.ai, metrics="recall", pos_label="yes")
+    with pytest.raises(ValueError, match="in 15 rows"):
+        rb.certify(table.dx, y_score=table.ai == "yes", metrics="brier", pos_label="yes")
     labels = ["yes", "no", stray]
     declared = rb.certify(table.dx, table.ai, metrics="recall", pos_label="yes", labels=labels)
     assert declared["recall"].n == 90

@@ -42,9 +42,9 @@ def refuse_strays(
     classes = {*truths, *known}
     if len(classes | said.keys()) <= 2:
         return []
-    by_class = any(metric.classes for metric in metrics)
+    is_binary = len(said) == 2 or (not said and len(truths) == 3 and np.ndim(outputs.scores) == 1)
     unanswered = [t for t in truths if t not in said and t not in known and _is_no_answer(t)]
-    if by_class and len(said) == 2 and unanswered:
+    if _by_class(metrics) and is_binary and unanswered:
         raise Refusal(
             f"The truth is {unanswered[0]!r} in {counted(truths[unanswered[0]], 'row')}, which "
             "would count as a class that the model never predicts.",
@@ -78,7 +78,7 @@ def refuse_stray_truth(
     first: dict[Any, Any] = {}
     for label in ranked:
         twin = first.setdefault(_stem(label), label)
-        if twin is label and label not in ranked[:2] and any(each.classes for each in metrics):
+        if twin is label and label not in ranked[:2] and _by_class(metrics):
             usual = (each for each in ranked[:2] if counts[each] >= 5 * counts[label])
             twin = next((each for each in usual if _is_slip(label, each)), label)
         if twin is not label and label not in known:
@@ -87,6 +87,10 @@ def refuse_stray_truth(
                 f"{twin!r} but would count as another class.",
                 Message.of("Write it one way.", fix),
             )
+
+
+def _by_class(metrics: Sequence[Metric]) -> bool:
+    return any(metric.classes or metric.needs != "predictions" for metric in metrics)
 
 
 def _counts_strays(metric: Metric) -> bool:

@@ -70,8 +70,9 @@ def pooled_clause(claims: Sequence[Claim], pooled: Mapping[str, float]) -> str:
     """Return the part of a headline that gives a lone claim's pooled figure."""
     if len(claims) > 1 or not pooled:
         return ""
-    whose = claims[0].of if metric_named(claims[0].metric) in _DIFFERENCES else "it"
-    return f"; pooled over rows, {whose} measured {format_value(claims[0], *pooled.values())}"
+    (claim,), (value,) = claims, pooled.values()
+    whose = claim.of if metric_named(claim.metric) in _DIFFERENCES else "it"
+    return f"; pooled over rows, {whose} measured {format_value(claim, value)}"
 
 
 def describe_pooled(

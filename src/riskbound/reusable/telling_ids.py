@@ -48,8 +48,8 @@ def _orders(names: list[str]) -> Iterator[Rows]:
         len(names)
     )  # ties must not show the file's order
     texts = np.array(names, np.dtypes.StringDType())[shuffled]
-    if np.strings.isdecimal(texts).all():
-        yield shuffled[np.lexsort([texts, np.strings.str_len(texts)])]
+    if np.strings.isdecimal(texts).all() and np.strings.str_len(texts).max() < 19:
+        yield shuffled[np.argsort(texts.astype(np.int64))]
         return
     numbers = [" ".join(each.zfill(20) for each in _DIGITS.findall(name)) for name in names]
     words = [_DIGITS.sub("", name) for name in names]

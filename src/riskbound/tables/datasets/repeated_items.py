@@ -7,6 +7,7 @@ telling name, or ties that are too even for chance and whose rows come out alike
 import math
 import re
 from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -121,20 +122,23 @@ def _signs(
     rows = np.arange(table.n_rows)
     if groups is not None:
         _, rows, group_of = np.unique(pd.factorize(groups)[0], True, True)
-    results = {name: _comparable(table.cells[name]) for name in outcomes}
+    results = cache(lambda: {name: _comparable(table.cells[name]) for name in outcomes})
     for name in sorted(table.columns, key=lambda name: (name in outcomes, not _is_named(name))):
         cells = table.cells[name]
         sample = cells[rows[:: 1 + len(rows) // 2000]]
-        is_category = len(set(sample.tolist())) * _MOST_REPEATS < len(sample)
+        n_sampled = len(set(sample.tolist()))
+        is_category = n_sampled * _MOST_REPEATS < len(sample)
         if name in ignoring or (is_category and not _is_named(name)):
             continue
         if groups is not None and np.any(cells != cells[rows][group_of]):
             continue
+        if np.count_nonzero(pd.Series(_plain(cells[rows])).isin(_plain(sample))) == n_sampled:
+            continue  # no value in the sample comes again
         ties = _Ties.of(cells, rows)
         if _FEWEST_ITEMS <= len(ties.sizes) < len(ties.rows) and (
             _are_copies(ties)
             if name in outcomes
-            else _are_items(name, ties, results, truth, is_key=name in key)
+            else _are_items(name, ties, results(), truth, is_key=name in key)
         ):
             first, second = map(table.place, ties.rows[ties.codes == ties.sizes.argmax()][:2])
             held = f"{quoted(name)} has {len(ties.sizes):,} values in {len(ties.rows):,} places"
@@ -192,7 +196,12 @@ def _period(codes: Codes) -> int | None:
 
 
 def _factorised(cells: Cells) -> tuple[Codes, Cells]:
-    return pd.factorize(cells.astype(object) if cells.dtype.kind == "T" else cells)
+    codes, values = pd.factorize(_plain(cells))
+    return codes, values
+
+
+def _plain(cells: Cells) -> Cells:
+    return cells.astype(object) if cells.dtype.kind == "T" else cells
 
 
 def _comparable(cells: Cells) -> Floats:
