@@ -178,7 +178,7 @@ def test_a_stored_study_serves_one_fit_since_the_next_may_certify_on_its_rows(tm
 
 
 def test_a_setting_with_lazy_slots_is_left_alone():
-    class Lazy:  # as the database connection of a study is
+    class Lazy:
         __slots__ = ("connection",)
 
         def __getattr__(self, name):

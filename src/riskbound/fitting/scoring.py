@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.linear_model import Ridge
 from sklearn.metrics import check_scoring, get_scorer
+from sklearn.pipeline import Pipeline
 
 from riskbound._base.inputs import Rows, Vector
 from riskbound.fitting.data import Data, are_labels
@@ -154,6 +155,13 @@ def sees_only_responses(scorer: Any) -> bool:
     return type(scorer) in (PredictionScorer, ResponseScorer, _MADE_SCORER, _OWN_SCORE)
 
 
+def _scores_as_usual(model: Any) -> bool:
+    """Say whether the model's own score is the accuracy or the R² of its ``predict``."""
+    while type(model) is Pipeline:
+        model = model.steps[-1][1]
+    return getattr(type(model), "score", None) in (ClassifierMixin.score, RegressorMixin.score)
+
+
 def takes_weights(scorer: Any, data: Data) -> bool:
     """Say whether ``scorer`` is given the rows' weights, and warn if it cannot take them."""
     unweighted = isinstance(scorer, PredictionScorer | ResponseScorer) or is_routing()
@@ -186,6 +194,11 @@ class RowScorer:
         """Score a fitted model on the rows' inputs."""
         if isinstance(self.scorer, PredictionScorer):
             return float(self.scorer.function(self.y, model.predict(X), self.rows))
+        if type(self.scorer) is _OWN_SCORE and not self.params and _scores_as_usual(model):
+            guess = model.predict(X)
+            if type(guess) is np.ndarray and guess.shape == np.shape(self.y):
+                classes = getattr(model, "classes_", guess) if is_classifier(model) else None
+                return self.for_responses(model, classes)[1](guess)
         score = self.scorer(model, X, self.y, **self.params)
         return {k: float(v) for k, v in score.items()} if isinstance(score, dict) else float(score)
 

@@ -90,6 +90,8 @@ class Walk:
         # Pretrained members are an assumption that such an estimator states itself.
         if depth > _DEEPEST or hasattr(type(value), "certificate_assumptions"):
             return
+        if type(value).__module__.startswith("optuna.storages."):  # trials, and a database's state
+            return
         inside = [found for child in _children(held) for found in self.find(child, depth + 1)]
         if self._hides_rows(held, inside):  # it is named, and not the handle that it keeps
             inside = [each for each in inside if not each.is_opaque]
