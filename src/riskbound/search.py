@@ -494,7 +494,7 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         model, name = self._model(), self._score_name
         scorer = getattr(self, "scorer_", None) or named_scorers(model, self.scoring)
         scorers = scorer if isinstance(scorer, dict) else {"score": scorer}
-        key = next(each for each in (name, self.refit, *scorers) if each in scorers)
+        key = next(each for each in (name, str(self.refit), *scorers) if each in scorers)
         if is_routing():
             params = dict(route(self, "score", params).score.get(key, {}))
         value = scorers[key](model, self._inputs(X), y, **params)
