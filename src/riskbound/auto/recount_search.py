@@ -151,7 +151,9 @@ def _read_arrays(run: Run, data: Any) -> tuple[dict[str, Any], None]:
             "names to find in a file. Give riskbound.verify those in a dict, as data."
         )
     table = as_table(_one_table(data), ReadOptions())
-    rows = {argument: table.labels(table.resolve(name)) for argument, name in names.items()}
+    rows: dict[str, Any] = {
+        argument: table.labels(table.resolve(name)) for argument, name in names.items()
+    }
     if "by" in rows:
         rows["by"] = {names["by"]: rows["by"]}
     rows["X"] = read_new_rows(table, run.schema).X

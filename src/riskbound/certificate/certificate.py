@@ -4,7 +4,7 @@ import math
 import platform
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import cache
+from functools import cache, cached_property
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
@@ -105,7 +105,7 @@ class Certificate:
         tries = self.provenance.get("earlier_tries")
         return [*map(str, tries)] if isinstance(tries, list) else []
 
-    @property
+    @cached_property
     def fingerprint(self) -> str:
         """A SHA-256 of all that it says. A rerun gives the same one."""
         return checksum(as_document(vars(self)))
@@ -159,7 +159,8 @@ class Certificate:
 
     def to_json(self) -> str:
         """Return the certificate as JSON text, in the format that it was made in."""
-        return write_fields(vars(self))
+        # Writing an edited one again must not make it whole.
+        return write_fields(vars(self), None if self.is_edited else self.fingerprint)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Certificate":

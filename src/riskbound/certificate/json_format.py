@@ -21,7 +21,8 @@ SEALED_FROM = 3  # the first format that holds its own fingerprint
 def as_document(certificate: Mapping[str, Any]) -> dict[str, Any]:
     """Return all that the file holds but its fingerprint."""
     document = {"format": certificate["format"], **certificate}
-    del document["trail"], document["is_edited"]
+    for name in ("trail", "is_edited", "fingerprint"):
+        document.pop(name, None)
     if document["format"] == 1:
         del document["scope"]
     else:
@@ -30,11 +31,11 @@ def as_document(certificate: Mapping[str, Any]) -> dict[str, Any]:
     return {n: value for n, value in document.items() if value or n not in ("notes", "cautions")}
 
 
-def write_fields(certificate: Mapping[str, Any]) -> str:
+def write_fields(certificate: Mapping[str, Any], fingerprint: str | None) -> str:
     """Return JSON with one line per field and one per claim."""
     document, lines = as_document(certificate), []
-    if document["format"] >= SEALED_FROM:  # writing an edited one again must not make it whole
-        document["fingerprint"] = None if certificate["is_edited"] else checksum(document)
+    if document["format"] >= SEALED_FROM:
+        document["fingerprint"] = fingerprint
     for name, value in document.items():
         if name == "claims":
             rows = ",\n".join(f"    {_dump(claim)}" for claim in value)

@@ -26,7 +26,8 @@ SEARCH, SETTLED = "search", "settled"  # where a trail has what a search adds
 _NOT_RECORDED = {"cache", "n_jobs", "progress", "verbose"}
 _LABELLED = re.compile(r"([^=/\\]+=)(.+)", re.DOTALL)
 
-_Arguments, _Result = ParamSpec("_Arguments"), TypeVar("_Result")
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
 
 
 class _Several(tuple[Any, ...]):

@@ -15,13 +15,11 @@ def count_confusion(outputs: Outputs) -> dict[str, Any]:
     """Return, for a certificate's trail, a row of counts for each true class; if they are few."""
     if outputs.prediction is None:
         return {}
-    columns = outputs.true_classes, outputs.predicted_classes
-    if max(len(values) for values, _ in columns) > MOST_CLASSES:
+    (true, true_codes), (said, said_codes) = outputs.true_classes, outputs.predicted_classes
+    if len(true) > MOST_CLASSES or len(classes := in_order({*true, *said})) > MOST_CLASSES:
         return {}
-    classes = in_order({label for values, _ in columns for label in values})
-    true, predicted = (
-        np.array([classes.index(label) for label in values])[codes] for values, codes in columns
-    )
-    size = len(classes)
-    counts = np.bincount(true * size + predicted, minlength=size**2).reshape(size, size)
+    pairs = np.bincount(true_codes * len(said) + said_codes, minlength=len(true) * len(said))
+    counts = np.zeros((len(classes), len(classes)), int)
+    cells = np.ix_([*map(classes.index, true)], [*map(classes.index, said)])
+    counts[cells] = pairs.reshape(len(true), len(said))
     return {CONFUSION: {"classes": [*map(str, classes)], "counts": counts.tolist()}}

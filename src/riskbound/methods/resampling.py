@@ -112,8 +112,8 @@ class _Resampling(MeasuringMethod):
         note = "n is the size of one split's test set: more splits do not narrow the bound."
         found = Findings([self._claim(problem, loss, losses)], notes=[note])
         if pairs:
-            pooled = Outputs(*map(np.concatenate, zip(*pairs, strict=True)))
-            found = replace(found, trail=count_confusion(pooled))
+            truths, predictions = map(np.concatenate, zip(*pairs, strict=True))
+            found = replace(found, trail=count_confusion(Outputs(truths, predictions)))
         if not residuals:
             return found
         return found.with_figures(measure_errors([loss.metric], residuals), problem.design)
