@@ -189,6 +189,16 @@ def test_a_released_run_fails_where_it_recorded_enough(tmp_path):
     assert "survey in run.json is not the certificate's" in str(rb.verify(run))
 
 
+def test_a_released_runs_columns_must_be_its_models(cli, tmp_path):
+    minor = ".".join(version("scikit-learn").split(".")[:2])
+    run = shutil.copytree(RELEASED / f"scikit-learn-{minor}/survey", tmp_path / "run")
+    document = read(run / "run.json")
+    document["schema"]["features"].reverse()
+    (run / "run.json").write_text(json.dumps(document))
+    assert "its columns are not the model's" in rb.verify(run).problems[0]
+    assert cli("predict", run, RELEASED / "rows/new.csv").status == 2
+
+
 def test_the_stored_runs_of_format_2_are_verified_and_recounted():
     run = SAMPLES / "run-2-certify"
     result = rb.verify(run, RELEASED / "rows/outputs.csv")

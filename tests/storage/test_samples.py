@@ -40,7 +40,7 @@ def test_a_stored_run_predicts_or_names_the_scikit_learn_that_it_needs(cli, save
         assert result.out.split() == ["id,prediction", "A1,Yes", "A2,No", "A3,No"]
     else:
         assert result.status == 2
-        assert f"pip install 'scikit-learn=={saved_with}." in result.err
+        assert f"pip install scikit-learn=={saved_with}." in result.err
 
 
 def test_a_stored_search_reads_its_own_columns(cli, tmp_path):

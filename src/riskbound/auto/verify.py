@@ -22,6 +22,7 @@ from riskbound.report.record import facts, gate
 from riskbound.storage.folder import CERTIFICATE, MODEL, REPORT, RUN
 from riskbound.storage.run_files import (
     DamagedRun,
+    check_columns,
     check_scikit_learn,
     is_certified_model,
     judge,
@@ -158,6 +159,7 @@ def verify(
         _check_presence(result, folder, bool(document.get("trail")), is_whole=path.is_dir())
         with _finding(result, MODEL):
             model = _check_model(result, folder / MODEL, trusted)
+            check_columns(document, model)
         with _finding(result, REPORT):
             _check_page(result, folder / REPORT, document)
     if result.verified and data is not None:
@@ -195,7 +197,9 @@ def _check_record(result: Verification, folder: Path) -> dict[str, Any]:
     if not (trail := document.get("trail")):
         if document:
             _check_survey(result.certificate, document.get("summary") or {})
-            result.unchecked.append(f"the columns and leaderboard in {RUN}: it has no checksum.")
+            result.unchecked.append(
+                f"the leaderboard in {RUN}, and how it reads cells: it has no checksum."
+            )
         result.unchecked.append("options, date and requirements: this run records none.")
         return document
     result.certificate = replace(result.certificate, trail=trail)

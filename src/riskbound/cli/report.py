@@ -47,8 +47,8 @@ def report(
     except VerificationError as error:
         note(f"{error}\nNo report was written.")
         raise typer.Exit(1) from None
-    except (LookupError, TypeError, AttributeError, UndefinedError) as error:
-        if not document:
+    except (LookupError, TypeError, ValueError, AttributeError, UndefinedError) as error:
+        if not document or isinstance(error, Refusal):
             raise
         raise Refusal(
             f"{file.with_name(RUN)} is damaged ({error!r}). Restore it, or copy the certificate "

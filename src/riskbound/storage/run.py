@@ -21,6 +21,7 @@ from riskbound.metrics.brier import Brier
 from riskbound.models.columns import encoders_in, left_out_by
 from riskbound.storage.folder import MODEL, RUN, check_destination
 from riskbound.storage.run_files import (
+    check_columns,
     check_scikit_learn,
     is_certified_model,
     load_certificate,
@@ -240,7 +241,8 @@ def load(folder: str | PathLike[str], *, trusted: Trusted = ()) -> Run:
             "Restore the run's own files, or run the selection again."
         )
     certificate = replace(certificate, trail=document.get("trail") or {})
-    return Run(load_model(dump, trusted), certificate, schema, document.get("summary") or {})
+    check_columns(document, model := load_model(dump, trusted))
+    return Run(model, certificate, schema, document.get("summary") or {})
 
 
 load_run = load  # its name in riskbound.storage
