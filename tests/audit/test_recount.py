@@ -45,6 +45,12 @@ def test_a_forged_count_with_sound_arithmetic_is_found(saved, copied, kind):
     assert "but the data give error" in problem
 
 
+def test_the_case_of_a_header_does_not_matter(tmp_path):
+    certificate = rb.certify_table(patients(), truth="y", prediction="said", by="site")
+    rb.save_certificate(tmp_path / "run", certificate)
+    assert rb.verify(tmp_path / "run", patients().rename(columns=str.upper)).recounted
+
+
 def test_a_forged_confusion_matrix_is_found(saved, copied):
     reseal(run := copied("select"), None, lambda d: d["trail"]["confusion"]["counts"].reverse())
     assert rb.verify(run, patients()).problems == ["The data give another confusion matrix."]

@@ -111,8 +111,9 @@ def differences(stored: Certificate, found: Certificate) -> Iterator[str]:
         yield "The data give another confusion matrix."
 
 
-def _key(claim: Claim) -> tuple[str, str | None, str | None]:
-    return claim.metric, claim.of, claim.subgroup
+def _key(claim: Claim) -> tuple[str | None, ...]:
+    column, _, level = (claim.subgroup or "").partition("=")
+    return claim.metric, claim.of, column.casefold(), level  # a column is found in any case
 
 
 def _agree(stored: Claim, found: Claim) -> bool:
