@@ -8,7 +8,7 @@ import warnings
 from pathlib import Path
 
 import riskbound as rb
-from benchmarks.selection import read_tables
+from benchmarks.tables import read_tables
 from riskbound.auto.presets import FAMILIES
 
 

@@ -10,7 +10,7 @@ import warnings
 
 import numpy as np
 
-from benchmarks.selection import read_tables
+from benchmarks.tables import read_tables
 from riskbound.auto.presets import TableShape, find_recipe
 
 RECIPES = ("hold-out", "privacy", "private-stump")

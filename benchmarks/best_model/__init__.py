@@ -1,0 +1,1 @@
+"""How good is the model that `select` returns? See `__main__.py`."""
