@@ -95,7 +95,7 @@ class ScoreCache:
                 entry = {
                     "format": FORMAT,
                     "candidate": key,
-                    "score": result.score,
+                    "score": np.asarray(result.score).tolist(),
                     "seconds": seconds,
                 }
                 # The line break comes first, to end any line that an earlier run left unfinished.

@@ -11,13 +11,14 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from riskbound._base.inputs import Split
 from riskbound._base.refusal import Message, Refusal
 from riskbound.fitting.cache import ScoreCache
 from riskbound.fitting.cluster import off_cluster
 from riskbound.fitting.data import Data
 from riskbound.fitting.progress import Progress
 from riskbound.fitting.rows import as_rows
-from riskbound.fitting.scoring import Scores, SplitScores
+from riskbound.fitting.scoring import Scores, SplitScore, SplitScores
 from riskbound.fitting.scoring_job import ScoringJob, SplitPlan
 from riskbound.fitting.workers import run_each
 
@@ -111,6 +112,15 @@ class Fitter:
             Scores.gather([columns[test] for columns in table], len(candidates))
             for test in range(len(scorers) * (1 + on_train))
         ]
+
+    def outputs(
+        self, candidates: Sequence[Any], data: Data, split: Split, scorer: Any
+    ) -> list[SplitScore]:
+        """Return each candidate's result on one split, for a scorer that returns an array."""
+        ((results,),) = self._fill(
+            ScoringJob(candidates, data, [(split[0], [(split[1], 0)])], [scorer])
+        )
+        return [results[position] for position in range(len(candidates))]
 
     def score_nested(
         self, candidates: Sequence[Any], data: Data, folds: Sequence[ArrayLike], scorer: Any

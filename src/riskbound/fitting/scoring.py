@@ -63,8 +63,8 @@ class RoutedScorer:
     params: Mapping[str, Any]
 
 
-Score = float | dict[str, float]
-"""A scorer may return several scores by name."""
+Score = float | dict[str, float] | Vector
+"""A scorer may return several scores by name; one of ours, the outputs themselves."""
 
 
 class SplitScore(NamedTuple):
@@ -193,7 +193,9 @@ class RowScorer:
     def score_model(self, model: Any, X: Any) -> Score:
         """Score a fitted model on the rows' inputs."""
         if isinstance(self.scorer, PredictionScorer):
-            return float(self.scorer.function(self.y, model.predict(X), self.rows))
+            return self.scorer.function(self.y, model.predict(X), self.rows)
+        if isinstance(self.scorer, ResponseScorer):
+            return self.scorer(model, X, self.y)
         if type(self.scorer) is _OWN_SCORE and not self.params and _scores_as_usual(model):
             guess = model.predict(X)
             if type(guess) is np.ndarray and guess.shape == np.shape(self.y):
@@ -204,11 +206,11 @@ class RowScorer:
 
     def for_responses(
         self, estimator: Any, classes: Vector | None
-    ) -> tuple[str, Callable[[Vector], float]]:
+    ) -> tuple[str, Callable[[Vector], Score]]:
         """Return which of the estimator's methods is needed, and what scores its response."""
         scorer = self.scorer
         if isinstance(scorer, PredictionScorer):
-            return "predict", lambda response: float(scorer.function(self.y, response, self.rows))
+            return "predict", lambda response: scorer.function(self.y, response, self.rows)
         if type(scorer) is _OWN_SCORE:
             scorer = _STANDARD["accuracy" if is_classifier(estimator) else "r2"]
         is_ours = isinstance(scorer, ResponseScorer)
@@ -216,14 +218,15 @@ class RowScorer:
         method = next(name for name in methods if hasattr(estimator, name))
         formula = self._formula(scorer, classes)
 
-        def score(response: Vector) -> float:
+        def score(response: Vector) -> Score:
             if formula and (classes is not None or response.dtype == np.float64):
                 with np.errstate(all="ignore"):
                     value = float(formula(response))
                 if math.isfinite(value):
                     return value
             stand_in = _StandIn(estimator, classes, method, response)
-            return float(scorer(stand_in, None, self.y, **self.params))
+            found = scorer(stand_in, None, self.y, **self.params)
+            return found if is_ours else float(found)
 
         return method, score
 

@@ -10,13 +10,13 @@ import numpy as np
 from sklearn.base import is_classifier
 
 from riskbound._base.inputs import Rows
+from riskbound._base.threads import one_thread
 from riskbound.fitting.candidate_groups import CandidateGroup, group_candidates
 from riskbound.fitting.data import Data
 from riskbound.fitting.notices import collect_warnings, pass_on
 from riskbound.fitting.rows import take_rows
 from riskbound.fitting.scoring import RowScorer, SplitScore, SplitScores, takes_weights
 from riskbound.fitting.split_runner import SplitRunner
-from riskbound.fitting.threads import one_thread
 
 SplitPlan = tuple[Rows, Sequence[tuple[Rows, int]]]
 """Training rows, and the test sets of their fits: rows, each with a scorer's position."""

@@ -14,9 +14,9 @@ from joblib.parallel import get_active_backend
 from numpy.typing import NDArray
 from sklearn import config_context, get_config
 
+from riskbound._base.threads import one_thread
 from riskbound.fitting.cluster import is_cluster, run_on_cluster
 from riskbound.fitting.notices import Notices, collect_warnings, pass_on
-from riskbound.fitting.threads import one_thread
 
 Finished = tuple[int, Any, Notices]
 

@@ -1,4 +1,4 @@
-"""The estimators that the theory needs.
+"""The estimators that the theory and the default model need.
 
 The public names are in ``__init__.pyi``. They load on first use: reading a file needs
 ``models.identifiers``, but not scikit-learn.

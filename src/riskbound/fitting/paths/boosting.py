@@ -11,8 +11,8 @@ from sklearn.ensemble import (
     HistGradientBoostingRegressor,
 )
 
+from riskbound._base.threads import spare_threads
 from riskbound.fitting.paths.shared_path import Responses, SharedPath, is_count, is_seeded
-from riskbound.fitting.threads import spare_threads
 
 
 class BoostingPath(SharedPath):
