@@ -80,6 +80,7 @@ def test_figures_are_averaged_as_the_claim_is():
     assert rb.certify_losses(losses, cap=4, groups=groups).provenance["measured"] == {
         "mean": pytest.approx(0.1),
         "share_capped": {"loss": 0.02},
+        "pooled": {"mean loss (capped at 4)": pytest.approx(400 / 149)},
     }
 
 

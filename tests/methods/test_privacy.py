@@ -60,7 +60,7 @@ def test_nothing_but_the_winner_and_its_error_depends_on_the_certifying_rows():
         search = CertifiedSearch(DecisionTreeClassifier(), DEPTHS, method=method).fit(X, y)
         document, results = json.loads(search.certificate_.to_json()), dict(search.cv_results_)
         assert np.isnan(np.delete(results.pop("mean_test_score"), search.best_index_)).all()
-        del document["claims"]
+        del document["claims"], document["fingerprint"]  # a hash of the rest
         return search.test_indices_, (document, repr(results), pickle.dumps(search.best_estimator_))
 
     rows, first = published(y)

@@ -19,8 +19,12 @@ DESIGNS = {
 }
 
 
+TASKS = {"tasks": np.arange(N) % 5 == 0}  # it takes only given losses, as test_tasks.py tries
+
+
 def test_no_design_is_left_out():
-    assert {type(make_design(N, **each)) for each in DESIGNS.values()} == {*Design.__subclasses__()}
+    made = {type(make_design(N, **each)) for each in [*DESIGNS.values(), TASKS]}
+    assert made == {*Design.__subclasses__()}
 
 
 @pytest.mark.parametrize("design", DESIGNS)

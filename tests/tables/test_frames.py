@@ -111,7 +111,9 @@ def test_predictions_compare_with_the_frames_own_target(tmp_path, labels):
     rows = frame(x=cycle(0.5, 2.5, 3.5), y=cycle(*labels, labels[1]))
     rows.to_csv(path := tmp_path / "rows.csv", index=False)
     run, saved = (
-        riskbound.select(each, target="y", models="linear", metrics="error,recall")
+        riskbound.select(
+            each, target="y", models="linear", metrics="error,recall", pos_label=labels[1]
+        )
         for each in (rows, path)
     )
     assert run.certificate.claims == saved.certificate.claims
