@@ -15,7 +15,7 @@ from sklearn.utils import check_array, estimator_html_repr, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from riskbound._base.inputs import check_seed
+from riskbound._base.inputs import Rows, check_seed
 from riskbound._base.refusal import Refusal
 from riskbound.certificate.hashing import hash_values
 from riskbound.certificate.notebook import as_html
@@ -412,6 +412,11 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
             ),
             fitter=Fitter(self.n_jobs, self.cache, bool(self.verbose) or self.progress),
         )
+
+    def _learning_rows(self, X: Any, y: Any, groups: Any, time: Any) -> Rows:
+        """Return the rows that a hold-out will learn from, so that ``select`` can look at them."""
+        problem, _ = _reseeded(self._problem(X, y, Routed({}), groups=groups, time=time))
+        return problem.design.hold_out(self._method().get_params()["test_size"], "test_size")[1]
 
     def _space(self, seed: int) -> Space:
         if self.param_distributions is None:

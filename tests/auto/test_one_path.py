@@ -157,7 +157,7 @@ def test_probabilities(cli):
     assert list(written) == ["prediction", "probability_Ill", "probability_Well"]
     np.testing.assert_allclose(written.iloc[:, 1:], run.predict_proba(TABLE))
 
-    rb.select(TABLE, target="outcome", models="svm").save("svm")
+    rb.select(TABLE, target="outcome", models="svm", blend=False).save("svm")
     result = cli("predict", "svm", "table.csv", "--probabilities")
     assert (result.status, result.out) == (2, "")
     assert "--metric brier" in result.err

@@ -38,7 +38,7 @@ QUICK = [*LATE, "--models", "linear"]
 def test_select_then_predict_then_verify(cli, loans, tmp_path):
     result = cli(*LATE, "--out", "run")
     assert result.status == 0
-    for kind in ("logistic", "neighbours", "SVM", "forest", "boosting"):
+    for kind in ("logistic", "additive", "kernel", "extra trees", "boosting"):
         assert kind in result.out
     assert "With 95% confidence, this model's error on new rows is at most" in result.out
     assert "always predicting" in result.out

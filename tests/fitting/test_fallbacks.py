@@ -13,6 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from riskbound.fitting import Data, Fitter
 from riskbound.fitting.paths.ridge import RidgePath
 from riskbound.fitting.split_runner import SplitRunner
+from riskbound.selection.effort import Effort
 from riskbound.selection.kinds import TableShape, default_candidates
 from tests.fitting.helpers import PREDICTIONS, folds, table
 
@@ -30,7 +31,7 @@ def test_no_default_candidate_falls_back(seed, n_classes, messy, unshared):
     if messy:
         frame["town"] = np.random.default_rng(0).choice(["Leeds", "York", "Hull", None], len(y))
     shape = TableShape(n_rows=len(y), n_columns=frame.shape[1], n_classes=n_classes)
-    candidates = list(default_candidates(shape).values())
+    candidates = list(default_candidates(shape, effort=Effort.THOROUGH).values())
     for candidate in candidates:  # as a search does
         seeds = [name for name in candidate.get_params() if name.endswith("random_state")]
         candidate.set_params(**dict.fromkeys(seeds, 0))
@@ -39,7 +40,8 @@ def test_no_default_candidate_falls_back(seed, n_classes, messy, unshared):
         assert scores.errors == [None] * len(candidates)
         assert scores.n_fallbacks == 0
     assert unshared["whole"] == []
-    assert set(map(type, unshared["last step"])) <= {LogisticRegression, TransformedTargetRegressor}
+    libraries = {type(each) for each in unshared["last step"] if "sklearn" in each.__module__}
+    assert libraries <= {LogisticRegression, TransformedTargetRegressor}
 
 
 @pytest.mark.parametrize(

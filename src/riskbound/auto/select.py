@@ -7,10 +7,12 @@ from typing import Any
 
 import pandas as pd
 
+from riskbound._base.inputs import Rows
 from riskbound._base.labels import find_label
 from riskbound._base.refusal import Message, Option, Refusal
 from riskbound._base.remarks import LOG
 from riskbound._base.words import listing, split_names
+from riskbound.auto.candidates import asked_candidates
 from riskbound.auto.learning import (
     about_table,
     count_jobs,
@@ -21,8 +23,12 @@ from riskbound.auto.learning import (
 from riskbound.auto.presets import Recipe, find_recipe
 from riskbound.certificate.trail import recorded
 from riskbound.methods.hold_out import HoldOut
+from riskbound.methods.method import describe_blend, describe_model
 from riskbound.metrics import Cap, Metric, check_metrics, default_metric
-from riskbound.selection.kinds import TableShape, default_candidates
+from riskbound.models.blend import Blend
+from riskbound.models.text import has_free_text
+from riskbound.selection.effort import Effort
+from riskbound.selection.kinds import TableShape
 from riskbound.storage.run import Run
 from riskbound.tables import ReadOptions, TrainingData
 from riskbound.tables.table import column_name
@@ -45,7 +51,9 @@ def select(
     pos_label: Any = None,
     cap: Cap = None,
     quantile: float | None = None,
-    models: str | Sequence[str] | None = None,
+    models: Any = None,
+    blend: bool = True,
+    effort: str = "normal",
     method: str = "hold-out",
     test_size: float | None = None,
     epsilon: float | None = None,
@@ -89,8 +97,15 @@ def select(
         As in :class:`CertifiedSearch`. The first metric also selects.
     quantile : float, optional
         The share of errors that ``error_quantile`` covers.
-    models : str or list of str, optional
-        Some of ``linear``, ``knn``, ``svm``, ``forest`` and ``boosting``.
+    models : str, estimator, or a list or dict of them, optional
+        Some of ``linear``, ``additive``, ``text``, ``kernel``, ``mlp``, ``knn``, ``svm``,
+        ``forest``, ``boosting``, ``lightgbm`` and ``xgboost``; ``default`` for the usual ones; and
+        your own unfitted estimators, which a dict names. An estimator is given the table as
+        numbers, unless it is a pipeline whose first step reads columns, categories or text.
+    blend : bool
+        With hold-out, average a few candidates. If False, return the best single one.
+    effort : {"quick", "normal", "thorough"}
+        How many candidates, folds and rows to try.
     method : str
         A family of methods, or one of its variants.
     test_size, epsilon, bound : optional
@@ -128,50 +143,80 @@ def select(
     )
     default = default_metric(is_regression=data.task == "regression")
     wanted = check_metrics(split_names(metrics) or default, data.task, quantile)
-    recipe = _recipe(data, method, split_names(models), wanted)
+    level, models = Effort.named(effort), None if models in ("", [], ()) else models
+    shape = TableShape.of(data.X, data.y, is_classification=data.task == "classification")
+    recipe = _recipe(method, shape, models, level)
     _configure(recipe, test_size=test_size, epsilon=epsilon, bound=bound)
-    search = recipe.search(
-        metrics=wanted,
-        pos_label=_positive_class(pos_label, data),
-        cap=cap,
-        confidence_level=confidence_level,
-        two_sided=two_sided,
-        independent=independent,
-        random_state=random_state,
-        n_jobs=count_jobs(n_jobs, len(data.y)),
-        cache=cache,
-        progress=progress,
-    )
-    LOG.info(f"Method: {recipe.name}. Candidates: {len(recipe.candidates)}.")
+    options: dict[str, Any] = {
+        "metrics": wanted,
+        "pos_label": _positive_class(pos_label, data),
+        "cap": cap,
+        "confidence_level": confidence_level,
+        "two_sided": two_sided,
+        "independent": independent,
+        "random_state": random_state,
+        "n_jobs": count_jobs(n_jobs, len(data.y)),
+        "cache": cache,
+        "progress": progress,
+    }
     units = None if data.groups is None else pd.Series(data.groups, dtype=object, name=groups)
+    if isinstance(recipe.method, HoldOut):
+        any_one = replace(recipe, candidates=dict([*recipe.candidates.items()][:1]))
+        learn = any_one.search(**options)._learning_rows(data.X, data.y, units, data.time)
+        shape = _seen_in(data, learn, shape)
+        recipe = replace(recipe, cv=level.strategy(shape.n_rows, blend=blend))
+        recipe = replace(recipe, candidates=asked_candidates(models, shape, level))
+    elif models is not None or level != Effort.NORMAL:
+        recipe = replace(recipe, candidates=asked_candidates(models, shape.blind, level))
+    recipe = recipe if models is not None else _able(recipe, wanted)
+    search = recipe.search(**options)
+    LOG.info(f"Method: {recipe.name}. Candidates: {len(recipe.candidates)}.")
     with quiet_candidates():
         search._fit(
             data.X, data.y, {}, dropped=data.dropped, groups=units, by=data.by, time=data.time
         )
     names = list(recipe.candidates)
-    named = [entry | {"name": names[entry["index"]]} for entry in search.summary_["leaderboard"]]
+    named = [
+        entry if entry["index"] is None else entry | {"name": names[entry["index"]]}
+        for entry in search.summary_["leaderboard"]
+    ]
     summary = search.summary_ | {"leaderboard": named}
     certificate = about_table(data, search.certificate_)
+    if isinstance(model := search.best_estimator_, Blend):  # the names say more than the last steps
+        members = sorted((-each["weight"], each["index"]) for each in named if each.get("weight"))
+        words = describe_blend(model, [names[index] for _, index in members])
+        subject = certificate.subject.replace(describe_model(model), words)
+        certificate = certificate.amended(subject=subject)
     profile = (search.schema_ or {}).get("profile", {})
-    return make_run(data, search.best_estimator_, certificate, summary, profile)
+    return make_run(data, model, certificate, summary, profile)
 
 
-def _recipe(data: TrainingData, method: str, models: list[str], metrics: list[Metric]) -> Recipe:
+def _recipe(method: str, shape: TableShape, models: Any, effort: Effort) -> Recipe:
     if not isinstance(method, str):
         raise Refusal(
             f"method takes a name, such as {HoldOut.name!r}, not {method!r}. To configure a method "
             "and its candidates yourself, use CertifiedSearch."
         )
-    shape = TableShape.of(data.X, data.y, is_classification=data.task == "classification")
     recipe = find_recipe(method, shape)
-    if models and not recipe.takes_any_model:
+    if (models is not None or effort != Effort.NORMAL) and not recipe.takes_any_model:
         raise Refusal(
             Option("method", method),
-            "brings the models that its theorem covers. Leave out {models}, or use hold-out, "
+            "brings the models that its theorem covers. Leave out {given}, or use hold-out, "
             "cross-validation, bootstrap or privacy.",
+            given=Option("effort" if models is None else "models"),
         )
-    if models:
-        return replace(recipe, candidates=default_candidates(shape, models))
+    return recipe
+
+
+def _seen_in(data: TrainingData, learn: Rows, shape: TableShape) -> TableShape:
+    """Count the classes, and look for text, where no certifying row can sway the candidates."""
+    n_classes = shape.n_classes and max(len(pd.unique(data.y[learn])), 2)
+    sample = data.X.iloc[learn[:: 1 + len(learn) // 5_000]]
+    return replace(shape, n_classes=n_classes, has_text=has_free_text(sample))
+
+
+def _able(recipe: Recipe, metrics: list[Metric]) -> Recipe:
+    """Leave out the usual candidates that give no probabilities, where a metric needs them."""
     able = {
         name: each for name, each in recipe.candidates.items() if hasattr(each, "predict_proba")
     }

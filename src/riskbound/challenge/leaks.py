@@ -38,7 +38,8 @@ def find_leaks(table: Examined, data: Data, candidates: Sequence[Any]) -> list[C
             cause = "numbers the rows class by class"
         elif cautions or not table.is_classification or not _fixes_class(table, at):
             continue
-        if not _is_used(name, data, candidates[0]):
+        first_steps = {repr(split_pipeline(c)[0][:1]): c for c in reversed(candidates)}
+        if not any(_is_used(name, data, each) for each in first_steps.values()):
             continue
         if cause:
             raise _refusal(name, cause)

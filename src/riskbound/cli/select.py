@@ -12,7 +12,10 @@ from riskbound.cli.reading import with_read_options
 from riskbound.cli.saving import check_out, save_run
 from riskbound.tables import ReadOptions
 
-_MODELS = "Some of linear, knn, svm, forest and boosting, with commas between."
+_MODELS = (
+    "Some of linear, additive, text, kernel, mlp, knn, svm, forest, boosting, lightgbm, xgboost "
+    "and default, with commas between."
+)
 _BOUND = "With resampling: kl is looser than gaffke, with a textbook proof."
 _METHOD = (
     "hold-out, cross-validation, bootstrap, complexity, compression, stability, pac-bayes, "
@@ -37,6 +40,13 @@ def select(
     cap: options.CapValue = None,
     quantile: options.Quantile = None,
     models: Annotated[str | None, typer.Option(metavar="NAMES", help=_MODELS)] = None,
+    blend: Annotated[
+        bool, typer.Option(" /--no-blend", show_default=False, help="Return the best single model.")
+    ] = True,
+    effort: Annotated[
+        Literal["quick", "normal", "thorough"],
+        typer.Option(case_sensitive=False, help="How many candidates, folds and rows to try."),
+    ] = "normal",
     method: Annotated[str, typer.Option(metavar="NAME", help=_METHOD)] = "hold-out",
     test_size: Annotated[
         float | None,
@@ -90,6 +100,8 @@ def select(
             cap=cap,
             quantile=quantile,
             models=models,
+            blend=blend,
+            effort=effort,
             method=method,
             test_size=test_size,
             epsilon=epsilon,

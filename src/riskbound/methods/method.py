@@ -15,6 +15,7 @@ from riskbound.certificate.assumptions import FIXED_BEFOREHAND
 from riskbound.certificate.hashing import hash_targets
 from riskbound.certificate.naming import describe_value
 from riskbound.evaluation.mean_loss import MeanLoss
+from riskbound.models.blend import Blend
 from riskbound.models.random_pick import class_probabilities
 from riskbound.sampling import Design, Independent
 from riskbound.selection.problem import Problem
@@ -143,11 +144,19 @@ def describe_model(estimator: Any) -> str:
     final = estimator
     while hasattr(final, "steps"):
         final = final.steps[-1][1]
+    if isinstance(final, Blend):
+        return describe_blend(final, [describe_model(each) for each in final.members])
     if (winner := getattr(final, "best_estimator_", None)) is None:
         text = describe_value(final)
     else:
         text = f"{describe_model(winner)}, the winner of {type(final).__name__}"
     return text if final is estimator else f"a pipeline ending in {text}"
+
+
+def describe_blend(blend: Blend, names: Sequence[str]) -> str:
+    """Give each member's name and weight."""
+    pairs = zip(names, blend.weights, strict=True)
+    return "a blend of " + " + ".join(f"{name} ({weight:.0%})" for name, weight in pairs)
 
 
 def model_output(model: Any, X: Any, loss: MeanLoss, labels: Sequence[Any] | None) -> Any:

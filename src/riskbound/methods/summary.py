@@ -24,7 +24,9 @@ def summarise(method: Method, problem: Problem, outcome: Outcome) -> dict[str, A
     results, scoring = outcome.results, problem.scoring
     metric = problem.question.metrics[0] if "bound" in results else selection_metric(problem)
     key = selecting_name(results, scoring.refit)
-    scores = results[f"mean_test_{key}"] * (-1 if metric and not metric.higher_is_better else 1)
+    sign = -1 if metric and not metric.higher_is_better else 1
+    scores, weights = sign * results[f"mean_test_{key}"], results.get("weight", ())
+    is_blend = "blend_score_" in outcome.attributes
     folds = [results[n] for n in results if n.startswith("split") and n.endswith(f"_test_{key}")]
 
     def remark(index: int) -> str | None:
@@ -33,6 +35,8 @@ def summarise(method: Method, problem: Problem, outcome: Outcome) -> dict[str, A
             return f"failed: {' '.join(failure.split())[:200]}"
         if not method.hashes_data and index != outcome.best_index:
             return "not revealed"
+        if is_blend and weights[index]:
+            return f"weight {weights[index]:.0%}"
         if "n_wins" in results:
             wins = results["n_wins"]
             return f"won {wins[index]} of {wins.sum()} splits" if wins[index] else None
@@ -46,11 +50,16 @@ def summarise(method: Method, problem: Problem, outcome: Outcome) -> dict[str, A
             "name": names[index],
             "index": index,
             "score": float(scores[index]) + 0.0 if math.isfinite(scores[index]) else None,
-            "chosen": index == outcome.best_index,
+            "chosen": index == outcome.best_index and not is_blend,
             "remark": remark(index),
         }
+        | ({"weight": float(weights[index])} if len(weights) else {})
         for index in np.argsort(results[f"rank_test_{key}"], kind="stable").tolist()
     ]
+    if is_blend:
+        score = sign * float(outcome.attributes["blend_score_"]) + 0.0
+        blend = {"name": "blend", "index": None, "score": score, "chosen": True, "remark": None}
+        rows.insert(0, blend)
     name = "capped " * metric.needs_cap + metric.quantity() if metric else "score"
     summary: dict[str, Any] = {
         "metric": metric.name if metric else None,

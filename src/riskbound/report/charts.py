@@ -81,6 +81,12 @@ def ranks(spans: Mapping[str, tuple[int, int]]) -> Chart:
     )
 
 
+def _standing(entry: Mapping[str, Any]) -> str:
+    if entry.get("chosen"):
+        return "chosen: "
+    return f"weight {entry['weight']:.0%}: " if entry.get("weight") else ""
+
+
 def leaderboard(entries: Sequence[Mapping[str, Any]], label: str, style: Style) -> Chart:
     """Chart selection scores as dots, since they come with no interval."""
     scores = [_finite(entry.get("score")) for entry in entries]
@@ -88,8 +94,7 @@ def leaderboard(entries: Sequence[Mapping[str, Any]], label: str, style: Style) 
     rows = [
         Row(
             label=str(entry["name"]),
-            value=("chosen: " if entry.get("chosen") else "")
-            + ("no score" if score is None else format_number(score, style)),
+            value=_standing(entry) + ("no score" if score is None else format_number(score, style)),
             point=score,
             bold=bool(entry.get("chosen")),
             faint=score is None,

@@ -2,17 +2,18 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import check_scoring
 
-from riskbound._base.inputs import Rows
+from riskbound._base.inputs import Floats, Rows
 from riskbound._base.refusal import Refusal
 from riskbound.fitting import PredictionScorer, ResponseScorer, RoutedScorer
 from riskbound.fitting.inner_folds import final_step
 from riskbound.metrics import Cap, Metric, Outputs, metric_named
+from riskbound.models.blend import class_scores
 from riskbound.models.random_pick import class_probabilities
 from riskbound.selection.positive_class import positive_class
 from riskbound.selection.problem import Problem
@@ -23,11 +24,9 @@ def make_scorers(problem: Problem, rows: Rows, cap: Cap) -> dict[str, Any]:
 
     Classes are those of ``rows``.
     """
-    scoring, question = problem.scoring, problem.question
+    scoring = problem.scoring
     if scoring.by_metric:
-        labels = problem.labels_from(rows) or []
-        positive = positive_class(problem, rows)
-        scorer = _MetricScorer(question.metrics[0].with_cap(cap), labels, positive)
+        scorer = MetricScorer.of(problem, rows, cap)
         if scorer.metric.needs == "predictions":
             return {"score": PredictionScorer(scorer.of_predictions)}
         return {"score": ResponseScorer(scorer.of_model)}
@@ -85,11 +84,40 @@ def model_scores(model: Any, X: Any, labels: list[Any], positive: Any) -> Any:
     return np.column_stack([known.get(label, absent) for label in labels])
 
 
+def _predictions(y_true: Any, y_pred: Any, rows: Rows) -> Any:
+    return np.ravel(y_pred).astype(float)
+
+
 @dataclass(frozen=True)
-class _MetricScorer:
+class MetricScorer:
+    """Scores by the first metric to be certified. ``labels`` is empty for regression."""
+
     metric: Metric
     labels: list[Any]
     positive: Any
+
+    @classmethod
+    def of(cls, problem: Problem, rows: Rows, cap: Cap) -> Self:
+        metric, labels = problem.question.metrics[0].with_cap(cap), problem.labels_from(rows)
+        return cls(metric, labels or [], positive_class(problem, rows))
+
+    @property
+    def for_outputs(self) -> PredictionScorer | ResponseScorer:
+        """A scorer that gives what a blend is made of: predictions, or a score for each class."""
+        return ResponseScorer(self._class_scores) if self.labels else PredictionScorer(_predictions)
+
+    def _class_scores(self, model: Any, X: Any, y_true: Any) -> Any:
+        return class_scores(model, X, self.labels)
+
+    def of_outputs(self, y_true: Any, outputs: Floats, class_weights: Floats | None) -> float:
+        """Score predictions, or a column of probabilities for each label."""
+        if not self.labels:
+            return self.metric.score(Outputs(y_true, outputs))
+        likeliest = (outputs if class_weights is None else outputs * class_weights).argmax(axis=1)
+        prediction = np.array(self.labels, y_true.dtype)[likeliest]
+        if len(self.labels) == 2:
+            outputs = outputs[:, self.labels.index(self.positive)]
+        return self.metric.score(Outputs(y_true, prediction, outputs, self.labels, self.positive))
 
     def of_predictions(self, y_true: Any, y_pred: Any, rows: Rows) -> float:
         return self.metric.score(Outputs(y_true, y_pred, None, self.labels, self.positive))

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from numbers import Integral
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 
-from riskbound._base.inputs import Rows, Split
+from riskbound._base.inputs import Rows, Split, Vector
 from riskbound._base.refusal import Refusal
 from riskbound._base.words import list_some
-from riskbound.fitting import RoutedScorer, Scores
+from riskbound.fitting import Data, RoutedScorer, Scores
+from riskbound.fitting.scoring import SplitScore
 from riskbound.metrics import Cap
 from riskbound.selection.cv_results import (
     all_failed,
@@ -26,7 +28,13 @@ from riskbound.selection.cv_results import (
 from riskbound.selection.folds import selection_splits
 from riskbound.selection.problem import Problem
 from riskbound.selection.row_wise import check_steps_row_wise
-from riskbound.selection.scorers import check_refit, is_several, make_scorers, selection_metric
+from riskbound.selection.scorers import (
+    MetricScorer,
+    check_refit,
+    is_several,
+    make_scorers,
+    selection_metric,
+)
 from riskbound.selection.searchers import searcher_in, winner_of
 
 
@@ -56,7 +64,7 @@ class Trials:
     """
 
     def __init__(self, problem: Problem, rows: Rows, cap: Cap) -> None:
-        self._problem, self._rows = problem, rows
+        self._problem, self._rows, self._cap = problem, rows, cap
         self._scorers = make_scorers(problem, rows, cap)
         self._name = self._column = next(iter(self._scorers))  # unless it returns a dict
         self.metric = selection_metric(problem)
@@ -86,6 +94,24 @@ class Trials:
             return scores
         self._column = check_refit(problem.scoring.refit, scores.named)
         return scores.by_name(self._name)[self._column]
+
+    @property
+    def metric_scorer(self) -> MetricScorer:
+        """The first metric to be certified, ready to score outputs."""
+        return MetricScorer.of(self._problem, self._rows, self._cap)
+
+    def outputs(self, positions: Sequence[int], split: Split) -> tuple[Vector, list[SplitScore]]:
+        """Return a split's test targets, and some candidates' outputs there in place of scores."""
+        problem, scorer = self._problem, self.metric_scorer.for_outputs
+        candidates = [problem.space.candidates[at] for at in positions]
+        results = problem.fitter.outputs(candidates, problem.data, split, scorer)
+        return problem.data.y[split[1]], results
+
+    def fit_each(self, positions: Sequence[int]) -> list[Any]:
+        """Fit some candidates on all the learning rows. One that fails gives its exception."""
+        problem = self._problem
+        candidates = [problem.space.candidates[at] for at in positions]
+        return problem.fitter.map(partial(_try_fit, problem.data, self._rows), candidates)
 
     def score_all(self, splits: Sequence[Split]) -> dict[str, Any]:
         """Return the columns of ``cv_results_`` for every candidate and every score."""
@@ -183,3 +209,12 @@ class Trials:
             f"of the {len(codes):,} rows, too few to be in every training set, and some "
             "models need that. Merge it with another, or bring more rows of it."
         )
+
+
+def _try_fit(data: Data, rows: Rows, candidate: Any) -> Any:
+    try:
+        model = winner_of(data.fit(candidate, rows))
+        check_steps_row_wise(model, data.X, rows)
+    except Exception as error:  # a candidate may raise anything
+        return error
+    return model

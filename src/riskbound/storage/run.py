@@ -59,7 +59,7 @@ class Run:
     @property
     def leaderboard(self) -> pd.DataFrame:
         """The candidates, best first, with the scores that selection saw. They are no guarantee."""
-        columns = ["name", "score", "chosen", "remark"]
+        columns = ["name", "score", "chosen", "remark", "weight"]
         return pd.DataFrame(self.summary.get("leaderboard", []), columns=columns)
 
     def predict(

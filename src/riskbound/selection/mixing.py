@@ -1,0 +1,112 @@
+"""From candidates' outputs on rows that they did not fit, to the weights of a blend."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import softmax
+
+from riskbound._base.inputs import Floats, Rows, Vector
+from riskbound.metrics import MeanMetric, Outputs
+from riskbound.selection.scorers import MetricScorer
+
+_ROUNDS = 20
+_PRICE_PER_MEMBER = 0.002  # the share of the loss that one more member must save
+_TILTS = (0.25, 0.5, 0.75, 1.0)
+_MOST_CELLS_FOR_TEMPERATURE = 50_000
+
+
+@dataclass(frozen=True)
+class Mix:
+    """A weight for each candidate, and for classes the other settings of a ``Blend``."""
+
+    weights: Floats
+    class_weights: Floats | None = None
+
+
+class Mixer:
+    """Weighs candidates by their out-of-fold ``outputs``: predictions, or scores for each class."""
+
+    def __init__(self, outputs: list[Floats], truth: Vector, scorer: MetricScorer) -> None:
+        self.truth, self.scorer = truth, scorer
+        self.outputs, self.temperatures = np.array(outputs), np.ones(len(outputs))
+        if scorer.labels:
+            self._targets = truth[:, None] == np.array(scorer.labels, truth.dtype)
+            self.temperatures = np.array([_temperature(each, self._targets) for each in outputs])
+            self.outputs = softmax(self.outputs / self.temperatures[:, None, None], axis=2)
+        else:
+            self._targets = truth
+
+    def mix(self, most_members: int) -> Mix:
+        """Return the blend, unless by the metric a lone candidate is clearly better.
+
+        A metric such as balanced accuracy may also gain from favouring the rare classes.
+        """
+        blend = Mix(self.weights(most_members))
+        others = [*map(Mix, np.eye(len(self.outputs)))]
+        if self.scorer.labels and self.scorer.metric.needs == "predictions":
+            shares = (self._targets.sum(axis=0) + 1) / len(self.truth)
+            others += [replace(blend, class_weights=shares**-tilt) for tilt in _TILTS]
+        score, scores = self.score(blend), [self.score(each) for each in others]
+        metric = self.scorer.metric
+        noise = metric.gap_noise(np.abs(np.array(score)), len(self.truth))
+        is_clear = max(scores) - score > (2 * noise if np.isfinite(noise) else 0)
+        return others[int(np.argmax(scores))] if is_clear else blend
+
+    def weights(self, most_members: int) -> Floats:
+        """Add, again and again, the candidate that most lowers the loss (Caruana et al., 2004)."""
+        loss, one = self._loss(), np.eye(len(self.outputs))
+        counts, best = np.zeros(len(one)), (np.inf, one[0])
+        for size in range(1, _ROUNDS + 1):
+            choices = one if np.count_nonzero(counts) < most_members else one[counts > 0]
+            tried = [
+                loss(each / size) * (1 + _PRICE_PER_MEMBER * np.count_nonzero(each))
+                for each in counts + choices
+            ]
+            counts = counts + choices[np.argmin(tried)]
+            best = min(best, (min(tried), counts / size), key=lambda pair: pair[0])
+        return np.asarray(best[1])
+
+    def is_hopeless(self, margin: float) -> Vector:
+        """Say of each candidate whether it is clearly behind, and of no use even in a large mix."""
+        errors = (self.outputs - self._targets).reshape(len(self.outputs), len(self.truth), -1)
+        losses = (np.square(errors) if self.scorer.labels else np.abs(errors)).sum(axis=2)
+        gaps = losses - losses[losses.mean(axis=1).argmin()]
+        is_behind = gaps.mean(axis=1) > margin * gaps.std(axis=1) / np.sqrt(len(self.truth))
+        return np.asarray(is_behind & (self.weights(len(self.outputs)) == 0))
+
+    def score(self, mix: Mix, rows: Rows | slice = slice(None)) -> float:
+        """Score a mix by the metric, higher being better."""
+        members = np.flatnonzero(mix.weights)
+        outputs = np.tensordot(mix.weights[members], self.outputs[members][:, rows], 1)
+        return self.scorer.of_outputs(self.truth[rows], outputs, mix.class_weights)
+
+    def _loss(self) -> Callable[[Floats], float]:
+        """Return the Brier score for classes, since a count of mistakes is too coarse to follow."""
+        metric = self.scorer.metric
+        if self.scorer.labels:
+            errors = (self.outputs - self._targets).reshape(len(self.outputs), -1)
+            gram = errors @ errors.T
+            return lambda weights: float(weights @ gram @ weights)
+        if isinstance(metric, MeanMetric):
+            return lambda w: float(metric.losses(Outputs(self.truth, w @ self.outputs)).mean())
+        return lambda weights: float(np.abs(weights @ self.outputs - self.truth).mean())
+
+
+def _temperature(scores: Floats, targets: Vector) -> float:
+    """Return what to divide scores by, so that their softmax has the least Brier score."""
+    rows = slice(None, None, 1 + scores.size // _MOST_CELLS_FOR_TEMPERATURE)
+    scores, targets = scores[rows], targets[rows]
+    # As Platt did, allow for one more mistake: with none, every candidate would be certain.
+    targets = (len(targets) * targets + 1 / targets.shape[1]) / (len(targets) + 1)
+    spread = float(np.ptp(scores, axis=1).mean()) or 1.0
+
+    def brier(exponent: float) -> float:
+        sharpened = scores * (np.exp(exponent) / spread)
+        return float(np.square(softmax(sharpened, axis=1) - targets).sum())
+
+    found = minimize_scalar(brier, bounds=(-2, 4), method="bounded", options={"xatol": 0.02})
+    return float(
+        f"{spread / np.exp(found.x):.3g}"
+    )  # rounded, so that no processor's last bit shows
