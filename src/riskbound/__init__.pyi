@@ -5,7 +5,8 @@ from .auto.compare_table import compare_table
 from .auto.monitor_table import monitor_table
 from .auto.select import select
 from .auto.survey import survey
-from .auto.verify import Verification, verify
+from .auto.verification import Verification
+from .auto.verify import verify
 from .bounds.budget import Budget
 from .certificate import Certificate, Claim, VerificationError
 from .challenge import copy_groups

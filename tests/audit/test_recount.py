@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import TimeSeriesSplit
+from sklearn.neighbors import KNeighborsClassifier
 
 import riskbound as rb
 from riskbound.certificate import make_claim
@@ -91,19 +92,76 @@ def test_each_kind_of_selection_is_recounted_with_no_fit(
     assert rb.verify(tmp_path / "run", rows[kept]).headline == RECOUNTED
 
 
+def tighten(claim, **changes):
+    """Change a claim's record, and give it the bound that follows."""
+    claim.update(changes)
+    claim["estimate"], claim["lower"], claim["upper"] = rb.Claim(**claim).recompute()
+
+
 @pytest.mark.parametrize(
-    ("method", "words"), [("stability", "come out of its search"), ("privacy", "a private run")]
+    ("method", "target"),
+    [
+        ("compression", "y"),
+        ("stability", "level"),
+        ("pac-bayes-gibbs", "y"),
+        ("private-stump", "y"),
+        ("privacy", "level"),
+    ],
 )
-def test_what_cannot_be_recounted_is_said(tmp_path, method, words):
-    rows = ROWS[["a", "b", "y"]]
-    rb.select(rows, "y", method=method, independent=True).save(tmp_path / "run")
-    result = rb.verify(tmp_path / "run", rows)
-    assert (result.verified, result.recounted, words in str(result)) == (True, False, True)
-    assert "NOT recounted" in result.headline
-    assert rb.verify(tmp_path / "run", rows.assign(a=-rows.a)).verified == (method == "privacy")
+def test_every_family_is_recounted(tmp_path, method, target):
+    rows, run = ROWS[["a", "b", target]].sort_values(target), tmp_path / "run"
+    models = "linear" if method == "privacy" else None
+    rb.select(rows, target, method=method, models=models, independent=True).save(run)
+    result = rb.verify(run, rows)
+    assert (bool(result), result.recounted) == (True, True)
+    assert ("has no hash" in result.headline) == method.startswith("priva")
+    assert not rb.verify(run, rows.assign(a=-rows.a, b=-rows.b)).verified
+    reseal(run, lambda document: tighten(document["claims"][0], n=document["claims"][0]["n"] + 1))
+    assert rb.verify(run)
+    assert "but the data give" in rb.verify(run, rows).problems[0]
 
 
-def test_a_complexity_bound_is_recounted_by_fitting_its_winner(tmp_path):
+def test_a_tighter_theorem_cannot_stand_in_for_the_right_one(tmp_path):
+    rows, run = ROWS[["a", "b", "y"]], tmp_path / "run"
+    rb.select(rows, "y", method="private-stump", independent=True).save(run)
+
+    def forge(document):
+        (claim,) = document["claims"]
+        tighten(claim, theorem="binomial", inputs={"n_errors": claim["inputs"]["n_errors"]})
+
+    reseal(run, forge)
+    assert rb.verify(run)
+    assert not rb.verify(run, rows).verified
+
+
+def test_ones_own_search_is_recounted_from_its_winner_or_its_grid(cli, tmp_path):
+    X, file = ROWS[["a", "b"]], tmp_path / "rows.csv"
+    ROWS.to_csv(file, index=False)
+    search = {"estimator": KNeighborsClassifier(), "param_grid": {"n_neighbors": [1, 3]}}
+    for method in (rb.Compression(max_rounds=4, head_start=True), rb.Stability()):
+        fitted = rb.CertifiedSearch(**search, method=method, independent=True).fit(X, ROWS.y)
+        fitted.save(tmp_path / method.name)
+    assert rb.verify(tmp_path / "compression", file).headline == RECOUNTED
+    result = cli("verify", tmp_path / "stability", "--data", file)
+    assert (result.status, result.out.startswith("NOT recounted")) == (2, True)
+    assert not rb.verify(tmp_path / "stability", file)
+    assert rb.verify(tmp_path / "stability", {"X": X, "y": ROWS.y} | search).headline == RECOUNTED
+
+
+def test_fits_that_another_version_makes_otherwise_are_no_recount(tmp_path):
+    rows, run = ROWS[["a", "b", "y"]], tmp_path / "run"
+    rb.select(rows, "y", method="stability", independent=True).save(run)
+
+    def forge(document):
+        tighten(document["claims"][0], n=document["claims"][0]["n"] - 1)
+        document["provenance"]["versions"]["riskbound"] = "0.0.1"
+
+    reseal(run, forge)
+    result = rb.verify(run, rows)
+    assert (result.verified, bool(result), "riskbound 0.0.1" in str(result)) == (True, False, True)
+
+
+def test_a_repeated_fit_must_give_the_saved_model(tmp_path):
     rows, run = ROWS[["a", "b", "y"]], tmp_path / "run"
     rb.select(rows, "y", method="complexity", independent=True).save(run)
     assert rb.verify(run, rows).headline == RECOUNTED

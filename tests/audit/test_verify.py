@@ -1,3 +1,4 @@
+import codecs
 import json
 import re
 import shutil
@@ -12,12 +13,14 @@ from tests.audit.runs import patients, read, reseal
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 RELEASED = SAMPLES / "runs-18f74e3"
+LATER = ("fingerprint", "scope", "assumption_codes")
+MINOR = ".".join(version("scikit-learn").split(".")[:2])
 
 
 def as_released(certificate):
     """Return it as format 1 had it: with no fingerprint to give an edit away."""
     document = json.loads(certificate.to_json()) | {"format": 1}
-    return {n: v for n, v in document.items() if n not in ("fingerprint", "scope")}
+    return {n: v for n, v in document.items() if n not in LATER}
 
 
 ROWS = patients(100)
@@ -96,6 +99,64 @@ def test_a_record_cannot_be_dropped_or_swapped(saved, copied):
     assert "another certificate" in str(rb.verify(run))
 
 
+def test_a_failed_requirement_does_not_go_with_its_files(cli, tmp_path):
+    rb.save_certificate(run := tmp_path / "run", COUNTS, require="recall>=99%")
+    (run / "run.json").unlink()
+    assert cli("report", run, "--overwrite").status == 0
+    assert "run.json is missing" in rb.verify(run).problems[0]
+    (run / "report.html").unlink()
+    assert cli("verify", run).status == 1
+    assert "does not say if a requirement was met" in rb.verify(run / "certificate.json").headline
+
+    lowered = {n: v for n, v in read(run / "certificate.json").items() if n != "fingerprint"}
+    (run / "certificate.json").write_text(json.dumps(lowered | {"format": 1}))
+    assert not rb.verify(run)
+    (run / "certificate.json").write_text(json.dumps(as_released(COUNTS)))
+    assert "a failed requirement may not show" in rb.verify(run).headline
+
+
+def test_a_released_rate_that_was_renamed_shows_wherever_else_it_is_recorded(tmp_path):
+    def renamed(text):
+        return text.replace('"recall"', '"precision"')
+
+    run = shutil.copytree(RELEASED / "no-model/certify", tmp_path / "run")
+    (run / "certificate.json").write_text(renamed((run / "certificate.json").read_text()))
+    assert "says 'recall (class yes) at least 78.8%'" in rb.verify(run).problems[0]
+    (run / "report.html").unlink()
+    summary = {"selection_metric": "recall in selection"}
+    (run / "run.json").write_text(json.dumps({"format": 1, "summary": summary}))
+    assert "recall was asked for" in rb.verify(run).problems[0]
+
+    rates = ["recall", "specificity", "npv"]
+    certificate = rb.certify(ROWS.y, ROWS.said, metrics=rates, pos_label="ill", by=ROWS.site)
+    text = json.dumps(as_released(certificate))
+    assert rb.Certificate.from_json(text).verify()
+    with pytest.raises(rb.VerificationError, match="false positives, but precision"):
+        rb.Certificate.from_json(renamed(text)).verify()
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda schema: schema.pop("ids"),
+        lambda schema: schema.update(missing=None),
+        lambda schema: schema.update(encoding="none such"),
+        lambda schema: schema.update(profile={"dose": {"n": 9, "blank": 0, "low": 1}}),
+        lambda schema: schema["features"][2].pop("kind"),
+        lambda schema: schema["features"][2].update(decimal=3),
+        lambda schema: schema.update(format=2),
+    ],
+)
+def test_a_malformed_schema_is_the_files_fault(cli, tmp_path, edit):
+    run = shutil.copytree(RELEASED / f"scikit-learn-{MINOR}/messy", tmp_path / "run")
+    document = read(run / "run.json")
+    edit(document["schema"])
+    (run / "run.json").write_text(json.dumps(document))
+    result = cli("predict", run, RELEASED / "rows/messy-new.csv")
+    assert (result.status, "run.json is damaged" in result.err) == (2, True)
+    assert not rb.verify(run).verified
+
+
 def test_an_edited_schema_is_neither_verified_nor_used(cli, saved, copied):
     run = copied("select")
     document = read(run / "run.json")
@@ -142,7 +203,7 @@ def test_a_run_verifies_on_another_machine(cli, copied, monkeypatch):
         text = json.dumps(read(run / name), indent=1)
         (run / name).write_text(text.replace('"lower": 0.0', '"lower": 0'))
     page = (run / "report.html").read_bytes()
-    (run / "report.html").write_bytes(page.replace(b"\n", b"\r\n"))
+    (run / "report.html").write_bytes(codecs.BOM_UTF8 + page.replace(b"\n", b"\r\n"))
     monkeypatch.setattr("riskbound.report.svg._svg", lambda chart, width: "another drawing")
     assert rb.verify(run).headline == "Verified."
     assert cli("report", run, "--overwrite").status == 0
@@ -160,16 +221,17 @@ def test_a_page_with_a_fresh_checksum_is_still_read(copied):
         return rb.verify(run)
 
     assert not verify(loaded.view.bound, "at most 0.1%.").verified
-    assert verify("Check it yourself", "Check").headline == "Verified in part."
+    assert verify("Check it yourself", "Check").headline.startswith("Verified in part: not all of")
 
 
 @pytest.mark.parametrize(
     "name", ["no-model/certify", "no-model/compare", "scikit-learn-1.9/survey"]
 )
 def test_a_released_run_says_what_it_did_not_record(name):
+    assert rb.verify(RELEASED / name).headline.startswith("Verified in part: this early format")
     result = rb.verify(RELEASED / name, RELEASED / "rows/outputs.csv")
-    assert result
-    assert result.headline == "Verified in part: the claims were NOT recounted from the data."
+    assert (result.verified, bool(result)) == (True, False)
+    assert result.headline.startswith("NOT recounted")
     for words in ("requirements: this run records none", "report.html, beyond", "the counts: no"):
         assert words in str(result).partition("Not checked:")[2]
 
@@ -190,8 +252,7 @@ def test_a_released_run_fails_where_it_recorded_enough(tmp_path):
 
 
 def test_a_released_runs_columns_must_be_its_models(cli, tmp_path):
-    minor = ".".join(version("scikit-learn").split(".")[:2])
-    run = shutil.copytree(RELEASED / f"scikit-learn-{minor}/survey", tmp_path / "run")
+    run = shutil.copytree(RELEASED / f"scikit-learn-{MINOR}/survey", tmp_path / "run")
     document = read(run / "run.json")
     document["schema"]["features"].reverse()
     (run / "run.json").write_text(json.dumps(document))

@@ -117,8 +117,9 @@ def _key(claim: Claim) -> tuple[str | None, ...]:
 
 
 def _agree(stored: Claim, found: Claim) -> bool:
-    """Compare the counts. The bound is compared too, unless a later version has a better one."""
-    ends = ("lower", "upper") if stored.theorem == found.theorem else ()
+    """Compare the counts and the bound, which a later version's theorem may only tighten."""
+    is_looser = stored.lower <= found.lower and stored.upper >= found.upper
+    ends = () if stored.theorem != found.theorem and is_looser else ("lower", "upper")
     names = ("n", "estimate", "delta", "limits", *ends)
     return all(_is_close(getattr(stored, name), getattr(found, name)) for name in names)
 

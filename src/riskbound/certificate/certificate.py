@@ -24,6 +24,7 @@ from riskbound.certificate.notebook import as_html
 from riskbound.certificate.text import as_text
 from riskbound.certificate.view import Caution, View, name_claim
 from riskbound.metrics import metric_named
+from riskbound.metrics.rates import Rate
 from riskbound.metrics.stored import can_be_of, misfits
 from riskbound.sampling import Design, Grouped
 
@@ -186,6 +187,8 @@ class Certificate:
             for claim in self.claims
             for problem in _faults(claim, self)
         ]
+        if not problems and self.format < SEALED_FROM:
+            problems += _clashes(self)
         if self.is_edited:
             problems.append("It was changed after it was written: its fingerprint differs.")
         if not self.claims:
@@ -263,6 +266,24 @@ def _misfits(claim: Claim, certificate: Certificate) -> Iterator[str]:
         ranges = [each.partition(_RANGE)[2] for each in certificate.assumptions if _RANGE in each]
         if ranges and f"{limits[0]:.15g} to {limits[1]:.15g}" not in ranges:
             yield f"it is not assumed to lie between {limits[0]:g} and {limits[1]:g}."
+
+
+def _clashes(certificate: Certificate) -> Iterator[str]:
+    """Without a fingerprint, a renamed rate shows where two claims count the same rows."""
+    if "ledger_id" in certificate.provenance or certificate.unit != Design.unit:
+        return
+    first: dict[object, tuple[Claim, int]] = {}
+    for claim in certificate.claims:
+        metric = metric_named(claim.metric)
+        if not isinstance(metric, Rate) or claim.theorem != "binomial" or not claim.n:
+            continue
+        n_wrong = claim.inputs["n_errors"]
+        right = "true positives" if metric.is_member else "true negatives"
+        wrong = "false positives" if metric.by_prediction == metric.is_member else "false negatives"
+        for cell, count in ((right, claim.n - n_wrong), (wrong, n_wrong)):
+            other, theirs = first.setdefault((claim.of, claim.subgroup, cell), (claim, count))
+            if theirs != count:
+                yield f"{_name(claim)}: it counts {count:,} {cell}, but {_name(other)} {theirs:,}."
 
 
 def _faults(claim: Claim, certificate: Certificate) -> Iterator[str]:

@@ -84,7 +84,9 @@ def read_fields(text: str | bytes) -> dict[str, Any]:
         if len(codes) != len(sentences):
             raise Refusal("This is not a certificate: it does not have a code for each assumption.")
         assumptions = tuple(map(Assumption, sentences, map(str, codes)))
-    is_sealed = version >= SEALED_FROM or "fingerprint" in document
+    # A field of a later format shows that the number was lowered.
+    later = {"fingerprint", *(("scope", "assumption_codes") if version == 1 else ())}
+    is_sealed = version >= SEALED_FROM or not later.isdisjoint(document)
     return {
         "is_edited": is_sealed and document.pop("fingerprint", None) != checksum(document),
         "format": version,

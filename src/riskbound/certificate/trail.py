@@ -22,6 +22,7 @@ from riskbound.metrics import METRICS, Metric
 # The keys of a recorded value that is one of our own types, or could only be described.
 TYPE, WORDS = "$type", "$words"
 SEARCH, SETTLED = "search", "settled"  # where a trail has what a search adds
+WINNERS_SHARE = "winners_share"  # of the budget, where that was split over the candidates
 # These change no result, and may name a place on the user's machine.
 _NOT_RECORDED = {"cache", "n_jobs", "progress", "verbose"}
 _LABELLED = re.compile(r"([^=/\\]+=)(.+)", re.DOTALL)

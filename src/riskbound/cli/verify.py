@@ -23,7 +23,8 @@ def verify(
 ) -> None:
     """Check a run's claims, record, model and page.
 
-    Exit 1 if a check fails, or if the run did not meet one of its requirements.
+    Exit 1 if a check fails, or if the run did not meet one of its requirements. Exit 2 if the
+    claims cannot be recounted from --data.
     """
     result = riskbound.verify(run, data or None, trusted=trust or ())
     if as_json:
@@ -31,4 +32,5 @@ def verify(
     else:
         say(result.headline, bold=True)
         say(result.details)
-    raise typer.Exit(0 if result else 1)
+    has_failed = not result.verified or result.passed is False
+    raise typer.Exit(0 if result else 1 if has_failed else 2)

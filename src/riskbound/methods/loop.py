@@ -20,6 +20,7 @@ from riskbound._base.inputs import Rows
 from riskbound._base.refusal import HOLD_OUT, Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.certificate import Claim
+from riskbound.certificate.trail import WINNERS_SHARE
 from riskbound.evaluation.mean_loss import MeanLoss
 from riskbound.fitting.rows import take_rows
 from riskbound.methods.method import Method, Outcome, model_output
@@ -129,6 +130,7 @@ class BoundingMethod(Method):
             assumptions=best.assumptions,
             notes=notes,
             attributes={"set_aside_indices_": aside, **best.attributes},
+            trail={WINNERS_SHARE: shares[best_index].delta},
         )
 
     def _check_all(self, problem: Problem) -> None:

@@ -13,6 +13,7 @@ from riskbound._base.inputs import Floats, Rows
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.privacy import check_epsilon
+from riskbound.certificate import Claim
 from riskbound.certificate.assumptions import ONE_DRAW, SECRET_NOISE
 from riskbound.evaluation.mean_loss import MeanLoss
 from riskbound.evaluation.noise import Uniforms, draw_index, exponential_log_weights
@@ -104,6 +105,23 @@ class Privacy(BoundingMethod):
                 "test_indices_": np.setdiff1d(np.arange(problem.n_rows), rest),
             },
         )
+
+    def recount(self, problem: Problem, model: Any, claim: Claim) -> Claim:
+        """Make a claim again from the model that was drawn, since no draw can be repeated."""
+        _, (_, final) = split_pipeline(model)
+        learn, rows = np.arange(0), np.arange(problem.n_rows)
+        if claim.n < problem.n_rows and _has_rules(final):
+            learn, rows = problem.design.hold_out(self.set_aside, "set_aside")
+        if claim.n != len(rows) or not _has_rules(final):  # some candidate had to be fitted
+            rows, learn = problem.design.hold_out(self.test_size, "test_size")
+        question, epsilon = problem.question, float(self.epsilon)
+        budget, labels = question.budget, problem.labels_from(learn)
+        if self.selection == "bound":
+            budget, labels, epsilon = Budget.of(claim.delta), problem.labels_from(), final.epsilon
+        problem = replace(problem, question=replace(question, labels=labels))
+        loss, X = problem.loss(self.option, learn), problem.data.inputs(model, rows, learn)
+        total = float(loss(problem.data.y[rows], model_output(model, X, loss, labels)).sum())
+        return private_claim(loss, total, len(rows), epsilon, budget, question.two_sided)
 
     def public_rows(self, problem: Problem) -> Rows:
         return self._split(problem)[0]

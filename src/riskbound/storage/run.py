@@ -19,9 +19,9 @@ from riskbound.certificate.text import align, as_text
 from riskbound.certificate.view import NO_GUARANTEE, View, selection_style
 from riskbound.metrics.brier import Brier
 from riskbound.models.columns import encoders_in, left_out_by
+from riskbound.storage.early_runs import check_columns
 from riskbound.storage.folder import MODEL, RUN, check_destination
 from riskbound.storage.run_files import (
-    check_columns,
     check_scikit_learn,
     is_certified_model,
     load_certificate,
@@ -29,6 +29,7 @@ from riskbound.storage.run_files import (
     with_record,
     write_run,
 )
+from riskbound.storage.schema_shape import check_schema
 from riskbound.storage.tries import with_earlier_tries
 from riskbound.tables import NewRows, ReadOptions, read_new_rows
 from riskbound.tables.datasets.shift import refuse_shifted
@@ -233,8 +234,7 @@ def load(folder: str | PathLike[str], *, trusted: Trusted = ()) -> Run:
     certificate.verify()
     check_scikit_learn(certificate)
     document, dump = read_run_file(folder, certificate), (folder / MODEL).read_bytes()
-    if not isinstance(schema := document.get("schema"), dict):
-        raise Refusal(f"{folder / RUN} is damaged: it does not describe the columns.")
+    check_schema(document.get("schema"))
     if not is_certified_model(dump, certificate):
         raise Refusal(
             f"{folder / MODEL} is not the model that the certificate is about: its hash differs. "
@@ -242,7 +242,7 @@ def load(folder: str | PathLike[str], *, trusted: Trusted = ()) -> Run:
         )
     certificate = replace(certificate, trail=document.get("trail") or {})
     check_columns(document, model := load_model(dump, trusted))
-    return Run(model, certificate, schema, document.get("summary") or {})
+    return Run(model, certificate, document["schema"], document.get("summary") or {})
 
 
 load_run = load  # its name in riskbound.storage

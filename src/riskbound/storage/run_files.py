@@ -147,19 +147,6 @@ def check_scikit_learn(certificate: Certificate) -> None:
         )
 
 
-def check_columns(document: Mapping[str, Any], model: Any) -> None:
-    """Refuse a ``run.json`` with no checksum if its columns are not the model's."""
-    schema, learned = document.get("schema") or {}, getattr(model, "feature_names_in_", None)
-    if document.get("format") != 1 or learned is None:
-        return
-    try:
-        names = schema.get("names") or [entry["name"] for entry in schema["features"]]
-    except (LookupError, TypeError):
-        names = None
-    if names != list(learned):
-        raise DamagedRun(f"{RUN} is damaged or was edited: its columns are not the model's.")
-
-
 def read_run_file(folder: Path, certificate: Certificate | None = None) -> dict[str, Any]:
     """Return the content of ``run.json``, if it is whole and belongs with ``certificate``."""
     file = folder / RUN

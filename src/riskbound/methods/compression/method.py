@@ -100,6 +100,7 @@ class Compression(BoundingMethod):
 
     name = "compression"
     may_reseed = False
+    repeats_from_model = True
 
     subset: str | SubsetRule = PICK_TO_LEARN
     _: KW_ONLY
