@@ -381,7 +381,7 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         for candidate in space.candidates:
             check_searcher(candidate, routed.fit)
         X, target = check_rows(X, check_target(y, space.is_classification))
-        design = self._design(len(target), groups, time, seed)
+        design = self._design(space, len(target), groups, time, seed)
         names = None if groups is None else group_names(groups, design.units)
         default = default_metric(is_regression=not space.is_classification)
         task = "classification" if space.is_classification else "regression"
@@ -447,11 +447,11 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
             dropped = None if dropped is None else dropped.iloc[rows]
         return review_rows(data, design, space.candidates, space.is_classification, dropped)
 
-    def _design(self, n_rows: int, groups: Any, time: Any, seed: int) -> Design:
+    def _design(self, space: Space, n_rows: int, groups: Any, time: Any, seed: int) -> Design:
         options: dict[str, Any] = {}
         if groups is not None:
             options = {"name": getattr(groups, "name", None)}
-        for cv in (inner_splitter(self.estimator), self.cv):
+        for cv in (*map(inner_splitter, space.candidates), self.cv):
             if isinstance(cv, TimeSeriesSplit):
                 options = {"gap": cv.gap, "is_position": time is None}
                 time = np.arange(1, n_rows + 1) if time is None else time

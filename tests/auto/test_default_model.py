@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.compose import make_column_transformer
-from sklearn.dummy import DummyRegressor
+from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
@@ -139,6 +139,7 @@ def test_balanced_accuracy_makes_the_blend_favour_the_rare_class():
     rows = pd.DataFrame({"x": rng.normal(size=2_000) + 1.5 * y, "y": y})
     run = rb.select(rows, "y", models="linear", metrics="balanced_accuracy")
     assert run.certificate.claims[0].estimate > 0.7
+    assert "favouring the rarer classes" in run.certificate.subject
     assert rb.select(rows, "y", models="linear").predict(rows).mean() < 0.03
 
 
@@ -221,3 +222,39 @@ def test_a_leak_that_only_an_own_pipeline_reads_is_refused():
 def test_what_cannot_be_tried_is_refused(options, message):
     with pytest.raises(ValueError, match=message):
         rb.select(rings(), "y", **options)
+
+
+@pytest.mark.parametrize(
+    ("words", "gap", "good", "bad"),
+    [
+        ("我们今天去了这家餐厅吃饭", "", "很好", "太差"),
+        (["यह", "एक", "बहुत", "तेज़", "भूरी", "लोमड़ी", "है", "जो"], " ", "मिला", "मेला"),
+        (["it", "was", "the", "one", "that", "we", "had"], " ", "👍", "👎"),
+    ],
+    ids=["no spaces", "vowel signs", "emoji"],
+)
+@pytest.mark.parametrize("kind", ["text", "linear"])
+def test_text_is_learned_in_any_script(kind, words, gap, good, bad):
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=150)
+    notes = [gap.join([*rng.choice([*words], 9), good if each else bad]) for each in y]
+    rows = pd.DataFrame({"note": notes, "y": y})
+    run = rb.select(rows, "y", models=kind, effort="quick", independent=True)
+    assert run.certificate["error"].estimate < 0.1
+
+
+def test_the_leaderboard_scores_the_candidates_as_it_does_the_blend():
+    rows = sums(200).assign(y=lambda rows: 1 * (rows.y > np.sort(rows.y)[-5]))  # none in some folds
+    models = [DummyClassifier(strategy="constant", constant=1), DummyClassifier()]
+    board = rb.select(rows, "y", models=models, metrics="recall", independent=True).leaderboard
+    assert board.score.max() == 1
+
+
+def test_the_leaderboard_says_why_a_better_score_did_not_win():
+    boards = [rb.select(rings(200, seed), "y", models="linear").leaderboard for seed in range(6)]
+    ahead = pd.concat(
+        board[(board.score < board.score[board.chosen].item()) & (board.weight == 0)]
+        for board in boards
+    )
+    assert len(ahead)
+    assert ahead.remark.str.contains("not clearly better|scored on those only", na=False).all()

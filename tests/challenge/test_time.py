@@ -21,6 +21,12 @@ STEADY = pd.DataFrame({"day": DAYS, "x": RNG.normal(size=300).round(3)})
 STEADY["y"] = (STEADY.x + RNG.normal(size=300) > 0).astype(int)
 
 
+@pytest.fixture(autouse=True)
+def without_the_batch_check(monkeypatch):
+    """It predicts a few learning rows, which the witness would take for a leak."""
+    monkeypatch.setattr("riskbound.selection.trials.check_steps_row_wise", lambda *_: None)
+
+
 class Witness(ClassifierMixin, BaseEstimator):
     """Its one feature is the time, and it fails if it is asked about the past."""
 

@@ -82,7 +82,9 @@ class Spy(ClassifierMixin, BaseEstimator):
     ids=repr,
 )
 @pytest.mark.parametrize(("method", "n"), [(rb.HoldOut(), 12), (rb.CrossValidation(4), 10)])
-def test_no_patient_crosses_any_split_and_n_counts_patients(cv, method, n):
+def test_no_patient_crosses_any_split_and_n_counts_patients(cv, method, n, monkeypatch):
+    # This check predicts a few learning rows, which the spy would take for a leak.
+    monkeypatch.setattr("riskbound.selection.trials.check_steps_row_wise", lambda *_: None)
     patients = np.tile(np.arange(40), 3)
     search = rb.CertifiedSearch(
         Spy(), {"unused": [0, 1]}, cv=cv, method=method, error_score="raise"

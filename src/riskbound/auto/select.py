@@ -12,7 +12,7 @@ from riskbound._base.labels import find_label
 from riskbound._base.refusal import Message, Option, Refusal
 from riskbound._base.remarks import LOG
 from riskbound._base.words import listing, split_names
-from riskbound.auto.candidates import asked_candidates
+from riskbound.auto.candidates import able_candidates, asked_candidates, is_asked, own_candidates
 from riskbound.auto.learning import (
     about_table,
     count_jobs,
@@ -21,12 +21,14 @@ from riskbound.auto.learning import (
     read_training_data,
 )
 from riskbound.auto.presets import Recipe, find_recipe
+from riskbound.certificate import Certificate
 from riskbound.certificate.trail import recorded
 from riskbound.methods.hold_out import HoldOut
 from riskbound.methods.method import describe_blend, describe_model
-from riskbound.metrics import Cap, Metric, check_metrics, default_metric
+from riskbound.metrics import Cap, check_metrics, default_metric
 from riskbound.models.blend import Blend
 from riskbound.models.text import has_free_text
+from riskbound.search import CertifiedSearch
 from riskbound.selection.effort import Effort
 from riskbound.selection.kinds import TableShape
 from riskbound.storage.run import Run
@@ -101,7 +103,8 @@ def select(
         Some of ``linear``, ``additive``, ``text``, ``kernel``, ``mlp``, ``knn``, ``svm``,
         ``forest``, ``boosting``, ``lightgbm`` and ``xgboost``; ``default`` for the usual ones; and
         your own unfitted estimators, which a dict names. An estimator is given the table as
-        numbers, unless it is a pipeline whose first step reads columns, categories or text.
+        numbers, unless it has a step that reads columns, categories or text, or starts with a
+        step of your own.
     blend : bool
         With hold-out, average a few candidates. If False, return the best single one.
     effort : {"quick", "normal", "thorough"}
@@ -143,7 +146,7 @@ def select(
     )
     default = default_metric(is_regression=data.task == "regression")
     wanted = check_metrics(split_names(metrics) or default, data.task, quantile)
-    level, models = Effort.named(effort), None if models in ("", [], ()) else models
+    level, models = Effort.named(effort), models if is_asked(models) else None
     shape = TableShape.of(data.X, data.y, is_classification=data.task == "classification")
     recipe = _recipe(method, shape, models, level)
     _configure(recipe, test_size=test_size, epsilon=epsilon, bound=bound)
@@ -161,34 +164,44 @@ def select(
     }
     units = None if data.groups is None else pd.Series(data.groups, dtype=object, name=groups)
     if isinstance(recipe.method, HoldOut):
-        any_one = replace(recipe, candidates=dict([*recipe.candidates.items()][:1]))
-        learn = any_one.search(**options)._learning_rows(data.X, data.y, units, data.time)
+        # The user's own estimators may ask for a forward split, and the usual ones never do.
+        stand_ins = own_candidates(models, shape) or [*recipe.candidates.items()][:1]
+        trial = replace(recipe, candidates={str(at): c for at, (_, c) in enumerate(stand_ins)})
+        learn = trial.search(**options)._learning_rows(data.X, data.y, units, data.time)
         shape = _seen_in(data, learn, shape)
         recipe = replace(recipe, cv=level.strategy(shape.n_rows, blend=blend))
-        recipe = replace(recipe, candidates=asked_candidates(models, shape, level))
+        candidates = asked_candidates(models, shape, level, wanted)
     elif models is not None or level != Effort.NORMAL:
-        recipe = replace(recipe, candidates=asked_candidates(models, shape.blind, level))
-    recipe = recipe if models is not None else _able(recipe, wanted)
+        candidates = asked_candidates(models, shape.blind, level, wanted)
+    else:
+        candidates = able_candidates(recipe.candidates, wanted)
+    recipe = replace(recipe, candidates=candidates)
     search = recipe.search(**options)
     LOG.info(f"Method: {recipe.name}. Candidates: {len(recipe.candidates)}.")
     with quiet_candidates():
         search._fit(
             data.X, data.y, {}, dropped=data.dropped, groups=units, by=data.by, time=data.time
         )
-    names = list(recipe.candidates)
+    certificate, summary = _by_name(search, list(candidates))
+    profile = (search.schema_ or {}).get("profile", {})
+    return make_run(data, search.best_estimator_, about_table(data, certificate), summary, profile)
+
+
+def _by_name(search: CertifiedSearch, names: list[str]) -> tuple[Certificate, dict[str, Any]]:
+    """Return the certificate and the summary, with the candidates' names for their last steps."""
+    certificate, summary = search.certificate_, search.summary_
+    if len(names) == 1 and hasattr(search, "searcher_"):  # the leaderboard is then its own
+        return certificate, summary
     named = [
         entry if entry["index"] is None else entry | {"name": names[entry["index"]]}
-        for entry in search.summary_["leaderboard"]
+        for entry in summary["leaderboard"]
     ]
-    summary = search.summary_ | {"leaderboard": named}
-    certificate = about_table(data, search.certificate_)
-    if isinstance(model := search.best_estimator_, Blend):  # the names say more than the last steps
+    if isinstance(model := search.best_estimator_, Blend):
         members = sorted((-each["weight"], each["index"]) for each in named if each.get("weight"))
         words = describe_blend(model, [names[index] for _, index in members])
         subject = certificate.subject.replace(describe_model(model), words)
         certificate = certificate.amended(subject=subject)
-    profile = (search.schema_ or {}).get("profile", {})
-    return make_run(data, model, certificate, summary, profile)
+    return certificate, summary | {"leaderboard": named}
 
 
 def _recipe(method: str, shape: TableShape, models: Any, effort: Effort) -> Recipe:
@@ -213,15 +226,6 @@ def _seen_in(data: TrainingData, learn: Rows, shape: TableShape) -> TableShape:
     n_classes = shape.n_classes and max(len(pd.unique(data.y[learn])), 2)
     sample = data.X.iloc[learn[:: 1 + len(learn) // 5_000]]
     return replace(shape, n_classes=n_classes, has_text=has_free_text(sample))
-
-
-def _able(recipe: Recipe, metrics: list[Metric]) -> Recipe:
-    """Leave out the usual candidates that give no probabilities, where a metric needs them."""
-    able = {
-        name: each for name, each in recipe.candidates.items() if hasattr(each, "predict_proba")
-    }
-    needs_probabilities = any(metric.needs == "probabilities" for metric in metrics)
-    return replace(recipe, candidates=able) if needs_probabilities and able else recipe
 
 
 def _configure(recipe: Recipe, **settings: Any) -> None:

@@ -154,9 +154,11 @@ def describe_model(estimator: Any) -> str:
 
 
 def describe_blend(blend: Blend, names: Sequence[str]) -> str:
-    """Give each member's name and weight."""
+    """Give each member's name and weight, and say if it does not predict the likeliest class."""
     pairs = zip(names, blend.weights, strict=True)
-    return "a blend of " + " + ".join(f"{name} ({weight:.0%})" for name, weight in pairs)
+    text = "a blend of " + " + ".join(f"{name} ({weight:.0%})" for name, weight in pairs)
+    text = text if len(names) > 1 else f"{names[0]}, calibrated"
+    return text if blend.class_weights is None else f"{text}, favouring the rarer classes"
 
 
 def model_output(model: Any, X: Any, loss: MeanLoss, labels: Sequence[Any] | None) -> Any:

@@ -18,6 +18,8 @@ from riskbound.selection.cv_results import selecting_name
 from riskbound.selection.problem import Problem
 from riskbound.selection.scorers import selection_metric
 
+BLEND = "blend"  # its name on the leaderboard
+
 
 def summarise(method: Method, problem: Problem, outcome: Outcome) -> dict[str, Any]:
     """Return a run's ``summary``, as plain JSON."""
@@ -27,6 +29,8 @@ def summarise(method: Method, problem: Problem, outcome: Outcome) -> dict[str, A
     sign = -1 if metric and not metric.higher_is_better else 1
     scores, weights = sign * results[f"mean_test_{key}"], results.get("weight", ())
     is_blend = "blend_score_" in outcome.attributes
+    best = results[f"mean_test_{key}"][outcome.best_index or 0]
+    is_ahead = results[f"mean_test_{key}"] > outcome.attributes.get("blend_score_", best)
     folds = [results[n] for n in results if n.startswith("split") and n.endswith(f"_test_{key}")]
 
     def remark(index: int) -> str | None:
@@ -42,7 +46,10 @@ def summarise(method: Method, problem: Problem, outcome: Outcome) -> dict[str, A
             return f"won {wins[index]} of {wins.sum()} splits" if wins[index] else None
         if folds and math.isnan(scores[index]):
             return "its score is undefined on some fold"
-        return f"dropped after {n_run} of {len(folds)} folds" if n_run < len(folds) else None
+        if n_run < len(folds):
+            caveat = ", and scored on those only" if is_ahead[index] else ""
+            return f"dropped after {n_run} of {len(folds)} folds{caveat}"
+        return "not clearly better" if len(weights) and is_ahead[index] else None
 
     names = _names(problem.space)
     rows = [
@@ -58,7 +65,7 @@ def summarise(method: Method, problem: Problem, outcome: Outcome) -> dict[str, A
     ]
     if is_blend:
         score = sign * float(outcome.attributes["blend_score_"]) + 0.0
-        blend = {"name": "blend", "index": None, "score": score, "chosen": True, "remark": None}
+        blend = {"name": BLEND, "index": None, "score": score, "chosen": True, "remark": None}
         rows.insert(0, blend)
     name = "capped " * metric.needs_cap + metric.quantity() if metric else "score"
     summary: dict[str, Any] = {

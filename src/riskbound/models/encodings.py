@@ -1,6 +1,5 @@
 """How one column becomes numbers: a plan learned from some rows, then applied to any."""
 
-import re
 from collections import Counter
 from typing import Any
 
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from riskbound._base.inputs import Floats
 from riskbound._base.labels import category_key
 from riskbound.models.identifiers import holds_ids, is_counter, is_row_number_name, may_hold_ids
+from riskbound.models.words import SPACED_WORD, count_gaps, words_in
 
 Plan = dict[str, Any]  # plain values only, so that skops saves it
 
@@ -22,7 +22,6 @@ _ID, _ROW_NUMBER, _UNIQUE = NAMING_REASONS = (
 _MOST_ONE_HOT = 64
 _MOST_CODES = 254
 _MOST_WORDS = 200
-_WORD = re.compile(r"\w\w+")
 _DATE_PARTS = ("time", "month", "weekday", "hour")
 _PERIODS = {"month": 12, "weekday": 7, "hour": 24}
 _LARGEST = 1e30  # trees work in float32
@@ -98,7 +97,7 @@ def _plan_text(values: NDArray[Any], name: str | None, one_hot: bool, room: int)
     if holds_ids(name, sorted(texts)):
         return _ID
     if len(texts) > max(n_present / 2, 10):
-        if sum(text.count(" ") for text in texts) >= 3 * len(texts):
+        if sum(map(count_gaps, texts)) >= 3 * len(texts):
             return _plan_words(counts, room)
         if sum(counts[text] == 1 for text in texts) > 0.8 * n_present:
             return _UNIQUE
@@ -114,10 +113,11 @@ def _plan_text(values: NDArray[Any], name: str | None, one_hot: bool, room: int)
 def _plan_words(counts: Counter[str], room: int) -> Plan | str:
     n_rows_with: Counter[str] = Counter()
     for text, count in counts.items():
-        n_rows_with.update(dict.fromkeys(_WORD.findall(text), count))
+        n_rows_with.update(dict.fromkeys(words_in(text), count))
     words = [word for word, n in n_rows_with.items() if 3 <= n <= 0.9 * counts.total()]
     words = sorted(words, key=lambda word: (-n_rows_with[word], word))[: min(_MOST_WORDS, room)]
-    return {"kind": "words", "outputs": words} if words else "free text with no recurring word"
+    plan = {"kind": "words", "outputs": words, "any_script": True}
+    return plan if words else "free text with no recurring word"
 
 
 def encode_column(values: NDArray[Any], plan: Plan, out: Floats) -> None:
@@ -139,9 +139,10 @@ def encode_column(values: NDArray[Any], plan: Plan, out: Floats) -> None:
     elif plan["kind"] == "words":
         keys, codes = _distinct_keys(values)
         places = {word: place for place, word in enumerate(plan["outputs"])}
+        split = words_in if "any_script" in plan else SPACED_WORD.findall  # as it was fitted
         has_word = np.zeros((len(keys), len(places)), bool)
         for row, key in enumerate(keys):
-            has_word[row, [places[word] for word in _WORD.findall(key) if word in places]] = True
+            has_word[row, [places[word] for word in split(key) if word in places]] = True
         out[:] = has_word[codes]
     else:
         keys, codes = _distinct_keys(values)

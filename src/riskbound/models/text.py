@@ -9,6 +9,7 @@ from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 
 from riskbound._base.refusal import Refusal
 from riskbound.models.columns import TableEncoder
+from riskbound.models.words import words_in
 
 _MOST_TERMS = 100_000
 _OTHER_COLUMNS = 0.2  # their scale beside a text, whose vector has length 1
@@ -41,6 +42,7 @@ class TfidfEncoder(TableEncoder):
         if not self.texts_:
             raise Refusal("No column holds free text.")
         self.plans_ = [p for p in self.plans_ if p["kind"] != "words" and not self.text_only]
+        self.any_script_ = True  # absent from a saved encoder that knew only spaced words
         counts = self._counts(X)
         n_rows_with = np.bincount(counts.indices)
         recurring = np.flatnonzero(n_rows_with > 1)
@@ -60,6 +62,8 @@ class TfidfEncoder(TableEncoder):
     def _counts(self, X: Any) -> Any:
         columns = self._columns(X, reset=False)
         hasher = HashingVectorizer(ngram_range=(1, 2), alternate_sign=False, norm=None)
+        if hasattr(self, "any_script_"):
+            hasher.set_params(tokenizer=words_in, token_pattern=None)
         texts = (pd.Series(np.asarray(columns[at], object)).fillna("") for at in self.texts_)
         return sparse.hstack([hasher.transform(map(str, each)) for each in texts], format="csr")
 

@@ -1,12 +1,13 @@
 """A strategy that averages a few candidates, weighted on rows that they did not fit."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from riskbound._base.inputs import Split
+from riskbound._base.inputs import Floats, Split
 from riskbound.fitting import Scores
 from riskbound.fitting.scoring import SplitScore
 from riskbound.models.blend import Blend
@@ -18,7 +19,7 @@ from riskbound.selection.mixing import Mix, Mixer
 from riskbound.selection.race import Race
 from riskbound.selection.trials import Choice, Trials
 
-_FEWEST_ROWS_TO_DROP = 100
+_FEWEST_ROWS_TO_DROP, _ROWS_COMPARED = 100, 500
 
 
 @dataclass(frozen=True)
@@ -50,11 +51,11 @@ class Blending(Race):
                 if isinstance(member, Exception):
                     field.fail(position, describe_failure(member))
             if set(positions) <= set(field.running):
-                model = _model(members, mix, mixer, places)
+                model = _model(members, mix, mixer, places, trials)
                 weights = np.zeros(len(space.candidates))
                 weights[field.running] = mix.weights
                 found = {"blend_score_": mixer.score(mix)} if isinstance(model, Blend) else {}
-                results = tabulate(field.scores()) | {"weight": weights}
+                results = tabulate(field.scores(), pooled=field.pooled()) | {"weight": weights}
                 return Choice(model, positions[0], results, found)
         return trials.fit_best(field.scores())  # which says why all failed
 
@@ -98,26 +99,40 @@ class _Field:
                 fit_time[position, fold], score_time[position, fold] = result[1:3]
         return Scores(test, fit_time, score_time, self.errors)
 
+    def pooled(self) -> Floats:
+        """Score each alone on all its folds' rows at once, as the blend is scored and chosen."""
+        return np.array(
+            [
+                self._mixer([at], len(results)).score(Mix(np.ones(1))) if results else np.nan
+                for at, results in enumerate(self.results)
+            ]
+        )
+
     def _mixer(self, positions: list[int], n_folds: int) -> Mixer:
         outputs = [np.concatenate([each.score for each in self.results[at]]) for at in positions]
         return Mixer(outputs, np.concatenate(self.tested[:n_folds]), self.trials.metric_scorer)
 
 
-def _model(members: list[Any], mix: Mix, mixer: Mixer, places: Any) -> Any:
+def _model(members: list[Any], mix: Mix, mixer: Mixer, places: Any, trials: Trials) -> Any:
     """Return the blend, or a lone member where that would do the same."""
     weights, labels = mix.weights[places].tolist(), mixer.scorer.labels
-    is_plain = not labels or (
-        hasattr(members[0], "predict_proba")
-        and mix.class_weights is None
-        and mixer.scorer.metric.needs != "probabilities"
-    )
-    if len(members) == 1 and is_plain:
+    is_plain = mix.class_weights is None and mixer.scorer.metric.needs != "probabilities"
+    if len(members) == 1 and (not labels or (is_plain and _gives_likeliest(members[0], trials))):
         return members[0]
     _share_first_steps(members)
     if not labels:
         return Blend(members, weights)
     class_weights = None if mix.class_weights is None else mix.class_weights.tolist()
     return Blend(members, weights, mixer.temperatures[places].tolist(), class_weights)
+
+
+def _gives_likeliest(model: Any, trials: Trials) -> bool:
+    """Say whether it predicts as it was scored here. One with a threshold of its own does not."""
+    if not hasattr(model, "predict_proba"):
+        return False
+    X = trials.some_inputs(model, _ROWS_COMPARED)
+    likeliest = np.asarray(model.classes_)[np.argmax(model.predict_proba(deepcopy(X)), axis=1)]
+    return np.array_equal(likeliest, np.ravel(model.predict(X)))
 
 
 def _share_first_steps(members: list[Any]) -> None:

@@ -63,7 +63,7 @@ def make_candidate(estimator: Any, params: Mapping[str, Any], seed: int) -> Any:
     candidate = clone(estimator)
     if params and not isinstance(candidate, FrozenEstimator):
         candidate.set_params(**clone(params, safe=False))
-    for part in _parts(candidate):
+    for part in parts_of(candidate):
         if isinstance(part, FrozenEstimator) or any(map(is_learned, vars(part))):
             raise Refusal(
                 f"{type(part).__name__} stays fitted when it is cloned, so it may have seen the "
@@ -110,12 +110,13 @@ def split_pipeline(estimator: Any) -> tuple[list[tuple[str, Any]], tuple[str, An
 
 def _stated_assumptions(*settings: Any) -> list[Assumption]:
     """Collect the ``certificate_assumptions`` of estimators that hold knowledge from elsewhere."""
-    parts = _parts(settings)
+    parts = parts_of(settings)
     stated = (text for part in parts for text in getattr(type(part), _STATED, ()))
     return list(dict.fromkeys(stated))
 
 
 _STATED = "certificate_assumptions"
+_LIBRARIES = ("sklearn", "riskbound", "imblearn", "lightgbm", "xgboost")
 _COLLECTIONS = (list, tuple, dict)
 
 
@@ -124,7 +125,12 @@ def is_learned(attribute: str) -> bool:
     return attribute.endswith("_") and not attribute.startswith("_")
 
 
-def _parts(value: Any) -> list[Any]:
+def is_own(estimator: Any) -> bool:
+    """Say whether its class comes from none of the libraries whose habits are known."""
+    return type(estimator).__module__.partition(".")[0] not in _LIBRARIES
+
+
+def parts_of(value: Any) -> list[Any]:
     """Return every estimator and splitter inside ``value``, itself included."""
     found, waiting, seen = [], [value], set[int]()
     while waiting:

@@ -42,14 +42,19 @@ def rank(scores: ArrayLike) -> NDArray[np.int32]:
     return (np.searchsorted(np.sort(losses), losses) + 1).astype(np.int32)
 
 
-def tabulate(scores: Scores, name: str = "score", error_score: float = np.nan) -> dict[str, Any]:
+def tabulate(
+    scores: Scores, name: str = "score", error_score: float = np.nan, pooled: Any = None
+) -> dict[str, Any]:
     """Return GridSearchCV's columns, and ``failure``.
 
     A split without a fit time is one that a candidate did not run, having left a race. Those who
-    stayed longer rank higher, and a mean of NaN ranks last.
+    stayed longer rank higher, and a mean of NaN ranks last. ``pooled`` scores, each of all its
+    splits' rows together, take the place of the means.
     """
     ran = ~np.isnan(scores.fit_time)
     columns = score_columns(scores, f"test_{name}", error_score)
+    if pooled is not None:
+        columns[f"mean_test_{name}"] = pooled
     mean = columns[f"mean_test_{name}"]
     order = np.where(np.isnan(mean), np.nan, ran.sum(axis=1) * (len(mean) + 1) - rank(mean))
     for times, label in ((scores.fit_time, "fit_time"), (scores.score_time, "score_time")):

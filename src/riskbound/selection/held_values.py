@@ -18,6 +18,7 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from riskbound.selection.candidates import is_learned
+from riskbound.selection.lookups import is_lookup
 
 _SCALARS = (str, bytes, Number, np.generic, type(None))
 _PLAIN = frozenset({str, int, float, bool, type(None), np.float64, np.int64})
@@ -72,11 +73,15 @@ def is_array(value: Any) -> bool:
 
 
 class Walk:
-    """A search for arrays. ``columns`` are the names of the columns of ``X``, if it has any."""
+    """A search for arrays. ``columns`` are the names of the columns of ``X``, if it has any.
+
+    The dicts and series of numbers that it passes are kept in ``lookups``.
+    """
 
     def __init__(self, width: int | None, columns: list[Any] | None, is_fit_param: bool) -> None:
         self._width, self._columns, self._is_fit_param = width, columns, is_fit_param
         self._seen: dict[tuple[int, bool], Any] = {}  # keeps each alive, so no id is reused
+        self.lookups: list[Held] = []
 
     def find(self, held: Held, depth: int = 0) -> Iterator[Held]:
         """Yield every array and opaque holder in ``held.value``, itself included."""
@@ -84,6 +89,8 @@ class Walk:
         if isinstance(value, _NO_DATA) or (id(value), held.is_raw) in self._seen:
             return
         self._seen[id(value), held.is_raw] = value
+        if is_lookup(value):
+            self.lookups.append(held)
         if (array := self.as_array(value)) is not None:
             yield replace(held, value=array)
             return
@@ -198,14 +205,15 @@ def _attributes(value: Any) -> dict[str, Any]:
 
 
 def _variables(function: FunctionType) -> dict[str, Any]:
-    """Return a function's defaults, its closure, and the global arrays and models it reads."""
+    """Return a function's defaults, its closure, and the global data and models it reads."""
     code, scope = function.__code__, function.__globals__
     found = {"__defaults__": function.__defaults__, **(function.__kwdefaults__ or {})}
     for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
         with suppress(ValueError):  # not yet assigned
             found[name] = cell.cell_contents
     named = {name: scope.get(name) for name in code.co_names}
-    if held := {name for name, each in named.items() if is_array(each) or _is_model(each)}:
+    kinds = (is_array, _is_model, is_lookup)
+    if held := {name for name, each in named.items() if any(is_kind(each) for is_kind in kinds)}:
         read = {each.argval for each in dis.get_instructions(code) if each.opname == "LOAD_GLOBAL"}
         found |= {name: scope[name] for name in sorted(held & read)}
     return found

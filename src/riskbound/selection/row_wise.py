@@ -1,4 +1,4 @@
-"""A fitted transformer must treat each row on its own, or the rows' losses are not independent."""
+"""A fitted model must treat each row on its own, or the rows' losses are not independent."""
 
 import math
 import warnings
@@ -11,9 +11,8 @@ from sklearn.preprocessing import StandardScaler
 from riskbound._base.inputs import Rows
 from riskbound._base.refusal import Refusal
 from riskbound.fitting.data import is_pairwise
-from riskbound.fitting.inner_folds import is_automl
 from riskbound.fitting.rows import count_rows, take_rows
-from riskbound.selection.candidates import estimator_type, split_pipeline
+from riskbound.selection.candidates import estimator_type, is_own, parts_of, split_pipeline
 
 _ROWS_TRIED = 12
 
@@ -41,10 +40,14 @@ def check_row_wise(transformer: Any, X: Any) -> None:
 
 
 def check_steps_row_wise(model: Any, X: Any, rows: Rows) -> None:
-    """Apply :func:`check_row_wise` to each step of a fitted pipeline, on a few of its ``rows``."""
+    """Apply :func:`check_row_wise` to each step of a fitted pipeline, on a few of its ``rows``.
+
+    A last step that hides transformers, or the user's own code, is judged by its answers.
+    """
     transformers, (_, final) = split_pipeline(model)
     parameters = final.get_params().values() if hasattr(final, "get_params") else ()
-    hides_steps = any(hasattr(each, "transform") for each in parameters) or is_automl(final)
+    hides_steps = any(hasattr(each, "transform") for each in parameters)
+    hides_steps = hides_steps or any(map(is_own, [final, *parts_of([*parameters])]))
     in_doubt = hides_steps or any(type(step) is not StandardScaler for _, step in transformers)
     if not in_doubt or is_pairwise(model) or not len(rows):
         return
@@ -70,15 +73,20 @@ def _words_differ(batch: Any, alone: Any) -> bool:
 def _check_predictions(model: Any, X: Any) -> None:
     """Judge by its answers a model whose steps are out of reach, as in a vote of pipelines."""
     positions = np.arange(count_rows(X))
-    with warnings.catch_warnings(action="ignore"):
-        batch, again = (np.ravel(model.predict(take_rows(X, positions))) for _ in range(2))
-        alone = np.ravel([model.predict(take_rows(X, [row])) for row in positions])
-    differs = alone != batch
-    if estimator_type(model) == "regressor":
-        differs = np.abs(alone - batch) > 1e-2 * np.ptp(batch) + 1e-5 * np.abs(batch).max()
-    # One row may be a tie that rounding broke; a random predictor differs from itself.
-    if differs.sum() > 1 and np.array_equal(batch, again):
-        raise _refusal(model)
+    scores = [name for name in ("predict_proba", "decision_function") if hasattr(model, name)]
+    for name in ("predict", *scores[:1]):
+        with warnings.catch_warnings(action="ignore"):
+            batch, again, *each = (
+                np.reshape(np.asarray(getattr(model, name)(take_rows(X, rows))), (len(rows), -1))
+                for rows in (positions, positions, *positions[:, None])
+            )
+        alone = np.vstack(each)
+        differs = alone != batch
+        if name != "predict" or estimator_type(model) == "regressor":
+            differs = np.abs(alone - batch) > 1e-2 * np.ptp(batch) + 1e-5 * np.abs(batch).max()
+        # One row may be a tie that rounding broke; a random predictor differs from itself.
+        if differs.any(axis=1).sum() > 1 and np.array_equal(batch, again):
+            raise _refusal(model)
 
 
 def _refusal(step: Any) -> Refusal:

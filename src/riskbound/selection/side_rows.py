@@ -18,6 +18,7 @@ from riskbound.certificate.assumptions import OTHER_ROWS
 from riskbound.fitting import Data
 from riskbound.fitting.rows import count_rows
 from riskbound.selection.held_values import Held, Walk, is_array, names_validation
+from riskbound.selection.lookups import column_encoded
 from riskbound.selection.row_matching import KnownRows, fractions, row_keys
 
 _FEW = 10  # anything shorter is a setting, even if the table is as short
@@ -63,10 +64,12 @@ def _arguments(
             continue
         found += walk.find(Held(name, value, is_raw, is_named))
     yield found, True
+    judge.refuse_lookups(walk.lookups)
     walk = Walk(judge.width, judge.columns, is_fit_param=False)
     for candidate in candidates:
         if found := list(walk.find(Held(type(candidate).__name__, candidate))):
             yield found, False
+    judge.refuse_lookups(walk.lookups)
 
 
 def _sees_raw(estimator: Any, name: str) -> bool:
@@ -140,6 +143,17 @@ class _Judge:
                 yield held, "it goes to a step behind transformers"
             elif self._rows.could_be_in(self._like_x(held.value)):
                 yield held, ""
+
+    def refuse_lookups(self, found: Sequence[Held]) -> None:
+        """Refuse a target encoding that was made from all the rows."""
+        # Each candidate of a grid has a copy of its own.
+        for held in {tuple(held.value.items()): held for held in found}.values():
+            if (column := column_encoded(held.value, self._data.X, self._data.y)) is not None:
+                raise Refusal(
+                    f"{held.name} holds the average target for each value of column {column!r}, "
+                    "over all the rows. So rows that certify would reach a fit, and the guarantee "
+                    "could be false. Put a TargetEncoder in the pipeline instead."
+                )
 
     def _is_table(self, array: Any) -> bool:
         if len(array.shape) > 1:

@@ -113,6 +113,11 @@ class Trials:
         candidates = [problem.space.candidates[at] for at in positions]
         return problem.fitter.map(partial(_try_fit, problem.data, self._rows), candidates)
 
+    def some_inputs(self, model: Any, most_rows: int) -> Any:
+        """Return what a model that was fitted on the learning rows needs to predict a few."""
+        some = self._rows[:: 1 + len(self._rows) // most_rows]
+        return self._problem.data.inputs(model, some, self._rows)
+
     def score_all(self, splits: Sequence[Split]) -> dict[str, Any]:
         """Return the columns of ``cv_results_`` for every candidate and every score."""
         problem, scorers, results = self._problem, self._scorers, dict[str, Any]()
@@ -143,8 +148,7 @@ class Trials:
                 (fitted,) = problem.fitter.fit(
                     [problem.space.candidates[index]], problem.data, [rows]
                 )
-                model = winner_of(fitted)
-                check_steps_row_wise(model, problem.data.X, rows)
+                model = _checked_winner(fitted, problem.data, rows)
             except Exception as error:  # a candidate may raise anything
                 failures[index] = describe_failure(error)
                 if problem.scoring.raise_errors or len(failures) == 1 or callable(refit):
@@ -211,10 +215,14 @@ class Trials:
         )
 
 
+def _checked_winner(fitted: Any, data: Data, rows: Rows) -> Any:
+    model = winner_of(fitted)
+    check_steps_row_wise(model, data.X, rows)
+    return model
+
+
 def _try_fit(data: Data, rows: Rows, candidate: Any) -> Any:
     try:
-        model = winner_of(data.fit(candidate, rows))
-        check_steps_row_wise(model, data.X, rows)
+        return _checked_winner(data.fit(candidate, rows), data, rows)
     except Exception as error:  # a candidate may raise anything
         return error
-    return model
