@@ -184,7 +184,9 @@ def test_a_folder_takes_each_tasks_own_metric_and_filter(cli, tmp_path):
     assert claims(cli("certify", run, "--json")) == of_scores([1] * 72 + [0] * 28)
     said = headline(cli("certify", run))
     assert "2 tasks pooled by item; scored by acc and exact_match with strict-match" in said
-    others = cli("certify", run, "--score", "acc_norm", "--filter", "flexible-extract", "--json")
+    both = "acc_norm,exact_match"
+    assert f"--score {both}" in refusal(cli("certify", run, "--score", "acc_norm"))
+    others = cli("certify", run, "--score", both, "--filter", "flexible-extract", "--json")
     assert claims(others) == of_scores([1] * 10 + [0] * 90)
     assert claims(cli("certify", run, "--task", "gsm*", "--json")) == of_scores([0] * 10)
     for flag in ("--score", "--filter", "--task"):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from riskbound._base.labels import find_label, plain_label
+from riskbound._base.labels import find_label, fold, plain_label
 from riskbound._base.refusal import Message, Option, Refusal
 from riskbound._base.remarks import LOG
 from riskbound._base.words import listing, quoted, split_names
@@ -21,7 +21,9 @@ from riskbound.tables.datasets import complete
 from riskbound.tables.datasets.benchmark import Benchmark
 from riskbound.tables.datasets.item_key import with_key
 from riskbound.tables.datasets.joined import JoinedTables
-from riskbound.tables.datasets.result_files import name_sources, read_results
+from riskbound.tables.datasets.repeated_items import check_pasted
+from riskbound.tables.datasets.result_files import read_results
+from riskbound.tables.datasets.sources import name_sources
 from riskbound.tables.logs.log import LogOptions
 from riskbound.tables.table import column_names
 
@@ -111,7 +113,11 @@ def certify_table(
         )
     units = None if groups is None else complete.groups(tables.holding(groups), groups)
     used, assumptions = [truth, prediction, loss, score, *probabilities], []
-    for table in () if first.is_log or time else tables.tables:
+    _refuse_chosen_results(where or {}, loss or score)
+    for table in () if first.is_log else tables.tables:
+        if time:
+            assumptions += check_pasted(table, truth or loss or score, is_promised=independent)
+            continue
         assumptions += complete.independence(
             table, used, units, truth=truth, ignoring=[groups], key=key, is_promised=independent
         )
@@ -135,6 +141,14 @@ def certify_table(
     )
 
 
+def _refuse_chosen_results(where: Mapping[str, Any], column: str | None) -> None:
+    if column and fold(column) in map(fold, where):
+        raise Refusal(
+            f"Rows that are kept for their {quoted(column)} say nothing of the model.",
+            "Leave that column out of {where}.",
+        )
+
+
 def _from_values(
     tables: JoinedTables,
     column: str,
@@ -150,7 +164,8 @@ def _from_values(
     if others := [name for name in split_names(metrics) if name != metric.name]:
         raise Refusal(
             f"Here the only metric is {metric.name!r}, the column's mean, not {others[0]!r}.",
-            "For other metrics give {truth} and {prediction}.",
+            "Write {name} in its place. Other metrics need a table, with {truth} and {prediction}.",
+            name=metric.name,
         )
     if quantile is not None:
         raise Refusal("", "{quantile} is for error_quantile, with {truth} and {prediction}.")

@@ -12,7 +12,8 @@ from riskbound.tables import ReadOptions
 from riskbound.tables.datasets.benchmark import Benchmark
 from riskbound.tables.datasets.item_key import with_key
 from riskbound.tables.datasets.paired_scores import ScoreColumns, paired_scores
-from riskbound.tables.datasets.result_files import name_sources, read_results
+from riskbound.tables.datasets.result_files import read_results
+from riskbound.tables.datasets.sources import name_sources
 from riskbound.tables.logs.log import LogOptions
 from riskbound.tables.table import column_names
 

@@ -137,6 +137,8 @@ def certify(
 def _gate_lines(
     verdicts: Sequence["Verdict"], certificate: "Certificate", anytime: bool
 ) -> list[str]:
+    from riskbound.sampling.stratified import SET_SHARES
+
     lines = [verdict.text for verdict in verdicts]
     has_subgroups = any(claim.subgroup for claim in certificate.claims)
     if verdicts and has_subgroups and not any(verdict.claim.subgroup for verdict in verdicts):
@@ -144,8 +146,9 @@ def _gate_lines(
         flag = shell_flag("--require", every)
         lines.append(f"No subgroup was required to pass. To require all, pass {flag}.")
     if not anytime and any(verdict.n_needed for verdict in verdicts):
+        watch = ", or use --anytime from the first look" * (not certificate.assumes(SET_SHARES))
         lines.append(
             "Adding rows and trying again until it passes voids the guarantee. Plan one fresh "
-            "test of that size, or use --anytime from the first look."
+            f"test of that size{watch}."
         )
     return lines

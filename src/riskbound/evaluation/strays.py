@@ -21,6 +21,7 @@ _NO_ANSWER = {
     *("?", "abstain", "equivocal", "error", "inconclusive", "indeterminate", "invalid", "n/a"),
     *("pending", "refused", "tbd", "uncertain", "unclear", "ungradable", "unknown", "unsure"),
 }
+_NO_ANSWER_CODES = {-999, -100, -99, -9, -1, 9, 99, 999}  # beside two classes
 DECLARE = Message(" If it is a class of its own, list every class with {labels}.")
 
 
@@ -43,7 +44,12 @@ def refuse_strays(
     if len(classes | said.keys()) <= 2:
         return []
     is_binary = len(said) == 2 or (not said and len(truths) == 3 and np.ndim(outputs.scores) == 1)
-    unanswered = [t for t in truths if t not in said and t not in known and _is_no_answer(t)]
+    # A model may never predict a rare class. Were it a common one, the model would.
+    common = {t for t, n in truths.items() if len(truths) == 3 and n >= len(outputs.truth) / 20}
+    codes = _NO_ANSWER_CODES & common
+    unanswered = [
+        t for t in truths if t not in said and t not in known and (_is_no_answer(t) or t in codes)
+    ]
     if _by_class(metrics) and is_binary and unanswered:
         raise Refusal(
             f"The truth is {unanswered[0]!r} in {counted(truths[unanswered[0]], 'row')}, which "

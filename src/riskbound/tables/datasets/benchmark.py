@@ -88,7 +88,7 @@ class Benchmark:
     ) -> Certificate:
         """Say what the logs hold, and set each model's measured mean beside their own scores."""
         if not (logs := [log for file in self.files for log in file.logs]):
-            return certificate
+            return certificate.amended(scope=_narrowed(certificate.scope, where))
         notes, assumptions, cautions = list[str](), list[Assumption](), list[Caution]()
         related = [reason for file in self.files for reason in file.related]
         if self.is_clustered:
@@ -117,7 +117,7 @@ class Benchmark:
         if certificate.assumes(SET_SHARES) and not self.equal_tasks:  # the shares are the sizes
             scope = f"on new {certificate.unit}s"
         return certificate.amended(
-            scope=f"{scope[:-1]}; {limits})" if scope.endswith(")") else f"{scope} ({limits})",
+            scope=_narrowed(scope, limits),
             assumptions=assumptions,
             notes=notes,
             cautions=cautions,
@@ -157,6 +157,12 @@ class Benchmark:
             n_whole = sum(max(log.n_whole, len(log.items)) for log in logs)
             whole = f" of {n_whole:,}" * (n_whole > n_run)
             yield f"a subset: only items like the {n_run:,}{whole} that were kept"
+
+
+def _narrowed(scope: str, limits: str) -> str:
+    if not limits:
+        return scope
+    return f"{scope[:-1]}; {limits})" if scope.endswith(")") else f"{scope} ({limits})"
 
 
 def _metric(log: Log) -> str:

@@ -28,7 +28,12 @@ _ITEM = re.compile(
     r"(subj|sub|sbj|pt|pat|q|question|query|prompt|problem|item|example|doc|image|img)"
     r"[\W_]*(id|idx|index|no|nr|num|number|text|name)?"
 )
-_POSITION = re.compile(r"(\w+[\W_])?idx|row[\W_]*(index|idx)")  # in the data set, not in the file
+# In the data set, not in the file. A class's number is none.
+_POSITION = re.compile(
+    r"(?!(\w+[\W_])?(class|cls|label|category|target|pred|prediction|answer|choice)[\W_]idx)"
+    r"(\w+[\W_])?idx|row[\W_]*(index|idx)"
+)
+_CONTENT = re.compile(r"input|text|sentence|instruction|content")  # may repeat by chance
 # Numbers that may start again in each task.
 RESTARTING = re.compile(r"(q|question|problem|item|example|doc|sample|row)?[\W_]*(id|idx|index|no)")
 _FEWEST_ITEMS, _MOST_REPEATS = 20, 25
@@ -111,6 +116,19 @@ def check_items(
     return []
 
 
+def check_pasted(table: Table, outcome: str | None, *, is_promised: bool) -> list[Assumption]:
+    """Refuse rows that were pasted several times. Over a period, an item may well come again."""
+    if not (name := outcome and table.find(outcome)) or not (sign := _starts_over(table, name)):
+        return []
+    if is_promised:
+        return [DECLARED_INDEPENDENT(units="rows", column=quoted(name))]
+    raise Refusal(
+        f"In {table.name}, rows seem to be copies: {sign}.",
+        "Keep one copy of each, or pass {independent} if they really are separate.",
+        independent=Option("independent", True),
+    )
+
+
 def _signs(
     table: Table,
     outcomes: Sequence[str],
@@ -131,6 +149,8 @@ def _signs(
         if name in ignoring or (is_category and not _is_named(name)):
             continue
         if groups is not None and np.any(cells != cells[rows][group_of]):
+            if _POSITION.fullmatch(fold(name)) and (ties := _across(cells, group_of, results())):
+                yield name, _describe(table, name, ties)
             continue
         if np.count_nonzero(pd.Series(_plain(cells[rows])).isin(_plain(sample))) == n_sampled:
             continue  # no value in the sample comes again
@@ -140,12 +160,32 @@ def _signs(
             if name in outcomes
             else _are_items(name, ties, results(), truth, is_key=name in key)
         ):
-            first, second = map(table.place, ties.rows[ties.codes == ties.sizes.argmax()][:2])
-            held = f"{quoted(name)} has {len(ties.sizes):,} values in {len(ties.rows):,} places"
-            yield name, f"{held}, and is the same on {first} and {second}"
+            yield name, _describe(table, name, ties)
     for name in outcomes[:1] if groups is None else ():
-        if period := _period(_factorised(table.cells[name])[0]):
-            yield name, f"from {table.place(period)} on, {quoted(name)} runs as from the start"
+        if sign := _starts_over(table, name):
+            yield name, sign
+
+
+def _describe(table: Table, name: str, ties: _Ties) -> str:
+    first, second = map(table.place, ties.rows[ties.codes == ties.sizes.argmax()][:2])
+    held = f"{quoted(name)} has {len(ties.sizes):,} values in {len(ties.rows):,} places"
+    return f"{held}, and is the same on {first} and {second}"
+
+
+def _starts_over(table: Table, name: str) -> str | None:
+    if period := _period(_factorised(table.cells[name])[0]):
+        return f"from {table.place(period)} on, {quoted(name)} runs as from the start"
+    return None
+
+
+def _across(cells: Cells, group_of: Codes, results: dict[str, Floats]) -> _Ties | None:
+    """Find items that several groups share, as folds do. A count within each group is none."""
+    pairs = pd.DataFrame({"group": group_of, "item": _factorised(cells)[0]})
+    ties = _Ties.of(cells, np.flatnonzero(~pairs.duplicated()))
+    if not _FEWEST_ITEMS <= len(ties.sizes) < len(ties.rows):
+        return None
+    share, z = ties.likeness([*results.values()], by_value=True)
+    return ties if share > 0.5 and z > 4 else None
 
 
 def _is_named(name: str) -> bool:
@@ -157,9 +197,12 @@ def _are_items(
     name: str, ties: _Ties, results: dict[str, Floats], truth: str | None, *, is_key: bool
 ) -> bool:
     is_common = np.mean(ties.sizes > 1) >= 0.1  # benchmarks hold a few stray duplicates
-    if not is_common or not (is_key or _is_named(name) or ties.are_even):
+    is_measured = ties.values.dtype.kind == "f" and np.any(ties.values % 1)
+    are_most = np.mean(ties.sizes > 1) >= 0.5 and ties.sizes.max() <= _MOST_REPEATS
+    is_suspect = ties.are_even or (are_most and _CONTENT.fullmatch(fold(name)))
+    if not is_common or not (is_key or _is_named(name) or is_suspect):
         return False
-    if not is_key and _ITEM.fullmatch(fold(name)):
+    if not (is_key or is_measured) and _ITEM.fullmatch(fold(name)):
         return True
     share, z = ties.likeness([*results.values()], by_value=True)
     n_pairs = (

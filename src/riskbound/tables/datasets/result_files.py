@@ -1,8 +1,5 @@
 """Files of a model's outputs, whether tables or evaluation logs, as tables."""
 
-import os
-import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +7,13 @@ from typing import Any
 
 from riskbound._base.refusal import Refusal
 from riskbound._base.words import listing, quoted
+from riskbound.tables.datasets.sources import (
+    file_names,
+    is_folder,
+    is_path,
+    names_and_sources,
+    paths_of,
+)
 from riskbound.tables.files.formats import grid_from_records
 from riskbound.tables.files.frames import as_table
 from riskbound.tables.files.layout import table_from_grid
@@ -23,7 +27,6 @@ from riskbound.tables.read_options import ReadOptions
 from riskbound.tables.table import Table
 
 TASK, CLUSTER = "task", "cluster"
-_PACKING = re.compile(r"(\.(csv|tsv|txt|jsonl?|ndjson|eval|xlsx?|parquet))?(\.(gz|bz2|xz|zip))?$")
 
 
 @dataclass(frozen=True)
@@ -59,14 +62,14 @@ def read_results(
     sources: Sequence[Any], options: ReadOptions, choices: LogOptions
 ) -> list[ResultFile]:
     """Read files, frames and runs' folders. A model's logs become one table, with a ``task``."""
-    given, sources = _names_and_sources(sources)
-    if not (paths := _paths(sources)):
+    given, sources = names_and_sources(sources)
+    if not (paths := paths_of(sources)):
         raise Refusal("Give a table: a frame, or the path of a file.")
     reader, found, tables = LogReader(options, choices), list[Found](), dict[str, Table]()
-    for own, usual, path, source in zip(given, _file_names(paths), paths, sources, strict=True):
-        content = _read(path, reader) if _is_path(source) else as_table(source, options)
+    for own, usual, path, source in zip(given, file_names(paths), paths, sources, strict=True):
+        content = _read(path, reader) if is_path(source) else as_table(source, options)
         if not isinstance(content, Table):
-            found.append(Found(own or usual, bool(own), _is_folder(path), content))
+            found.append(Found(own or usual, bool(own), is_folder(path), content))
         elif tables.setdefault(own or usual, content) is not content:
             raise Refusal(f"Two tables are named {quoted(own or usual)}. Give each its own name.")
     if found and tables:
@@ -89,76 +92,8 @@ def read_results(
     return [ResultFile(name, table) for name, table in tables.items()]
 
 
-def name_sources(sources: Sequence[Any]) -> str:
-    """Name the files, without their folders."""
-    paths = _paths(_names_and_sources(sources)[1])
-    names = list(dict.fromkeys(source_name(_absolute(path)) for path in paths))
-    kind = "folders" if all(map(_is_folder, paths)) else "files"
-    return " and ".join(names) if len(names) == len(paths) <= 2 else f"{len(paths):,} {kind}"
-
-
-def _is_path(source: Any) -> bool:
-    return isinstance(source, str | os.PathLike)
-
-
-def _is_folder(path: str) -> bool:
-    return path not in ("", "-") and Path(path).expanduser().is_dir()
-
-
-def _absolute(path: str) -> str:
-    """Give a folder such as "." its name."""
-    return str(Path(path).expanduser().resolve()) if _is_folder(path) else path
-
-
-def _names_and_sources(sources: Sequence[Any]) -> tuple[list[str | None], list[Any]]:
-    """Take the names off ``NAME=PATH`` and ``{name: source}``. A path that exists is a path."""
-    pairs: list[tuple[str | None, Any]] = []
-    for source in sources:
-        if isinstance(source, Mapping) and all(_is_source(each) for each in source.values()):
-            pairs += [(str(name), each) for name, each in source.items()]
-        elif isinstance(source, str) and not _exists(source):
-            name, _, path = source.partition("=")
-            # No shell expands a pattern after "NAME=".
-            files = [path] if _exists(path) else _matching(path)
-            pairs += (
-                [(name, each) for each in files or [path]] if name and path else [(None, source)]
-            )
-        else:
-            pairs.append((None, source))
-    return [name for name, _ in pairs], [source for _, source in pairs]
-
-
-def _is_source(source: Any) -> bool:
-    return _is_path(source) or hasattr(source, "columns")
-
-
-def _exists(path: str) -> bool:
-    return Path(path).expanduser().exists()
-
-
-def _matching(path: str) -> list[str]:
-    pattern = Path(path).expanduser()
-    return sorted(map(str, pattern.parent.glob(pattern.name))) if "*" in pattern.name else []
-
-
-def _paths(sources: Sequence[Any]) -> list[str]:
-    """Return each file's path, and a name for each frame."""
-    frames = ["a frame"] if len(sources) == 1 else [f"frame {at + 1}" for at in range(len(sources))]
-    return [os.fspath(s) if _is_path(s) else name for s, name in zip(sources, frames, strict=True)]
-
-
-def _file_names(paths: Sequence[str]) -> list[str]:
-    """Name each file by its stem, or else by its folder, or else by its whole path."""
-    for path, count in Counter(Path(path).resolve() for path in paths).items():
-        if count > 1:
-            raise Refusal(f"{path.name} is given twice. Name each file once.")
-    stems = [_PACKING.sub("", source_name(_absolute(path))) for path in paths]
-    folders = [Path(_absolute(path)).absolute().parent.name for path in paths]
-    return next(each for each in (stems, folders, list(paths)) if len(set(each)) == len(paths))
-
-
 def _read(path: str, reader: LogReader) -> Table | list[Log]:
-    if _is_folder(path):
+    if is_folder(path):
         return reader.folder(Path(path).expanduser())
     if isinstance(content := reader.file(path), list):
         return content

@@ -49,10 +49,16 @@ def promptfoo_logs(
         if wanted in map(fold, models.values()) and fold(model) != wanted:
             continue  # its errors are no fault of the one that is wanted
         n_run = len({fingerprint(each["testCase"]) for each in columns[at]})
-        items, notes, is_even = _items(columns[at], metric, f"{model} in {name}", options)
+        graded = [each for each in columns[at] if each["testCase"].get("assert")]
+        if not graded:
+            raise Refusal(f"No test of {name} has an assertion, so none could fail. Add some.")
+        items, notes, is_even = _items(graded, metric, f"{model} in {name}", options)
         differs = (
             "" if is_even else "promptfoo counts each run of a test, and here an item counts once"
         )
+        if n_bare := len(columns[at]) - len(graded):
+            notes.append(f"Left out {counted(n_bare, 'result')} of {model} with no assertion.")
+            differs = "promptfoo passes a test that has no assertion"
         logs.append(
             Log(
                 file=path,
@@ -109,12 +115,6 @@ def _items(
         notes.append("Runs with the same variables were averaged, so n counts items.")
     if n_left := len(results) - sum(map(len, runs.values())):
         notes.append(f"Left out {counted(n_left, 'result')} of tests that do not assert {metric}.")
-    if n_bare := sum(
-        not each["testCase"].get("assert") for own in runs.values() for each, _ in own
-    ):
-        notes.append(
-            f"{counted(n_bare, 'result')} of {name} had no assertion, and so could not fail."
-        )
     items = [
         {
             "item": item,

@@ -26,6 +26,7 @@ _MAY_BE_LOG = re.compile(
     rb'|adapter_spec|sum_squared)"\s*:'
 )
 _IN_A_RUN = re.compile(r"\.(eval|jsonl?(\.(gz|bz2|xz))?)$")
+_INSPECTS_NAME = re.compile(r"\d{4}-\d\d-\d\dT[\d:+-]+_.+\.json")
 _HELM = (
     "{name} is from HELM, whose runs are not read whole. Its display_predictions.json is a table "
     "of each instance's scores: pass that, with {item} instance_id and {score} stats.METRIC."
@@ -79,7 +80,10 @@ class LogReader:
             except NoItemsError as error:
                 summaries.append(error)
             else:
-                logs += found if isinstance(found, list) else []
+                if isinstance(found, list):
+                    logs += found
+                elif _INSPECTS_NAME.match(path.name) and not found.strip(b"\0 \r\n"):
+                    raise Refusal(f"{path.name} is empty. Copy it again, or run its task again.")
         for failed in unfinished:
             if failed.run_id is None or failed.run_id not in {log.run_id for log in logs}:
                 raise failed

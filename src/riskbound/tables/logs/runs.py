@@ -29,6 +29,7 @@ def sort_into_runs(sources: Sequence[Found], choices: LogOptions) -> dict[str, l
         runs = kept
     logs = [log for own in runs.values() for log in own]
     _check_names(logs, choices)
+    _check_scored_as_named(logs, choices)
     _check_alike(logs)
     if (part := next((log for log in logs if log.shortfall), None)) and not choices.subset:
         size = f" of its task's {part.n_whole:,}" * (part.n_whole > len(part.items))
@@ -83,6 +84,19 @@ def _check_names(logs: Sequence[Log], choices: LogOptions) -> None:
                 raise Refusal(
                     f"No log has the {noun} {quoted(name)}.", give_one_of(option, offered)
                 )
+
+
+def _check_scored_as_named(logs: Sequence[Log], choices: LogOptions) -> None:
+    """Refuse to put a task's own metric in the place of those that were asked for."""
+    for log in logs if choices.scores else ():
+        own = log.offered["score"]
+        if not any(goes_by(each, name) for each in own for name in choices.scores):
+            raise Refusal(
+                f"The task {quoted(log.task)} is scored by {listing(own)}, and not by "
+                f"{listing(choices.scores)}.",
+                "Pass {both}, or keep only other tasks with {task}.",
+                both=Option("score", ",".join([*choices.scores, own[0]])),
+            )
 
 
 def _check_alike(logs: Sequence[Log]) -> None:
