@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from riskbound import ReusableHoldout
+from riskbound.reusable.telling_ids import refuse_telling_ids
 
 RNG = np.random.default_rng(0)
 AT, SHUFFLED = np.arange(400), RNG.permutation(400)
@@ -49,3 +50,12 @@ def test_labels_that_can_be_worked_out_are_refused(truth, options, tmp_path):
 )
 def test_ids_that_say_nothing_are_taken(truth, options, tmp_path):
     assert ReusableHoldout.create(tmp_path / "a.db", truth, **options).settings["n_rows"] == 400
+
+
+@pytest.mark.parametrize("form", ["{at}{label}", "img_{at}_{label}.jpg", "{at}_{label}_2024.png"])
+def test_a_label_late_in_the_id_is_refused(form):
+    labels, others = np.random.default_rng(0).integers(0, 2, (2, 300))
+    ids = [form.format(at=at + 1, label=label) for at, label in enumerate(labels)]
+    refuse_telling_ids(others, ids, None, is_regression=False)
+    with pytest.raises(ValueError, match="give the labels away"):
+        refuse_telling_ids(labels, ids, None, is_regression=False)

@@ -12,6 +12,7 @@ from riskbound._base.refusal import Refusal
 
 _CHANCE = 1e-4  # of refusing shuffled rows, for each order that is tried
 _MOST_CHANGES = 0.75  # from one row to the next, as a share of what shuffled rows have
+_MOST_FIELDS = 4
 _DIGITS = re.compile(r"\d+")
 
 
@@ -43,18 +44,21 @@ def refuse_telling_ids(truth: Vector, ids: Any, groups: Any, *, is_regression: b
 
 
 def _orders(names: list[str]) -> Iterator[Rows]:
-    """Yield the rows by their ids' text, by the numbers in them, and by the rest of them."""
-    shuffled = np.random.default_rng(0).permutation(
-        len(names)
-    )  # ties must not show the file's order
+    """Yield the rows by their ids' ends, text and words, and by the numbers in them."""
+    # Ties must not show the file's order.
+    shuffled = np.random.default_rng(0).permutation(len(names))
     texts = np.array(names, np.dtypes.StringDType())[shuffled]
+    yield shuffled[np.argsort(np.array([name[-1:] for name in names])[shuffled], kind="stable")]
     if np.strings.isdecimal(texts).all() and np.strings.str_len(texts).max() < 19:
         yield shuffled[np.argsort(texts.astype(np.int64))]
         return
-    numbers = [" ".join(each.zfill(20) for each in _DIGITS.findall(name)) for name in names]
+    numbers = [[each.zfill(20) for each in _DIGITS.findall(name)] for name in names]
+    # A label may be any field, as in 0012_1.jpg.
+    starts = range(min(max(map(len, numbers)), _MOST_FIELDS))
+    fields = ([" ".join(each[start:]) for each in numbers] for start in starts)
     words = [_DIGITS.sub("", name) for name in names]
     yield shuffled[np.argsort(texts, kind="stable")]
-    for keys in (numbers, words):
+    for keys in (words, *fields):
         yield shuffled[np.argsort(np.array(keys, texts.dtype)[shuffled], kind="stable")]
 
 
