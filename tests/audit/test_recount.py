@@ -1,5 +1,7 @@
 """`verify --data` counts again, with the recorded options and the saved model."""
 
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -55,6 +57,40 @@ def test_the_case_of_a_header_does_not_matter(tmp_path):
 def test_a_forged_confusion_matrix_is_found(saved, copied):
     reseal(run := copied("select"), None, lambda d: d["trail"]["confusion"]["counts"].reverse())
     assert rb.verify(run, patients()).problems == ["The data give another confusion matrix."]
+
+
+def test_a_forged_plain_figure_is_found(tmp_path):
+    certificate = rb.certify_table(ROWS, truth="level", prediction="a", cap=1)
+    rb.save_certificate(run := tmp_path / "run", certificate)
+    assert rb.verify(run, ROWS)
+    reseal(run, lambda document: document["provenance"]["measured"].update(mae=0.01))
+    assert rb.verify(run, ROWS).problems == ["The data give other figures beside the claims."]
+
+
+def test_the_pages_own_command_works_with_the_data_in_the_folder(cli, saved, copied, monkeypatch):
+    shutil.copy(saved / "rows.csv", run := copied("certify"))
+    monkeypatch.chdir(run)
+    assert cli("verify", ".", "--data", "rows.csv").out.startswith(RECOUNTED)
+    assert cli("verify", ".").out.startswith("Verified in part: the folder holds other files")
+    ROWS[["a", "b"]].to_csv("rows.csv", index=False)
+    result = cli("verify", ".", "--data", "rows.csv")
+    assert (result.status, "takes no options but the run's own" in result.err) == (2, True)
+
+
+def test_a_survey_says_that_only_its_best_row_was_recounted(tmp_path):
+    rows = ROWS[["a", "level", "family"]]
+    rb.survey(rows, target="level", groups="family").run.save(tmp_path / "run")
+    result = rb.verify(tmp_path / "run", rows)
+    assert (result.recounted, "only the survey's best row" in result.headline) == (True, True)
+
+
+def test_a_blend_is_recounted_and_its_page_gives_each_weight_once(tmp_path):
+    rows = ROWS[["a", "b", "y"]]
+    run = rb.select(rows, "y", models="linear,kernel,knn", independent=True).save(tmp_path / "run")
+    assert run.certificate.subject.startswith("a blend of")
+    assert rb.verify(tmp_path / "run", rows).headline == RECOUNTED
+    page = (tmp_path / "run/report.html").read_text("utf-8")
+    assert ("<dt>Chosen" in page, 'sentence">weight' in page) == (False, False)
 
 
 def test_it_is_the_saved_model_that_is_counted(saved, copied):
@@ -184,6 +220,19 @@ def test_a_search_is_recounted_from_its_arguments_or_from_a_file(cli, tmp_path):
     search.set_params(cv=TimeSeriesSplit(gap=2)).fit(X.to_numpy(), ROWS.y).save(tmp_path / "bare")
     assert rb.verify(tmp_path / "bare", {"X": X.to_numpy(), "y": ROWS.y}).headline == RECOUNTED
     assert cli("verify", tmp_path / "bare", "--data", tmp_path / "rows.csv").status == 2
+
+
+def test_named_groups_booleans_and_weights_are_recounted(tmp_path):
+    rows = ROWS.assign(
+        ill=ROWS.y == "ill", hull=ROWS.site == "Hull", who=[*"qwertyuiopasdfghjklz"] * 8
+    )
+    given = {"X": rows[["a", "b"]], "y": rows.ill, "groups": rows.who, "by": rows.hull}
+    given["sample_weight"] = 1 + rows.hull
+    search = rb.CertifiedSearch(LogisticRegression(), metrics="error", independent=True)
+    search.fit(**given).save(run := tmp_path / "run")
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    for data in (given, tmp_path / "rows.csv"):
+        assert rb.verify(run, data).headline == RECOUNTED
 
 
 def test_a_loss_of_ones_own_must_be_given_again(tmp_path):

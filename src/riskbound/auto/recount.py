@@ -13,6 +13,7 @@ from riskbound.certificate import Certificate, Claim
 from riskbound.certificate.trail import TYPE, is_described
 from riskbound.certificate.view import describe_claim, name_claim
 from riskbound.evaluation.confusion import CONFUSION
+from riskbound.evaluation.measured import MEASURED
 
 # A run may come from anyone, so it names only these. None of them fits or writes anything.
 _COUNTING = (
@@ -20,6 +21,7 @@ _COUNTING = (
     *("compare", "compare_table"),
 )
 _MOST_LISTED = 10
+_FIGURES = {"means": "the models other means", MEASURED: "other figures beside the claims"}
 
 
 class CannotRecount(Refusal):
@@ -86,7 +88,10 @@ def other_data(stored: Certificate, sha256: str | None, n_rows: int) -> Iterator
     if n_rows != n_theirs:
         yield f"The data have {n_rows:,} rows, and the run was made from {n_theirs}."
     elif theirs is not None and theirs != sha256:
-        yield "The data are not those that the run was made from: their hash differs."
+        yield (
+            "The data are not those that the run was made from: their hash differs. A value has "
+            "changed, or the rows are in another order."
+        )
 
 
 def differences(stored: Certificate, found: Certificate) -> Iterator[str]:
@@ -105,8 +110,10 @@ def differences(stored: Certificate, found: Certificate) -> Iterator[str]:
     yield from lines[:_MOST_LISTED]
     if len(lines) > _MOST_LISTED:
         yield f"The data disagree with it in {len(lines) - _MOST_LISTED:,} more claims."
-    if not lines and not _is_close(*(c.provenance.get("means") for c in (stored, found))):
-        yield "The data give the models other means."
+    for name, words in _FIGURES.items():
+        said = stored.provenance.get(name)
+        if not lines and said is not None and not _is_close(said, found.provenance.get(name)):
+            yield f"The data give {words}."
     if not lines and stored.trail.get(CONFUSION) not in (None, found.trail.get(CONFUSION)):
         yield "The data give another confusion matrix."
 
@@ -130,4 +137,6 @@ def _is_close(first: Any, second: Any) -> bool:
         return math.isclose(first, second, rel_tol=1e-6, abs_tol=1e-12)
     if isinstance(first, list | tuple) and isinstance(second, Sequence):
         return len(first) == len(second) and all(map(_is_close, first, second))
+    if isinstance(first, Mapping) and isinstance(second, Mapping):  # a later version may add some
+        return all(_is_close(each, second.get(name)) for name, each in first.items())
     return bool(first == second)

@@ -14,13 +14,13 @@ from riskbound.auto.recount import as_sources, by_argument, rebuilt
 from riskbound.certificate.hashing import hash_values
 from riskbound.certificate.trail import SEARCH
 from riskbound.fitting.rows import take_rows
-from riskbound.sampling import make_design
+from riskbound.sampling import Design, make_design
 from riskbound.search import CertifiedSearch
-from riskbound.selection.training_rows import check_rows, check_target
+from riskbound.selection.training_rows import check_groups, check_rows, check_target
 from riskbound.storage.run import Run
 from riskbound.tables import ReadOptions, as_table, read_new_rows, training_data
 
-COLUMNS = [*inspect.signature(CertifiedSearch.fit).parameters][1:]
+_COLUMNS = [*inspect.signature(CertifiedSearch.fit).parameters][1:]
 
 
 def read_again(run: Run, data: Any) -> tuple[dict[str, Any], str]:
@@ -28,8 +28,7 @@ def read_again(run: Run, data: Any) -> tuple[dict[str, Any], str]:
     trail, is_table = run.certificate.trail, run.schema.get("target") is not None
     rows, sha256 = _read_table(run, data) if is_table else (_read_arrays(run, data), None)
     if (share := trail.get("share_set_aside")) is not None:
-        groups, seed = rows.get("groups"), run.certificate.provenance["seed"]
-        _, kept = make_design(len(rows["y"]), groups=groups, seed=seed).hold_out(share, "share")
+        _, kept = _design(run, rows).hold_out(share, "share")
         rows = {name: take_rows(each, kept) for name, each in rows.items()}
     if trail[SEARCH]["is_in_order"]:
         rows["time"] = np.arange(1, len(rows["y"]) + 1)
@@ -57,7 +56,7 @@ def _read_table(run: Run, data: Any) -> tuple[dict[str, Any], str | None]:
     options = rebuilt({n: v for n, v in call["options"].items() if n in {*taken, "read_options"}})
     options["task"] = run.schema["task"]
     table = read_training_data(_one_table(source), options.pop("read_options"), **options)
-    rows = {name: each for name in COLUMNS if (each := getattr(table, name, None)) is not None}
+    rows = {name: each for name in _COLUMNS if (each := getattr(table, name, None)) is not None}
     names = [entry["name"] for entry in run.schema["features"]]
     if sorted(names) == sorted(table.X.columns):
         rows["X"] = table.X[names]
@@ -68,7 +67,7 @@ def _read_arrays(run: Run, data: Any) -> dict[str, Any]:
     """Take a search's own arguments; or a file, if its columns had names."""
     call = run.certificate.trail["call"]
     if isinstance(data, Mapping):
-        return {n: each for n, each in by_argument(call, data).items() if n in COLUMNS}
+        return {n: each for n, each in by_argument(call, data).items() if n in _COLUMNS}
     names = {argument: name for argument, name in call["data"].items() if argument != "X"}
     if not (run.schema.get("names") and all(isinstance(name, str) for name in names.values())):
         raise Refusal(
@@ -79,14 +78,28 @@ def _read_arrays(run: Run, data: Any) -> dict[str, Any]:
     rows: dict[str, Any] = {
         argument: table.labels(table.resolve(name)) for argument, name in names.items()
     }
+    if np.asarray(getattr(run.model, "classes_", ())).dtype == bool:
+        rows["y"] = _with_booleans(rows["y"])
     if "by" in rows:
-        rows["by"] = {names["by"]: rows["by"]}
+        rows["by"] = {names["by"]: _with_booleans(rows["by"])}
     rows["X"] = read_new_rows(table, run.schema).X
     return rows
+
+
+def _with_booleans(labels: Any) -> Any:
+    """Return a column of True and False as Python had it, and any other as it is."""
+    words = np.char.lower(labels.astype(str))
+    return words == "true" if np.isin(words, ("true", "false")).all() else labels
 
 
 def _hash_rows(run: Run, rows: Mapping[str, Any]) -> str:
     """Hash the rows as a search does."""
     X, y = check_rows(rows["X"], check_target(rows["y"], is_classification(run)))
-    design = make_design(len(y), groups=rows.get("groups"), time=rows.get("time"))
-    return hash_values(X, y, design.column, rows.get("by"))
+    return hash_values(X, y, _design(run, rows).column, rows.get("by"))
+
+
+def _design(run: Run, rows: Mapping[str, Any]) -> Design:
+    """Number the groups as a search does, since its splits and its hash depend on that."""
+    n_rows, seed = len(rows["y"]), run.certificate.provenance["seed"]
+    groups = check_groups(rows.get("groups"), n_rows)
+    return make_design(n_rows, groups=groups, time=rows.get("time"), seed=seed)

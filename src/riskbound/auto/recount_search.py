@@ -1,5 +1,6 @@
 """Recount a search's claims: test its saved model again, or else repeat its seeded fits."""
 
+import inspect
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from importlib.metadata import version
@@ -12,7 +13,7 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from riskbound.auto.learning import count_jobs, quiet_candidates
 from riskbound.auto.presets import find_recipe
 from riskbound.auto.recount import CannotRecount, differences, other_data, rebuilt
-from riskbound.auto.recount_rows import COLUMNS, is_classification, read_again
+from riskbound.auto.recount_rows import is_classification, read_again
 from riskbound.certificate import Certificate
 from riskbound.certificate.trail import SEARCH, SETTLED, WINNERS_SHARE
 from riskbound.fitting import Scores
@@ -25,6 +26,7 @@ from riskbound.selection.strategy import Strategy
 from riskbound.selection.trials import Choice, Trials
 from riskbound.storage.run import Run
 
+_OPTIONS = inspect.signature(CertifiedSearch).parameters  # fit's own extras change no count
 _LEAST_DELTA = 1e-8  # below this, a confidence level has too few digits to stand for it
 
 
@@ -46,7 +48,7 @@ def recount_search(run: Run, data: Any) -> list[str]:
     if problems := [*other_data(stored, sha256, len(rows["y"]))]:
         return problems
     given = data if isinstance(data, Mapping) else {}
-    options = _options(stored, {name: each for name, each in given.items() if name not in COLUMNS})
+    options = _options(stored, {name: each for name, each in given.items() if name in _OPTIONS})
     with quiet_candidates():
         found = _test_saved(run, options, rows)
         return _repeat(run, options, rows) if found is None else [*differences(stored, found)]

@@ -11,7 +11,7 @@ from jinja2 import UndefinedError
 
 from riskbound._base.refusal import Message, Refusal
 from riskbound._base.words import listing
-from riskbound.auto.recount import CannotRecount, count_again, differences, other_data
+from riskbound.auto.recount import CannotRecount, as_sources, count_again, differences, other_data
 from riskbound.auto.verification import Verification
 from riskbound.certificate import Certificate, VerificationError
 from riskbound.certificate.json_format import SEALED_FROM
@@ -35,6 +35,7 @@ from riskbound.storage.schema_shape import check_schema
 
 # What reading a file of the wrong shape raises, in our code or in a template.
 _MISSHAPEN = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, UndefinedError)
+_AS_RECORDED = "A recount takes no options but the run's own, so give the data as the run had them."
 
 
 def verify(
@@ -82,7 +83,7 @@ def verify(
             "the certificate alone, which does not say if a requirement was met",
         )
     if result.verified and is_run:
-        _check_presence(result, folder, is_whole=path.is_dir())
+        _check_presence(result, folder, data, is_whole=path.is_dir())
         with _finding(result, MODEL):
             model = _check_model(result, folder / MODEL, trusted)
             if document and (folder / MODEL).is_file():
@@ -148,7 +149,7 @@ def _check_record(result: Verification, folder: Path) -> dict[str, Any]:
     return document
 
 
-def _check_presence(result: Verification, folder: Path, *, is_whole: bool) -> None:
+def _check_presence(result: Verification, folder: Path, data: Any, *, is_whole: bool) -> None:
     """A file that the run had must be there, unless only the certificate was asked about."""
     certificate = result.certificate
     has_model = certificate.provenance.get("model_sha256") is not None
@@ -160,7 +161,9 @@ def _check_presence(result: Verification, folder: Path, *, is_whole: bool) -> No
             result.problems.append(f"{folder / name} is missing. Restore it.")
         else:
             result._skip(f"{name}, which is not there.", f"{name} is not there")
-    names = {each.name for each in folder.iterdir() if not each.name.startswith(".")}
+    given = {Path(each).resolve() for each in as_sources(data) if isinstance(each, str | PathLike)}
+    files = (each for each in folder.resolve().iterdir() if each not in given)
+    names = {each.name for each in files if not each.name.startswith(".")}
     if is_whole and (others := sorted(names - {CERTIFICATE, MODEL, REPORT, RUN})):
         result._skip(
             f"{listing(others, 5)}, which riskbound did not write.",
@@ -218,7 +221,11 @@ def _recount(result: Verification, data: Any, model: Any, document: dict[str, An
         result.unchecked.append(Message.of("the counts: ", error))
         result._why_uncounted = Message.of("That is because ", error)
         return
+    except Refusal as error:  # its advice may name an option of the command that made the run
+        raise Refusal(Message.of(error, "\n", _AS_RECORDED)) from None
     result.recounted = result.verified
+    if "survey" in (document.get("summary") or {}):
+        result._skip("the survey's other rows.", "only the survey's best row has a certificate")
     if stored.provenance.get("data_sha256") is None:
         result.checked.append("the data give every claim again.")
         result._skip("that they are the very same rows.", "a private run has no hash of its rows")
