@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from riskbound._base.inputs import Floats
+from riskbound._base.inputs import Floats, Vector
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.binomial import binomial_upper
 from riskbound.bounds.budget import Budget, Delta
@@ -69,6 +69,20 @@ def tally(losses: ArrayLike, n_levels: int = MAX_LEVELS) -> dict[str, Any]:
         "floors": ordered[ends - counts].tolist(),
         "counts": counts.tolist(),
     }
+
+
+def tally_by(losses: Floats, keys: Vector, name: str, n_levels: int) -> dict[str, Any]:
+    """Join a :func:`tally` of the losses of each key, and list each value's key under ``name``."""
+    distinct, place = np.unique(keys, return_inverse=True)
+    parts = np.split(losses[np.argsort(place)], np.cumsum(np.bincount(place))[:-1])
+    tallies = [tally(part, n_levels) for part in parts]
+    values = [value for each in tallies for value in each["values"]]
+    floors = [floor for each in tallies for floor in each.get("floors", each["values"])]
+    return {
+        "values": values,
+        "counts": [count for each in tallies for count in each["counts"]],
+        name: np.repeat(distinct, [len(each["values"]) for each in tallies]).tolist(),
+    } | ({} if floors == values else {"floors": floors})
 
 
 def tallied_mean(

@@ -10,7 +10,7 @@ from riskbound._base.inputs import Floats
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Delta
 from riskbound.bounds.checks import check_count, check_losses, check_whole
-from riskbound.bounds.gaffke import MAX_LEVELS, check_tally, tallied_lower, tallied_mean, tally
+from riskbound.bounds.gaffke import MAX_LEVELS, check_tally, tallied_lower, tallied_mean, tally_by
 from riskbound.bounds.registry import find_theorem, register
 
 _BASES = ("gaffke", "kl", "anytime")
@@ -74,15 +74,7 @@ def tally_by_size(means: ArrayLike, sizes: ArrayLike, n_levels: int = MAX_LEVELS
     means, sizes = check_losses(means), check_count("sizes", sizes, 1)
     if means.shape != sizes.shape:
         raise Refusal("There must be one size for each mean.")
-    inputs: dict[str, Any] = {"values": [], "floors": [], "counts": [], "sizes": []}
-    for size in np.unique(sizes).tolist():
-        part = tally(means[sizes == size], n_levels)
-        part = {"floors": part["values"], "sizes": [int(size)] * len(part["values"]), **part}
-        for name, listed in inputs.items():
-            listed += part[name]
-    if inputs["floors"] == inputs["values"]:
-        del inputs["floors"]
-    return inputs
+    return tally_by(means, sizes.astype(int), "sizes", n_levels)
 
 
 def _upper(

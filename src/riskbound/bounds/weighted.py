@@ -11,7 +11,7 @@ from riskbound._base.inputs import Floats
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Delta, nats
 from riskbound.bounds.checks import check_between, check_losses
-from riskbound.bounds.gaffke import MAX_LEVELS, check_tally, tallied_lower, tallied_mean, tally
+from riskbound.bounds.gaffke import MAX_LEVELS, check_tally, tallied_lower, tallied_mean, tally_by
 from riskbound.bounds.registry import register
 from riskbound.bounds.rounding import bisect, round_up
 
@@ -63,16 +63,9 @@ def weighted_tally(
 ) -> dict[str, Any]:
     """Return the tallies of the losses of each weight, end to end, with their ``weights``."""
     losses = check_losses(losses)
-    distinct, place = np.unique(_check_weights(weights, losses), return_inverse=True)
-    parts = np.split(losses[np.argsort(place)], np.cumsum(np.bincount(place))[:-1])
-    tallies = [tally(part, max(_FEWEST_LEVELS, n_levels // len(parts))) for part in parts]
-    values = [value for each in tallies for value in each["values"]]
-    floors = [floor for each in tallies for floor in each.get("floors", each["values"])]
-    return {
-        "values": values,
-        "counts": [count for each in tallies for count in each["counts"]],
-        "weights": np.repeat(distinct, [len(each["values"]) for each in tallies]).tolist(),
-    } | ({} if floors == values else {"floors": floors})
+    weights = _check_weights(weights, losses)
+    each = max(_FEWEST_LEVELS, n_levels // len(np.unique(weights)))
+    return tally_by(losses, weights, "weights", each)
 
 
 def _check_weights(weights: ArrayLike, losses: Floats) -> Floats:
