@@ -108,3 +108,20 @@ def test_models_are_named_by_as_little_of_their_paths_as_will_do(rows, tmp_path)
         "old/out/scores.csv",
         "new/out/scores.csv",
     }
+
+
+def test_the_model_with_more_errors_is_not_called_better(cli, tmp_path):
+    errors = pd.DataFrame({"a_error": [0] * 50, "b_error": [1] * 50})
+    errors.to_csv(file := tmp_path / "errors.csv", index=False)
+    command = "compare", file, "--score", "a_error", "--score", "b_error"
+    assert "--lower-is-better" in refusal(cli(*command))
+    assert "a_error is better" in headline(cli(*command, "--lower-is-better"))
+
+
+def test_many_predictions_that_no_row_has_are_not_offered_as_a_class(cli, rows, tmp_path):
+    rows.loc[:99, "p"] = 2
+    rows.to_csv(file := tmp_path / "rows.csv", index=False)
+    gate = "--truth", "y", "--prediction", "p", "--positive", 1, "--require", "specificity>=0.8"
+    message = refusal(cli("certify", file, *gate))
+    assert "no row's class" in message
+    assert "--label" not in message

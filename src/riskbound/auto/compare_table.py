@@ -1,10 +1,14 @@
 """Compare models from tables, or evaluation logs, of their scores on the same items."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
+from riskbound._base.labels import fold
+from riskbound._base.refusal import Option, Refusal
+from riskbound._base.words import quoted
 from riskbound.certificate.trail import recorded
 from riskbound.evaluation.compare import compare
 from riskbound.evaluation.comparison import Comparison
@@ -16,6 +20,8 @@ from riskbound.tables.datasets.result_files import read_results
 from riskbound.tables.datasets.sources import name_sources
 from riskbound.tables.logs.log import LogOptions
 from riskbound.tables.table import column_names
+
+_LOSS_NAME = re.compile(r"(?!(no|not|without)[\W_])(.*[\W_])?(loss|err|errors?|wrong|mistakes?)")
 
 
 @recorded("sources")
@@ -54,6 +60,7 @@ def compare_table(
     choices = LogOptions.of(names, answer_filter, task, unscored=unscored, subset=subset)
     files = read_results(sources, read_options or ReadOptions(), choices)
     if settings.get("higher_is_better") is None:
+        _refuse_unstated_loss([] if files[0].is_log else names)
         settings["higher_is_better"] = all(file.higher_is_better for file in files)
     benchmark = Benchmark(files, groups, independent, equal_tasks)
     groups = benchmark.group
@@ -69,3 +76,13 @@ def compare_table(
         subject=subject, notes=scores.notes, assumptions=scores.assumptions
     )
     return Comparison.from_certificate(benchmark.described(certificate, found.means))
+
+
+def _refuse_unstated_loss(columns: Sequence[str]) -> None:
+    """Refuse to call the model with the most errors the best."""
+    if columns and all(_LOSS_NAME.fullmatch(fold(name)) for name in columns):
+        raise Refusal(
+            f"{quoted(columns[0])} sounds like a loss, and the highest would be ranked best.",
+            "Pass {lower}; or, if higher is better, rename the column.",
+            lower=Option("lower_is_better", True, python="higher_is_better=False"),
+        )

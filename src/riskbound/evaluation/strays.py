@@ -71,7 +71,7 @@ def refuse_strays(
             "Write the class that you would act on, or give {metrics} one that does: {strict}."
             "{fix}",
             strict=name_metrics(_counts_strays),
-            fix=fix,
+            fix="" if n_strays > by_chance else fix,  # a class would be some row's
         )
     return [f"{found}."]
 
