@@ -6,7 +6,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import BaggingClassifier, VotingClassifier
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV, TimeSeriesSplit
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
@@ -85,6 +85,13 @@ def test_a_target_encoding_made_from_all_the_rows_is_refused(model):
         rb.CertifiedSearch(model).fit(X, Y)
     with pytest.raises(ValueError, match="TargetEncoder"):
         rb.select(ROWS.assign(y=np.where(Y, "yes", "no")), "y", models=["linear", model])
+
+
+@pytest.mark.parametrize("average", ["mean", "median"])
+def test_so_is_one_of_a_quantity(average):
+    model = encoded_by(X.groupby("zip").a.agg(average).to_dict()).set_params(gaussiannb=Ridge())
+    with pytest.raises(ValueError, match="average target"):
+        rb.CertifiedSearch(model).fit(X[["zip"]], X.a)
 
 
 def test_a_lookup_from_elsewhere_is_allowed():

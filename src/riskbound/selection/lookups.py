@@ -1,14 +1,15 @@
 """Recognise a lookup table that was worked out from the targets of all the rows."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from riskbound._base.inputs import Floats, Vector
+from riskbound._base.inputs import Floats, Rows, Vector
 
 _FEWEST_KEYS, _FIRST_ROWS, _MOST_CLASSES = 10, 20, 20
 
@@ -33,21 +34,29 @@ def column_encoded(lookup: Any, X: Any, y: Vector) -> Any:
     for at, first in enumerate(table.iloc[:_FIRST_ROWS].to_numpy(object).T):
         with suppress(TypeError):  # cells that cannot be keys
             keys = first[~pd.isna(first)]
-            if len(set(keys)) < 2 or not all(key in known for key in keys):
-                continue
-            for found in _summaries(table.iloc[:, at], y):
-                held = np.array([known.get(key, np.nan) for key in found.index], float)
-                is_telling = len(found) >= _FEWEST_KEYS and np.ptp(held) > 0
-                if is_telling and np.allclose(held, found, rtol=0, atol=1e-6 * np.ptp(held)):
+            if len(set(keys)) > 1 and all(key in known for key in keys):
+                codes, levels = pd.factorize(table.iloc[:, at])
+                if _is_summary(
+                    np.array([known.get(key, np.nan) for key in levels], float), codes, y
+                ):
                     return table.columns[at]
     return None
 
 
-def _summaries(column: pd.Series, y: Vector) -> Iterator[pd.Series]:
-    codes, classes = pd.factorize(y)
-    targets: list[Floats] = [y.astype(float)] if y.dtype.kind in "biuf" else []
-    if len(classes) <= _MOST_CLASSES:
-        targets += [1.0 * (codes == code) for code in range(len(classes))]
-    for target in targets:
-        groups = pd.Series(target).groupby(column.to_numpy(), sort=False)
-        yield from (groups.mean(), groups.median())
+def _is_summary(values: Floats, codes: Rows, y: Vector) -> bool:
+    """Say whether each code's value is the mean or median of its targets, or a class's share."""
+    if len(values) < _FEWEST_KEYS or not np.ptp(values) > 0:
+        return False
+    is_close = partial(np.allclose, rtol=0, atol=1e-6 * np.ptp(values))
+    y, codes = y[codes >= 0], codes[codes >= 0]
+    counts = np.bincount(codes)
+    if y.dtype.kind in "biuf":
+        y = y.astype(float)
+        if is_close(values, np.bincount(codes, y) / counts):
+            return True
+        is_likely = is_close(values[0], np.median(y[codes == 0]))  # far quicker than all of them
+        if is_likely and is_close(values, pd.Series(y).groupby(codes).median()):
+            return True
+    if values.min() < 0 or values.max() > 1 or len(classes := pd.unique(y)) > _MOST_CLASSES:
+        return False
+    return any(is_close(values, np.bincount(codes, y == each) / counts) for each in classes)

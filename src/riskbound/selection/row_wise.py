@@ -73,7 +73,7 @@ def _words_differ(batch: Any, alone: Any) -> bool:
 def _check_predictions(model: Any, X: Any) -> None:
     """Judge by its answers a model whose steps are out of reach, as in a vote of pipelines."""
     positions = np.arange(count_rows(X))
-    scores = [name for name in ("predict_proba", "decision_function") if hasattr(model, name)]
+    scores = [name for name in ("predict_proba", "decision_function") if _answers(model, name, X)]
     for name in ("predict", *scores[:1]):
         with warnings.catch_warnings(action="ignore"):
             batch, again, *each = (
@@ -87,6 +87,14 @@ def _check_predictions(model: Any, X: Any) -> None:
         # One row may be a tie that rounding broke; a random predictor differs from itself.
         if differs.any(axis=1).sum() > 1 and np.array_equal(batch, again):
             raise _refusal(model)
+
+
+def _answers(model: Any, method: str, X: Any) -> bool:
+    try:
+        getattr(model, method)(take_rows(X, np.arange(count_rows(X))))
+    except Exception:  # it may be absent, or be there and raise anything, as in FLAML's regressors
+        return False
+    return True
 
 
 def _refusal(step: Any) -> Refusal:
