@@ -111,8 +111,8 @@ def differences(stored: Certificate, found: Certificate) -> Iterator[str]:
     if len(lines) > _MOST_LISTED:
         yield f"The data disagree with it in {len(lines) - _MOST_LISTED:,} more claims."
     for name, words in _FIGURES.items():
-        said = stored.provenance.get(name)
-        if not lines and said is not None and not _is_close(said, found.provenance.get(name)):
+        figures, recounted = (c.provenance.get(name) for c in (stored, found))
+        if not lines and figures is not None and not _is_close(figures, recounted):
             yield f"The data give {words}."
     if not lines and stored.trail.get(CONFUSION) not in (None, found.trail.get(CONFUSION)):
         yield "The data give another confusion matrix."

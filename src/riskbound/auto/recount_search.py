@@ -3,13 +3,13 @@
 import inspect
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
+from riskbound._base.words import listing
 from riskbound.auto.learning import count_jobs, quiet_candidates
 from riskbound.auto.presets import find_recipe
 from riskbound.auto.recount import CannotRecount, differences, other_data, rebuilt
@@ -101,10 +101,11 @@ def _repeat(run: Run, options: dict[str, Any], rows: dict[str, Any]) -> list[str
     problems = [*differences(stored, search.certificate_)]
     if not _predict_alike(search.best_estimator_, run.model, rows["X"]):
         problems.insert(0, "The saved model is not the one that these rows give.")
-    made_by = stored.provenance["versions"]["riskbound"]
-    if problems and made_by != version("riskbound"):
+    then, now = (each.provenance["versions"] for each in (stored, search.certificate_))
+    if problems and (others := [f"{n} {then[n]}" for n in now if then[n] != now[n]]):
         raise CannotRecount(
-            f"this version's fits give another result. Install riskbound {made_by}, which made it."
+            f"the fits come out otherwise here, and the run was made with {listing(others)}. "
+            "Recount it with those versions."
         )
     return problems
 

@@ -222,7 +222,7 @@ def _recount(result: Verification, data: Any, model: Any, document: dict[str, An
         result._why_uncounted = Message.of("That is because ", error)
         return
     except Refusal as error:  # its advice may name an option of the command that made the run
-        raise Refusal(Message.of(error, "\n", _AS_RECORDED)) from None
+        raise Refusal(Message.of(error, " ", _AS_RECORDED)) from None
     result.recounted = result.verified
     if "survey" in (document.get("summary") or {}):
         result._skip("the survey's other rows.", "only the survey's best row has a certificate")
