@@ -186,6 +186,15 @@ def test_a_kind_that_is_asked_for_is_saved_and_loaded_without_pickle(name, rows,
     assert run.certificate.claims[0].estimate < 0.6 * run.summary["constant"]["value"]
 
 
+@pytest.mark.parametrize("name", ["lightgbm", "xgboost", "forest"])
+def test_trees_learn_a_target_of_any_offset_and_scale(name):
+    rows, options = sums(150), {"models": name, "effort": "quick"}
+    plain = rb.select(rows, "y", **options).certificate.claims[0].estimate
+    for offset, scale in [(1e10, 1), (0, 1e-14)]:
+        run = rb.select(rows.assign(y=offset + scale * rows.y), "y", **options)
+        assert run.certificate.claims[0].estimate / scale < 1.3 * plain
+
+
 def test_what_is_installed_changes_no_default_and_a_missing_extra_is_named(monkeypatch):
     shape = TableShape(n_rows=300, n_columns=4, n_classes=2)
     usual = list(default_candidates(shape, effort=Effort.THOROUGH))

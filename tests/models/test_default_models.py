@@ -17,7 +17,7 @@ from riskbound.models.kernel import KernelClassifier, KernelRegressor
 from riskbound.models.network import NetworkClassifier, NetworkRegressor
 from riskbound.models.ramps import Ramps
 from riskbound.models.rank_scaler import RankScaler
-from riskbound.models.target_logarithm import TargetLogarithm
+from riskbound.models.target_scale import TargetScale
 from riskbound.models.text import TfidfEncoder, has_free_text
 
 
@@ -107,7 +107,7 @@ def test_ranks_keep_the_order_and_tame_a_tail():
 @pytest.mark.parametrize("targets", [[1, 5, 900], [0, 0, 7], [-40, 2, 3], [0, 0, 0], [4, 4, 4]])
 def test_the_logarithm_of_any_target_comes_back(targets):
     y = np.array(targets, float)[:, None]
-    scale = TargetLogarithm().fit(y)
+    scale = TargetScale(logarithm=True).fit(y)
     np.testing.assert_allclose(scale.inverse_transform(scale.transform(y)), y, atol=1e-9)
 
 

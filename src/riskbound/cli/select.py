@@ -13,8 +13,8 @@ from riskbound.cli.saving import check_out, save_run
 from riskbound.tables import ReadOptions
 
 _MODELS = (
-    "Some of linear, additive, text, kernel, mlp, knn, svm, forest, boosting, lightgbm, xgboost "
-    "and default, with commas between."
+    "Some of linear, additive, screened, text, kernel, mlp, knn, svm, forest, boosting, lightgbm, "
+    "xgboost and default, with commas between."
 )
 _BOUND = "With resampling: kl is looser than gaffke, with a textbook proof."
 _METHOD = (

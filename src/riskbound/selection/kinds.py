@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from sklearn.base import is_classifier
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import (
     ExtraTreesClassifier,
@@ -17,11 +18,11 @@ from sklearn.ensemble import (
     RandomForestClassifier,
     RandomForestRegressor,
 )
+from sklearn.feature_selection import SelectKBest, f_classif, f_regression
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
 from riskbound._base.refusal import Refusal
@@ -31,7 +32,7 @@ from riskbound.models.network import NetworkClassifier, NetworkRegressor
 from riskbound.models.numbered_classes import NumberedClasses
 from riskbound.models.ramps import Ramps
 from riskbound.models.rank_scaler import RankScaler
-from riskbound.models.target_logarithm import TargetLogarithm
+from riskbound.models.target_scale import TargetScale
 from riskbound.models.text import TfidfEncoder
 from riskbound.selection.effort import Effort
 
@@ -106,7 +107,7 @@ def default_candidates(
 ) -> dict[str, Pipeline]:
     """Return pipelines by name: of the kinds in ``models``, or of all that suit the table.
 
-    A kind that is asked for gives all its candidates if ``effort`` would leave it no choice.
+    A kind that is asked for gives more candidates if ``effort`` would leave it no choice.
     """
     fits = [name for name, kind in KINDS.items() if shape.n_rows <= kind.most_rows]
     found: dict[str, Pipeline] = {}
@@ -123,7 +124,7 @@ def default_candidates(
             raise Refusal(f"No {name} model suits this table. Choose from: {', '.join(fits)}.")
         tried = [offer for offer in offers if offer.effort <= effort]
         if models and len(tried) <= (effort > QUICK):
-            tried = offers
+            tried = sorted(offers, key=lambda offer: offer.effort)[: 2 if tried else None]
         found |= {offer.name: offer.pipeline for offer in tried}
     return found
 
@@ -144,7 +145,16 @@ def logistic(C: float, **options: Any) -> LogisticRegression:
 
 
 def _on_log_scale(model: Any) -> TransformedTargetRegressor:
-    return TransformedTargetRegressor(model, transformer=TargetLogarithm(), check_inverse=False)
+    return TransformedTargetRegressor(
+        model, transformer=TargetScale(logarithm=True), check_inverse=False
+    )
+
+
+def _standardised(model: Any) -> Any:
+    """Scale a regressor's target, which single precision or a fixed tolerance might not resolve."""
+    if is_classifier(model):
+        return model
+    return TransformedTargetRegressor(model, transformer=TargetScale(), check_inverse=False)
 
 
 def _on_ranks(model: Any, *between: Any) -> Pipeline:
@@ -174,6 +184,21 @@ def _additive(shape: TableShape) -> Offers:
         yield Offer("additive model", _on_ranks(Ridge(3), Ramps()), effort)
         model = _on_log_scale(Ridge(3))
         yield Offer("additive model, log target", _on_ranks(model, Ramps()), effort)
+
+
+def _screened(shape: TableShape) -> Offers:
+    """Offer models of the columns that do best alone, since in a wide table few may matter."""
+    test = f_classif if shape.n_classes else f_regression
+    effort = _normal_if(shape.n_columns >= shape.n_rows / 10)
+    for k in (10, 60) if shape.n_columns >= 150 else ():
+        model = logistic(3 / k, max_iter=200) if shape.n_classes else Ridge(k / 3)
+        pipeline = table_pipeline(model, between=[SelectKBest(test, k=k)])
+        yield Offer(f"linear model of {k} columns", pipeline, effort)
+    if shape.n_columns >= _MANY_COLUMNS:
+        model = _histogram_boosting(_Trees(60, 0.12, 6, 5, 0.3), shape.n_classes > 0)
+        pipeline = table_pipeline(model, between=[SelectKBest(test, k=200)])
+        effort = _normal_if(shape.n_classes <= _MANY_CLASSES)
+        yield Offer("gradient boosting on 200 columns", pipeline, effort)
 
 
 def _text(shape: TableShape) -> Offers:
@@ -228,10 +253,7 @@ def _svm(shape: TableShape) -> Offers:
     for narrowness, costs in ((0.25, (1, 10)), (1, (1, 10)), (4, (10,))):
         gamma = float(f"{narrowness / shape.n_columns:.2g}")
         for C in costs:
-            model = SVC(C=C, gamma=gamma)
-            if not shape.n_classes:
-                model = SVR(C=C, gamma=gamma)
-                model = TransformedTargetRegressor(model, transformer=StandardScaler())
+            model = _standardised((SVC if shape.n_classes else SVR)(C=C, gamma=gamma))
             yield Offer(f"SVM, C={C}, gamma={gamma}", table_pipeline(model), THOROUGH)
 
 
@@ -247,8 +269,8 @@ def _forest(shape: TableShape) -> Offers:
         share = min(0.7, 20 / shape.n_columns)
         extra = ExtraTreesRegressor(50, max_features=share, **options)
     is_wanted = shape.n_rows < 2 * _MANY_ROWS or shape.n_classes > _MANY_CLASSES
-    yield Offer("extra trees", table_pipeline(extra), _normal_if(is_wanted))
-    yield Offer("random forest", table_pipeline(random), THOROUGH)
+    yield Offer("extra trees", table_pipeline(_standardised(extra)), _normal_if(is_wanted))
+    yield Offer("random forest", table_pipeline(_standardised(random)), THOROUGH)
 
 
 @dataclass(frozen=True)
@@ -279,7 +301,7 @@ def _boosted(shape: TableShape, name: str, make: Callable[[_Trees, bool], Any]) 
 
     def offer(variant: str, trees: _Trees, effort: Effort, is_log: bool = False) -> Offer:
         model = make(trees, shape.n_classes > 0)
-        pipeline = table_pipeline(_on_log_scale(model) if is_log else model)
+        pipeline = table_pipeline((_on_log_scale if is_log else _standardised)(model))
         return Offer(name + variant, pipeline, effort if is_affordable else THOROUGH)
 
     yield offer("", usual, QUICK)
@@ -362,6 +384,7 @@ KINDS = {
     for kind in (
         ModelKind("linear", _linear),
         ModelKind("additive", _additive, most_rows=200_000),
+        ModelKind("screened", _screened),
         ModelKind("text", _text),
         ModelKind("kernel", _kernel, most_rows=200_000),
         ModelKind("mlp", _mlp),
