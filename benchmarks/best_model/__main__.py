@@ -12,6 +12,7 @@ import json
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks.best_model.cases import all_cases
@@ -57,9 +58,14 @@ def main():
     given.results.mkdir(parents=True, exist_ok=True)
     cases = all_cases(given.folder)
     shared = [c for c in cases if c.table in given.peer_tables and c.size != "300" and not c.seed]
-    run("riskbound", cases, given.results)
-    if given.baseline:
-        run("baseline", cases, given.results, checkout=given.baseline)
+    checkouts = {"riskbound": ROOT} | ({"baseline": given.baseline} if given.baseline else {})
+    with ThreadPoolExecutor() as pool:  # side by side, so that both meet the same machine
+        jobs = [
+            pool.submit(run, name, cases, given.results, checkout=checkout)
+            for name, checkout in checkouts.items()
+        ]
+    for job in jobs:
+        job.result()
     for peer in PEERS if given.peers else ():
         run(peer, shared, given.results, python=given.peers)
     ours = load(given.results, "riskbound")
