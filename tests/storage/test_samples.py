@@ -4,10 +4,13 @@ import json
 from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import riskbound as rb
 from riskbound.bounds.registry import THEOREMS
+from riskbound.storage.model_file import load_model
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 CERTIFICATES = sorted(SAMPLES.glob("certificates-*/*.json"))
@@ -53,3 +56,15 @@ def test_released_assumptions_get_the_codes_that_they_have_today():
     stored = rb.Certificate.from_json((SAMPLES / "certificates-1/joint.json").read_bytes())
     assert "stated" not in [assumption.code for assumption in stored.assumptions]
     assert stored.unit == ("group" if stored.assumptions[0].startswith("groups") else "row")
+
+
+def test_stored_blends_of_every_default_model_predict_as_they_did():
+    folder = SAMPLES / f"blends-1/scikit-learn-{'.'.join(version('scikit-learn').split('.')[:2])}"
+    new = pd.read_csv(folder.parent / "new.csv")
+    predicted = json.loads((folder / "predicted.json").read_bytes())
+    classes, quantity = (
+        load_model((folder / f"{name}.skops").read_bytes()) for name in ("classes", "quantity")
+    )
+    assert classes.predict(new).tolist() == predicted["classes"]
+    np.testing.assert_allclose(classes.predict_proba(new), predicted["probabilities"], rtol=1e-6)
+    np.testing.assert_allclose(quantity.predict(new), predicted["quantity"], rtol=1e-6)
