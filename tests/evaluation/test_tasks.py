@@ -100,3 +100,11 @@ def test_a_subgroup_that_some_tasks_lack_says_so():
     certificate = rb.certify_losses(tasks == 2, tasks=tasks, by={"long": is_long})
     claim = certificate.claim("loss", subgroup="long=True")
     assert (claim.estimate, claim.note) == (0.5, "It is over the 2 tasks that have such rows")
+
+
+def test_the_headline_says_that_groups_count_once_within_a_task():
+    losses, tasks = np.arange(40) % 7 == 0, np.arange(40) // 20
+    several = rb.certify_losses(losses, tasks=tasks, groups=np.arange(40) // 2)
+    assert several.scope.endswith("weighted equally (in each task, the mean over groups)")
+    shared = rb.certify_losses(losses, tasks=tasks, groups=np.arange(40) % 20)
+    assert shared.scope.endswith("weighted equally")

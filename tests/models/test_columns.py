@@ -96,3 +96,14 @@ def test_a_bad_column_is_named():
     ]:
         with pytest.raises(ValueError, match=f"'x'.*{message}|{message}.*'x'"):
             encoder.transform(pd.DataFrame(rows))
+
+
+def test_an_encoder_saved_before_any_script_was_read_splits_text_as_it_did():
+    rows = pd.DataFrame(
+        {"note": [f"case {n} was {'ok' if n % 2 else 'bad'} today" for n in range(40)]}
+    )
+    encoder, new = TableEncoder().fit(rows), pd.DataFrame({"note": ["ok很好", "ok 很好"]})
+    assert encoder.get_feature_names_out().tolist() == ["note: bad", "note: ok"]
+    assert encoder.transform(new).tolist() == [[0, 1], [0, 1]]
+    del encoder.plans_[0]["any_script"]
+    assert encoder.transform(new).tolist() == [[0, 0], [0, 1]]

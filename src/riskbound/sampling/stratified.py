@@ -123,6 +123,12 @@ class StratifiedGroups(Stratified, Grouped):
 
     assumption = Grouped.assumption
 
+    @property
+    def scope(self) -> str:
+        strata = self._strata[1]
+        has_several = len(set(zip(self.units, strata, strict=True))) < self.n_rows
+        return super().scope + f" (in each task, the {self.weighting})" * has_several
+
     def take(self, rows: Rows) -> Self:
         return replace(super().take(rows), groups=self.groups[rows])
 

@@ -33,7 +33,7 @@ from riskbound.selection.kinds.offer import (
 
 
 @dataclass(frozen=True)
-class Trees:
+class Boosting:
     """The settings that every library of boosted trees shares."""
 
     stages: int
@@ -44,22 +44,22 @@ class Trees:
     is_absolute: bool = False
 
 
-def boosted_trees(shape: TableShape, name: str, make: Callable[[Trees, bool], Any]) -> Offers:
+def boosted_trees(shape: TableShape, name: str, make: Callable[[Boosting, bool], Any]) -> Offers:
     """Offer trees of several shapes, each made by ``make``."""
     n_rows, share = shape.n_rows, 0.35 if shape.n_columns > 8 else 0.5
     if n_rows < FEW_ROWS:
-        usual, shallow = Trees(50, 0.15, 12, 5, share), Trees(50, 0.15, 4, 5, 0.5)
+        usual, shallow = Boosting(50, 0.15, 12, 5, share), Boosting(50, 0.15, 4, 5, 0.5)
     elif n_rows < MANY_ROWS / 2 or (shape.n_classes > 2 and n_rows < VERY_MANY_ROWS):
-        usual, shallow = Trees(90, 0.1, 22, 10, share), Trees(70, 0.12, 6, 10, 0.5)
+        usual, shallow = Boosting(90, 0.1, 22, 10, share), Boosting(70, 0.12, 6, 10, 0.5)
     elif n_rows < VERY_MANY_ROWS:
-        usual, shallow = Trees(150, 0.08, 40, 8, share), Trees(220, 0.13, 9, 4, share)
+        usual, shallow = Boosting(150, 0.08, 40, 8, share), Boosting(220, 0.13, 9, 4, share)
     else:
-        usual, shallow = Trees(200, 0.12, 63, 20, 0.5), Trees(300, 0.15, 12, 20, 0.5)
+        usual, shallow = Boosting(200, 0.12, 63, 20, 0.5), Boosting(300, 0.15, 12, 20, 0.5)
     slow = replace(usual, stages=4 * usual.stages, rate=usual.rate / 2.5)
     # Each class needs trees of its own, and each column a histogram in every leaf.
     is_affordable = shape.n_classes <= MANY_CLASSES and shape.n_columns < MANY_COLUMNS
 
-    def offer(variant: str, trees: Trees, effort: Effort, is_log: bool = False) -> Offer:
+    def offer(variant: str, trees: Boosting, effort: Effort, is_log: bool = False) -> Offer:
         model = make(trees, shape.n_classes > 0)
         pipeline = table_pipeline((on_log_scale if is_log else standardised)(model))
         return Offer(name + variant, pipeline, effort if is_affordable else THOROUGH)
@@ -79,7 +79,7 @@ def boosted_trees(shape: TableShape, name: str, make: Callable[[Trees, bool], An
         yield offer(", absolute error", median, NORMAL)
 
 
-def histogram_boosting(trees: Trees, is_classification: bool) -> Any:
+def histogram_boosting(trees: Boosting, is_classification: bool) -> Any:
     """Return scikit-learn's."""
     model = HistGradientBoostingClassifier if is_classification else HistGradientBoostingRegressor
     return model(
@@ -94,7 +94,7 @@ def histogram_boosting(trees: Trees, is_classification: bool) -> Any:
     )
 
 
-def lightgbm(trees: Trees, is_classification: bool) -> Any:
+def lightgbm(trees: Boosting, is_classification: bool) -> Any:
     """Return LightGBM's, which can afford twice the stages."""
     library = _extra("lightgbm")
     return (library.LGBMClassifier if is_classification else library.LGBMRegressor)(
@@ -112,7 +112,7 @@ def lightgbm(trees: Trees, is_classification: bool) -> Any:
     )
 
 
-def xgboost(trees: Trees, is_classification: bool) -> Any:
+def xgboost(trees: Boosting, is_classification: bool) -> Any:
     """Return XGBoost's, grown leaf by leaf as the others are."""
     library = _extra("xgboost")
     model = (library.XGBClassifier if is_classification else library.XGBRegressor)(

@@ -20,7 +20,7 @@ from riskbound.models.network import NetworkClassifier, NetworkRegressor
 from riskbound.models.ramps import Ramps
 from riskbound.models.rank_scaler import RankScaler
 from riskbound.models.text import TfidfEncoder
-from riskbound.selection.kinds.boosted import Trees, histogram_boosting
+from riskbound.selection.kinds.boosted import Boosting, histogram_boosting
 from riskbound.selection.kinds.offer import (
     MANY_CLASSES,
     MANY_COLUMNS,
@@ -78,7 +78,7 @@ def screened(shape: TableShape) -> Offers:
         pipeline = table_pipeline(model, between=[SelectKBest(test, k=k)])
         yield Offer(f"linear model of {k} columns", pipeline, effort)
     if shape.n_columns >= MANY_COLUMNS:
-        model = histogram_boosting(Trees(60, 0.12, 6, 5, 0.3), shape.n_classes > 0)
+        model = histogram_boosting(Boosting(60, 0.12, 6, 5, 0.3), shape.n_classes > 0)
         pipeline = table_pipeline(model, between=[SelectKBest(test, k=200)])
         effort = normal_if(shape.n_classes <= MANY_CLASSES)
         yield Offer("gradient boosting on 200 columns", pipeline, effort)
