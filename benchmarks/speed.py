@@ -28,8 +28,8 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
-from benchmarks import selection
 from benchmarks.challenge import review
+from benchmarks.tables import read_tables
 from riskbound import CertifiedSearch, CrossValidation
 from riskbound.selection.kinds import logistic
 
@@ -104,9 +104,7 @@ def read_numbers(folder, names=None):
     """Return each table as a numeric array, its target, and whether that holds classes."""
     tables = {}
     for task in ("classification", "regression"):
-        for name, X, y in selection.read_tables(
-            folder, names, math.inf if names else MOST_ROWS, task
-        ):
+        for name, X, y in read_tables(folder, names, math.inf if names else MOST_ROWS, task):
             numbers = pd.get_dummies(X).astype(float)
             X = np.ascontiguousarray(numbers.fillna(numbers.median()))
             tables[name] = X, np.asarray(y), task == "classification"
@@ -182,9 +180,8 @@ def main():
     parser.add_argument(
         "--tables", nargs="+", help=f"for the grids; else all up to {MOST_ROWS} rows"
     )
-    rows = [*CASES, "default"]
+    rows = list(CASES)
     parser.add_argument("--rows", nargs="+", choices=rows, default=rows, help="only these")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[0], help="for the default row")
     arguments = parser.parse_args()
     tables = read_numbers(arguments.folder, arguments.tables)
     print("| Grid | Target | Faster | With checks | By table | GridSearchCV, s | Ours, s | Gap |")
@@ -193,9 +190,6 @@ def main():
         for name, case in CASES.items():
             if name in arguments.rows:
                 report(case, tables)
-    if "default" in arguments.rows:
-        print("\nThe default selection against the hand-written baseline (target: 4x, +0.2 points)")
-        selection.compare(selection.read_tables(arguments.folder), arguments.seeds)
 
 
 if __name__ == "__main__":

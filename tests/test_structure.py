@@ -2,7 +2,10 @@
 
 import ast
 from collections import defaultdict
+from importlib import import_module
 from pathlib import Path
+
+import pytest
 
 import riskbound
 from riskbound.metrics import METRICS
@@ -57,3 +60,8 @@ def test_a_messages_template_is_a_literal():
 def test_every_deliberate_error_is_a_refusal():
     raised = [(str(f), n.lineno) for f, n in nodes(ast.Raise) if "ValueError(" in ast.unparse(n)]
     assert raised == []
+
+
+@pytest.mark.parametrize("name", ["speed", "workers", "families", "best_model.__main__"])
+def test_the_benchmarks_that_share_code_still_import(name):
+    assert callable(import_module(f"benchmarks.{name}").main)
