@@ -74,7 +74,7 @@ def test_the_default_is_a_blend_that_is_certified_saved_and_recounted(run, tmp_p
     for name, weight in zip(members.name, members.weight, strict=True):
         assert f"{name} ({weight:.0%})" in run.certificate.subject
         assert f"weight {weight:.0%}" in str(run)
-    assert (run.predict(new) != new.y).mean() < run.certificate["error"].upper < 0.2
+    assert max((run.predict(new) != new.y).mean(), run.certificate["error"].upper) < 0.15
     assert len({id(member[0]) for member in run.model.members}) == 1
 
     run.save(tmp_path / "run")

@@ -36,6 +36,8 @@ class ModelKind:
         Past this, fitting or predicting takes too long.
     trusted : tuple of str
         The types in its fitted models that skops does not trust by itself.
+    is_small : bool
+        Whether all its candidates are tried when it is asked for, unless the effort is quick.
     is_extra : bool
         Whether it needs a package of its own name. It is then tried only when asked for, so that
         what is installed changes no result.
@@ -45,16 +47,14 @@ class ModelKind:
     candidates: Callable[[TableShape], Offers]
     most_rows: float = math.inf
     trusted: tuple[str, ...] = ()
+    is_small: bool = False
     is_extra: bool = False
 
 
 def default_candidates(
     shape: TableShape, models: Sequence[str] | None = None, effort: Effort = NORMAL
 ) -> dict[str, Pipeline]:
-    """Return pipelines by name: of the kinds in ``models``, or of all that suit the table.
-
-    A kind that is asked for gives more candidates if ``effort`` would leave it no choice.
-    """
+    """Return pipelines by name: of the kinds in ``models``, or of all that suit the table."""
     fits = [name for name, kind in KINDS.items() if shape.n_rows <= kind.most_rows]
     found: dict[str, Pipeline] = {}
     for name in models or [name for name in fits if not KINDS[name].is_extra]:
@@ -69,8 +69,8 @@ def default_candidates(
         if models and not offers:
             raise Refusal(f"No {name} model suits this table. Choose from: {', '.join(fits)}.")
         tried = [offer for offer in offers if offer.effort <= effort]
-        if models and len(tried) <= (effort > QUICK):
-            tried = sorted(offers, key=lambda offer: offer.effort)[: 2 if tried else None]
+        if models:
+            tried = offers if KINDS[name].is_small and effort > QUICK else tried or offers[:2]
         found |= {offer.name: offer.pipeline for offer in tried}
     return found
 
@@ -84,15 +84,15 @@ _BOOSTED_TREE = "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredicto
 KINDS = {
     kind.name: kind
     for kind in (
-        ModelKind("linear", usual.linear),
+        ModelKind("linear", usual.linear, is_small=True),
         ModelKind("additive", usual.additive, most_rows=200_000),
         ModelKind("screened", usual.screened),
         ModelKind("text", usual.text),
         ModelKind("kernel", usual.kernel, most_rows=200_000),
         ModelKind("mlp", usual.mlp),
-        ModelKind("knn", usual.knn, most_rows=50_000, trusted=_NEIGHBOUR_INDEX),
-        ModelKind("svm", usual.svm, most_rows=15_000),
-        ModelKind("forest", usual.forest, trusted=(_TREE,)),
+        ModelKind("knn", usual.knn, most_rows=50_000, trusted=_NEIGHBOUR_INDEX, is_small=True),
+        ModelKind("svm", usual.svm, most_rows=15_000, is_small=True),
+        ModelKind("forest", usual.forest, trusted=(_TREE,), is_small=True),
         ModelKind(
             "boosting",
             partial(boosted_trees, name="gradient boosting", make=histogram_boosting),

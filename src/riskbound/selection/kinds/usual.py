@@ -99,24 +99,24 @@ def text(shape: TableShape) -> Offers:
 
 
 def kernel(shape: TableShape) -> Offers:
-    """Offer kernel ridge regression with a learned distance."""
-    model = KernelClassifier if shape.n_classes else KernelRegressor
-    is_short, is_affordable = shape.n_rows < MANY_ROWS, shape.n_rows < VERY_MANY_ROWS
-    usual, smooth = normal_if(is_affordable), model(0.01, smooth=True)
-    effort = QUICK if is_short else normal_if(is_affordable and shape.n_classes != 2)
-    yield Offer("kernel ridge", _on_ranks(model(0.1)), effort)
-    effort = normal_if(is_short or (is_affordable and shape.n_classes > 0))
-    yield Offer("kernel ridge, smooth", _on_ranks(smooth), effort)
+    """Offer kernel ridge regression. Small penalties on unranked columns suit little noise."""
+    model, n_classes = KernelClassifier if shape.n_classes else KernelRegressor, shape.n_classes
+    if_short, usual = normal_if(shape.n_rows < MANY_ROWS), normal_if(shape.n_rows < VERY_MANY_ROWS)
+    smooth, rough = model(0.01, smooth=True), model(0.1)
+    first = QUICK if shape.n_rows < MANY_ROWS else THOROUGH if n_classes == 2 else usual
+    yield Offer("kernel ridge", _on_ranks(rough), first)
+    yield Offer("kernel ridge, smooth", _on_ranks(smooth), usual if n_classes else if_short)
     yield Offer("kernel ridge, penalised", _on_ranks(model(0.4, n_rounds=1)), THOROUGH)
-    yield Offer("kernel ridge, unranked", table_pipeline(model(0.001, smooth=True)), THOROUGH)
-    if shape.n_classes:
-        effort = normal_if(
-            shape.n_rows < (VERY_MANY_ROWS if shape.n_classes > 2 else 2 * MANY_ROWS)
-        )
+    yield Offer("kernel ridge, unranked", table_pipeline(model(0.003, smooth=True)), if_short)
+    if n_classes:
+        effort = normal_if(shape.n_rows < (VERY_MANY_ROWS if n_classes > 2 else 2 * MANY_ROWS))
         yield Offer("kernel ridge, plain distance", _on_ranks(model(0.01, n_rounds=0)), effort)
+        plain = table_pipeline(model(0.001, smooth=True, n_rounds=0))
+        effort = usual if n_classes > 2 else if_short
+        yield Offer("kernel ridge, unranked, plain distance", plain, effort)
     else:
         yield Offer("kernel ridge, smooth, log target", _on_ranks(on_log_scale(smooth)), usual)
-        yield Offer("kernel ridge, log target", _on_ranks(on_log_scale(model(0.1))), THOROUGH)
+        yield Offer("kernel ridge, log target", _on_ranks(on_log_scale(rough)), THOROUGH)
 
 
 def mlp(shape: TableShape) -> Offers:
@@ -143,7 +143,9 @@ def svm(shape: TableShape) -> Offers:
         gamma = float(f"{narrowness / shape.n_columns:.2g}")
         for C in costs:
             model = standardised((SVC if shape.n_classes else SVR)(C=C, gamma=gamma))
-            yield Offer(f"SVM, C={C}, gamma={gamma}", table_pipeline(model), THOROUGH)
+            is_usual = (narrowness, C) == (1, 10) and shape.n_rows < MANY_ROWS / 2
+            effort = normal_if(is_usual and shape.n_classes > 0)
+            yield Offer(f"SVM, C={C}, gamma={gamma}", table_pipeline(model), effort)
 
 
 def forest(shape: TableShape) -> Offers:
