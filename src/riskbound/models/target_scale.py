@@ -44,7 +44,7 @@ class TargetScale(TransformerMixin, BaseEstimator):
 
     def inverse_transform(self, X: Any) -> Floats:
         """Return to the targets' own scale."""
-        values = np.asarray(X, float) * self.spread_ + self.centre_
+        values: Floats = np.asarray(X, float) * self.spread_ + self.centre_
         if self.logarithm:
             values = np.exp(np.minimum(values, self._bent(self.largest_))) - self.shift_
         return values
