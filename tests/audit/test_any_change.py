@@ -169,6 +169,15 @@ def test_a_ledger_with_512_bytes_of_its_labels_zeroed(ledger):
         ask(content[: start + 100] + bytes(512) + content[start + 612 :])
 
 
+def test_a_refused_ledger_is_not_left_locked(ledger, monkeypatch):
+    monkeypatch.setattr("riskbound.reusable.ledger.SECONDS_TO_WAIT", 0.1)
+    content, _, ask = ledger
+    with pytest.raises(rb.Refusal, match="damaged") as kept:  # as a notebook keeps its traceback
+        ask(content.replace(b"checksum", b"checksun"))
+    assert ask(content)
+    assert kept.value.__traceback__
+
+
 @settings(max_examples=80)
 @given(st.integers(1, 255), st.data())
 def test_any_other_byte_of_a_ledger(ledger, flip, data):
@@ -178,6 +187,7 @@ def test_any_other_byte_of_a_ledger(ledger, flip, data):
     changed[data.draw(st.sampled_from(used))] ^= flip
     try:
         answers = ask(changed)
-    except (rb.Refusal, OSError):
+    except (rb.Refusal, OSError) as error:
+        assert not isinstance(error, TimeoutError)  # noqa: PT017
         return
     assert answers == ask(content)

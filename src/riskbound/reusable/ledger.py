@@ -99,10 +99,11 @@ class Ledger:
         return list(map(Record._make, self._rows(f"SELECT * FROM queries {clause}", *values)))
 
     def _rows(self, query: str, *values: object) -> list[Any]:
-        cursor = self._run(query, values)
-        if self._has_checksums != (cursor.description[-1][0] == "checksum"):
-            raise _Changed("its tables are not those of its format")
-        rows = cursor.fetchall()
+        # A cursor that is left unread keeps the file locked for as long as a traceback holds it.
+        with closing(self._run(query, values)) as cursor:
+            if self._has_checksums != (cursor.description[-1][0] == "checksum"):
+                raise _Changed("its tables are not those of its format")
+            rows = cursor.fetchall()
         if not self._has_checksums:
             return rows
         if any(_checksum(row[:-1]) != row[-1] for row in rows):
