@@ -1,0 +1,1 @@
+"""From scores to decisions that meet a target: thresholds, abstention, intervals and label sets."""
