@@ -10,6 +10,7 @@ from riskbound.bounds import refit as refit
 from riskbound.bounds.alarm import alarm_evidence as alarm_evidence
 from riskbound.bounds.anytime import anytime_lower as anytime_lower
 from riskbound.bounds.anytime import anytime_upper as anytime_upper
+from riskbound.bounds.auc_blocks import block_aucs as block_aucs
 from riskbound.bounds.binomial import binomial_lower as binomial_lower
 from riskbound.bounds.binomial import binomial_upper as binomial_upper
 from riskbound.bounds.binomial import credible_interval as credible_interval
@@ -133,6 +134,8 @@ from riskbound.bounds.stability import neighbours_stability_upper as neighbours_
 from riskbound.bounds.stability import removal_stability_upper as removal_stability_upper
 from riskbound.bounds.stability import ridge_influence as ridge_influence
 from riskbound.bounds.stability import uniform_stability_upper as uniform_stability_upper
+from riskbound.bounds.two_strata import two_strata_lower as two_strata_lower
+from riskbound.bounds.two_strata import two_strata_upper as two_strata_upper
 from riskbound.bounds.union import shell_lower as shell_lower
 from riskbound.bounds.union import shell_upper as shell_upper
 from riskbound.bounds.union import union_lower as union_lower

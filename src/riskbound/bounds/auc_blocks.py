@@ -1,0 +1,118 @@
+"""Rows dealt into independent blocks, so that a bound on a mean becomes a bound on the AUC."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from riskbound._base.inputs import Codes, Floats
+from riskbound._base.refusal import Refusal
+from riskbound.bounds.checks import check_whole
+
+
+def block_aucs(
+    is_positive: ArrayLike, scores: ArrayLike, *, seed: int, size: int | None = None
+) -> Floats:
+    """Deal independent rows into blocks at random, and return each block's AUC. Ties count half.
+
+    Given the count of each class, the blocks are independent and identically distributed, and a
+    block's AUC has the true AUC as its mean. So :func:`gaffke_lower` bounds the AUC, and a bound on
+    the mean of two columns' difference bounds the difference of their AUCs.
+
+    Parameters
+    ----------
+    is_positive : array of bool, of shape (n_rows,)
+        Both classes must occur.
+    scores : array of shape (n_rows,) or (n_rows, n_models)
+        Every column gets the same deal.
+    seed : int
+        Chosen without looking at the result. See :class:`Deal`.
+    size : int, optional
+        The rows of the rarer class in a block, chosen from the counts alone. By default it is about
+        ``0.55 m^(1/4) sqrt(m / n)``, for ``m`` rows of that class and ``n`` of the other.
+
+    Returns
+    -------
+    array of shape (n_blocks,) or (n_blocks, n_models)
+
+    Examples
+    --------
+    >>> block_aucs([True, True, False, False, False, False], [9, 0, 1, 2, 3, 4], seed=0).mean()
+    np.float64(0.5)
+    """
+    deal = Deal.of(is_positive, scores, seed=seed)
+    m, n = len(deal.rare), len(deal.common)
+    aucs = deal.aucs(max(1, round(0.55 * m**0.25 * (m / n) ** 0.5)) if size is None else size)
+    return aucs if np.ndim(scores) == 2 else aucs[:, 0]
+
+
+@dataclass(frozen=True, eq=False)
+class Deal:
+    """The ranks of each class's scores in a random order, with a column for each model.
+
+    Ranks are reversed if the rarer class is the negative one, which leaves every AUC as it is.
+
+    Notes
+    -----
+    Each class is sorted and then shuffled. A uniform shuffle of a sorted sample has the law of the
+    sample itself, whatever order the file had. The shuffle is seeded by a hash of ``seed`` and the
+    ranks: for any given rows it is uniform over seeds, as far as any generator is, which is all
+    that independence means. So, as with a random split, the probability is over the seed too.
+    Without the ranks in the hash, one seed would pair the same ranks in every sample, and its luck
+    would never average out.
+
+    The order of the rows, which class is called positive, and any rising function of the scores
+    all leave the deal as it is.
+    """
+
+    rare: Codes
+    common: Codes
+
+    @classmethod
+    def of(cls, is_positive: ArrayLike, scores: ArrayLike, *, seed: int) -> Self:
+        """Shuffle the rows of each class."""
+        truth, values = np.asarray(is_positive, dtype=bool), np.asarray(scores, dtype=float)
+        if values.ndim not in (1, 2) or truth.shape != values.shape[:1] or np.isnan(values).any():
+            raise Refusal("There must be a score, or a row of scores, for each row.")
+        if not 0 < (m := int(truth.sum())) < truth.size:
+            raise Refusal("An AUC needs rows of both classes.")
+        columns = values.reshape(truth.size, -1).T
+        ranks = np.column_stack([np.unique(each, return_inverse=True)[1] for each in columns])
+        ways = [(ranks, truth)] if 2 * m <= truth.size else []
+        ways += [(ranks.max(axis=0) - ranks, ~truth)] if 2 * m >= truth.size else []
+        digest, *classes = min((_sorted(*way) for way in ways), key=lambda found: found[0])
+        generator = np.random.default_rng([seed, int.from_bytes(digest)])
+        return cls(*(each[generator.permutation(len(each))] for each in classes))
+
+    def aucs(self, size: int) -> Floats:
+        """Return the AUCs of equal blocks that each have ``size`` rows of the rarer class."""
+        n_blocks = len(self.rare) // check_whole("size", size, 1, len(self.rare))
+        width = len(self.common) // n_blocks
+        # Each block's ranks are lifted above the last block's, so that one search serves all.
+        blocks = np.arange(n_blocks)[:, None]
+        lift = blocks * (len(self.rare) + len(self.common))
+        columns = []
+        for rare, common in zip(self.rare.T, self.common.T, strict=True):
+            own = rare[: n_blocks * size].reshape(n_blocks, size) + lift
+            others = (np.sort(common[: n_blocks * width].reshape(n_blocks, width)) + lift).ravel()
+            twice = others.searchsorted(own, "left") + others.searchsorted(own, "right")
+            columns.append((twice - 2 * width * blocks).sum(axis=1) / (2 * size * width))
+        return np.column_stack(columns)
+
+
+def _sorted(ranks: Codes, is_rare: Codes) -> tuple[bytes, Codes, Codes]:
+    """Return a hash of the rows, and those of each class in an order that their ranks decide."""
+    classes = ranks[is_rare], ranks[~is_rare]
+    digests = [
+        _digest(*(np.sort(each[:, column]) for each in classes)) for column in range(ranks.shape[1])
+    ]
+    keys = sorted(range(len(digests)), key=digests.__getitem__)  # whichever model is listed first
+    rare, common = (each[np.lexsort(each.T[keys])] for each in classes)
+    return _digest(rare[:, keys], common[:, keys]), rare, common
+
+
+def _digest(rare: Codes, common: Codes) -> bytes:
+    joined = np.concatenate([[len(rare)], rare.ravel(), common.ravel()]).astype("<i8")
+    return hashlib.blake2b(joined.tobytes(), digest_size=16).digest()
