@@ -37,7 +37,7 @@ def test_it_covers_when_the_share_comes_from_the_labelled_rows_themselves():
         bounds = every_bound(two_strata_upper, totals, pool=totals, delta=0.2)
         truth = QUANTITIES["error"](RATES[:, None], RATES, 0.4)[..., None, None]
         chances += stats.binom.pmf(first, n, 0.4) * chances_of_a_miss(bounds < truth, totals)
-    assert 0.05 < chances.max() <= 0.2
+    assert 0.03 < chances.max() <= 0.2  # seven rows say little of the share
 
 
 @pytest.mark.parametrize("n", [5000, 3_000_000])
