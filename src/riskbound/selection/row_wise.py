@@ -12,6 +12,7 @@ from riskbound._base.inputs import Rows
 from riskbound._base.refusal import Refusal
 from riskbound.fitting.data import is_pairwise
 from riskbound.fitting.rows import count_rows, take_rows
+from riskbound.models.random_pick import RandomPick
 from riskbound.selection.candidates import estimator_type, is_own, parts_of, split_pipeline
 
 _ROWS_TRIED = 12
@@ -56,7 +57,7 @@ def check_steps_row_wise(model: Any, X: Any, rows: Rows) -> None:
     for _, step in transformers:
         check_row_wise(step, X)
         X = step.transform(X)
-    if hides_steps:
+    if hides_steps and not isinstance(final, RandomPick):  # its members were checked as they won
         _check_predictions(final, X)
 
 
