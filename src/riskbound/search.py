@@ -28,6 +28,7 @@ from riskbound.fitting import Data, Fitter
 from riskbound.fitting.data import is_pairwise
 from riskbound.fitting.inner_folds import final_step
 from riskbound.fitting.sklearn_private import is_routing
+from riskbound.methods.aims import make_aim
 from riskbound.methods.hold_out import HoldOut
 from riskbound.methods.method import Method
 from riskbound.methods.refit import Refit, certify_refit
@@ -36,6 +37,7 @@ from riskbound.methods.searched import as_searched
 from riskbound.methods.summary import summarise
 from riskbound.metrics import check_metrics, default_metric
 from riskbound.models.columns import left_out_by
+from riskbound.models.covering import intervals_of, sets_of
 from riskbound.models.random_pick import RandomPick
 from riskbound.sampling import Design, Grouped, make_design
 from riskbound.selection.candidates import (
@@ -102,6 +104,9 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         The positive class, and all classes; by default from the learning rows.
     cap : float or dict of metric to float, optional
         The cap on a regression loss; by default from rows that do not certify.
+    coverage : float, optional
+        Give each row an interval, or a set of labels, that holds the truth for at least this
+        share of new rows: see :meth:`predict_interval` and :meth:`predict_set`.
     confidence_level : float, default 0.95
         The probability that all claims hold together.
     two_sided : bool, default False
@@ -167,6 +172,7 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         pos_label: Any = None,
         labels: Any = None,
         cap: Any = None,
+        coverage: float | None = None,
         confidence_level: float = 0.95,
         two_sided: bool = False,
         independent: bool = False,
@@ -190,6 +196,7 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         self.pos_label = pos_label
         self.labels = labels
         self.cap = cap
+        self.coverage = coverage
         self.confidence_level = confidence_level
         self.two_sided = two_sided
         self.independent = independent
@@ -385,11 +392,13 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         names = None if groups is None else group_names(groups, design.units)
         default = default_metric(is_regression=not space.is_classification)
         task = "classification" if space.is_classification else "regression"
+        asked = None if self.metrics is None else check_metrics(self.metrics, task)
+        aim = make_aim(coverage=self.coverage)
         return Problem(
             data=Data(X, target, routed.fit, names, as_series(y, target)),
             design=design,
             question=Question(
-                metrics=check_metrics(default if self.metrics is None else self.metrics, task),
+                metrics=aim.metrics(asked, default) if aim else asked or [default],
                 pos_label=self.pos_label,
                 labels=self.labels,
                 cap=self.cap,
@@ -411,6 +420,7 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
                 split_params=routed.split,
             ),
             fitter=Fitter(self.n_jobs, self.cache, bool(self.verbose) or self.progress),
+            aim=aim,
         )
 
     def _learning_rows(self, X: Any, y: Any, groups: Any, time: Any) -> Rows:
@@ -478,6 +488,14 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
     def predict(self, X: Any) -> Any:
         """Predict with the certified model."""
         return self._model().predict(self._inputs(X))
+
+    def predict_interval(self, X: Any) -> Any:
+        """Return each row's lower and upper end, in an array of shape (n_rows, 2)."""
+        return intervals_of(self._model(), self._inputs(X))
+
+    def predict_set(self, X: Any) -> Any:
+        """Return whether each of ``classes_`` is in each row's set of labels."""
+        return sets_of(self._model(), self._inputs(X))
 
     @available_if(_model_has("predict_proba"))
     def predict_proba(self, X: Any) -> Any:

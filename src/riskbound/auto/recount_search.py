@@ -1,6 +1,7 @@
 """Recount a search's claims: test its saved model again, or else repeat its seeded fits."""
 
 import inspect
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -18,6 +19,7 @@ from riskbound.certificate import Certificate
 from riskbound.certificate.trail import SEARCH, SETTLED, WINNERS_SHARE
 from riskbound.fitting import Scores
 from riskbound.methods.privacy import Privacy
+from riskbound.models.decider import Decider
 from riskbound.search import CertifiedSearch
 from riskbound.selection.candidates import Space, split_pipeline
 from riskbound.selection.kinds import TableShape
@@ -51,7 +53,7 @@ def recount_search(run: Run, data: Any) -> list[str]:
     options = _options(stored, {name: each for name, each in given.items() if name in _OPTIONS})
     with quiet_candidates():
         found = _test_saved(run, options, rows)
-        return _repeat(run, options, rows) if found is None else [*differences(stored, found)]
+        return _repeat(run, options, rows) if found is None else found
 
 
 def _options(stored: Certificate, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -69,21 +71,27 @@ def _options(stored: Certificate, given: Mapping[str, Any]) -> dict[str, Any]:
     return options | {"random_state": seed, "independent": True, "progress": False}
 
 
-def _test_saved(run: Run, options: dict[str, Any], rows: dict[str, Any]) -> Certificate | None:
+def _test_saved(run: Run, options: dict[str, Any], rows: dict[str, Any]) -> list[str] | None:
     """Count the saved model's losses; or return None, if the claims come out of the fitting."""
     stored, method = run.certificate, options["method"]
     stand_in = DummyClassifier() if is_classification(run) else DummyRegressor()
     options = options | {"estimator": stand_in, "param_grid": {"constant": [None]}}
     if isinstance(method, Privacy):
         problem = CertifiedSearch(**options)._problem(routed=Routed({}), **rows)
-        return replace(stored, claims=(method.recount(problem, run.model, stored.claims[0]),))
+        claim = method.recount(problem, run.model, stored.claims[0])
+        return [*differences(stored, replace(stored, claims=(claim,)))]
     if (models := method.models_tested(run.model)) is None:
         return None
     method.may_reseed = False  # the seed that was used is on record
     seed = stored.provenance.get("split_seed", options["random_state"])
     options |= {"cv": _Saved(iter(models)), "random_state": seed}
-    found: Certificate = CertifiedSearch(**options).fit(**rows).certificate_
-    return found
+    search = CertifiedSearch(**options).fit(**rows)
+    problems = [*differences(stored, search.certificate_)]
+    if isinstance(run.model, Decider):
+        saved, found = run.model.cut, search.best_estimator_.cut
+        if not math.isclose(saved, found, rel_tol=1e-6):
+            problems.insert(0, f"The saved model decides at {saved!r}; these rows give {found!r}.")
+    return problems
 
 
 def _repeat(run: Run, options: dict[str, Any], rows: dict[str, Any]) -> list[str]:

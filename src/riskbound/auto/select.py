@@ -27,6 +27,7 @@ from riskbound.methods.hold_out import HoldOut
 from riskbound.methods.method import describe_blend, describe_model
 from riskbound.metrics import Cap, check_metrics, default_metric
 from riskbound.models.blend import Blend
+from riskbound.models.decider import Decider
 from riskbound.models.text import has_free_text
 from riskbound.search import CertifiedSearch
 from riskbound.selection.effort import Effort
@@ -53,6 +54,7 @@ def select(
     pos_label: Any = None,
     cap: Cap = None,
     quantile: float | None = None,
+    coverage: float | None = None,
     models: Any = None,
     blend: bool = True,
     effort: str = "normal",
@@ -95,7 +97,7 @@ def select(
         Columns that are not features.
     task : {"classification", "regression"}, optional
         Guessed from the target unless given.
-    metrics, pos_label, cap, confidence_level, two_sided, random_state, cache, progress
+    metrics, pos_label, cap, coverage, confidence_level, two_sided, random_state, cache, progress
         As in :class:`CertifiedSearch`. The first metric also selects.
     quantile : float, optional
         The share of errors that ``error_quantile`` covers.
@@ -154,6 +156,7 @@ def select(
         "metrics": wanted,
         "pos_label": _positive_class(pos_label, data),
         "cap": cap,
+        "coverage": coverage,
         "confidence_level": confidence_level,
         "two_sided": two_sided,
         "independent": independent,
@@ -196,7 +199,8 @@ def _by_name(search: CertifiedSearch, names: list[str]) -> tuple[Certificate, di
         entry if entry["index"] is None else entry | {"name": names[entry["index"]]}
         for entry in summary["leaderboard"]
     ]
-    if isinstance(model := search.best_estimator_, Blend):
+    model = search.best_estimator_
+    if isinstance(model := model.model if isinstance(model, Decider) else model, Blend):
         members = sorted((-each["weight"], each["index"]) for each in named if each.get("weight"))
         words = describe_blend(model, [names[index] for _, index in members])
         subject = certificate.subject.replace(describe_model(model), words)

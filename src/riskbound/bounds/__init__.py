@@ -6,6 +6,7 @@ the probability that the bound fails.
 Importing a module registers its theorems, so every module is imported here.
 """
 
+from riskbound.bounds import cutoff as cutoff
 from riskbound.bounds import refit as refit
 from riskbound.bounds.alarm import alarm_evidence as alarm_evidence
 from riskbound.bounds.anytime import anytime_lower as anytime_lower

@@ -16,6 +16,7 @@ _MODELS = (
     "Some of linear, additive, screened, text, kernel, mlp, knn, svm, forest, boosting, lightgbm, "
     "xgboost and default, with commas between."
 )
+_COVERAGE = "Give each row an interval or a set of labels that is right this often, as 90%."
 _BOUND = "With resampling: kl is looser than gaffke, with a textbook proof."
 _METHOD = (
     "hold-out, cross-validation, bootstrap, complexity, compression, stability, pac-bayes, "
@@ -39,6 +40,10 @@ def select(
     positive: options.Positive = None,
     cap: options.CapValue = None,
     quantile: options.Quantile = None,
+    coverage: Annotated[
+        float | None,
+        typer.Option(parser=options.read_share, metavar="SHARE", help=_COVERAGE),
+    ] = None,
     models: Annotated[str | None, typer.Option(metavar="NAMES", help=_MODELS)] = None,
     blend: Annotated[
         bool, typer.Option(" /--no-blend", show_default=False, help="Return the best single model.")
@@ -99,6 +104,7 @@ def select(
             pos_label=positive,
             cap=cap,
             quantile=quantile,
+            coverage=coverage,
             models=models,
             blend=blend,
             effort=effort,

@@ -20,13 +20,14 @@ class Question:
     levels: Any = None
     confidence_level: float = 0.95
     two_sided: bool = False
+    share: float = 1.0  # of the failure budget, where other claims have the rest
 
     def __post_init__(self) -> None:
         Budget.from_confidence(self.confidence_level)
 
     @property
     def budget(self) -> Budget:
-        return Budget.from_confidence(self.confidence_level)
+        return Budget.from_confidence(self.confidence_level).share(self.share)
 
     @property
     def needs_cap(self) -> bool:

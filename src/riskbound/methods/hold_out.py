@@ -4,14 +4,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from riskbound._base.inputs import Rows, Split
 from riskbound._base.labels import find_label
 from riskbound._base.refusal import Either, Refusal
 from riskbound._base.words import list_some
 from riskbound.certificate.assumptions import FIXED_SAMPLE
-from riskbound.evaluation.certify import read_outputs
 from riskbound.evaluation.joint import check_design, claim_all
 from riskbound.evaluation.question import Question
 from riskbound.evaluation.subgroups import subgroup_columns
@@ -19,12 +16,13 @@ from riskbound.methods.measuring import MeasuredOutcome, MeasuringMethod
 from riskbound.methods.method import Outcome, describe_model
 from riskbound.methods.search_trail import settled
 from riskbound.metrics.capped import cap_at, middle_span
+from riskbound.models.decider import Decider
 from riskbound.sampling import Design, Independent
 from riskbound.sampling.design import draw_units
+from riskbound.selection.aim import HeldOut
 from riskbound.selection.positive_class import positive_class, refuse_stray_targets
 from riskbound.selection.problem import Problem
 from riskbound.selection.residual_cap import residual_cap
-from riskbound.selection.scorers import model_scores
 from riskbound.selection.searchers import searched_model
 from riskbound.selection.trials import Trials
 
@@ -46,7 +44,7 @@ class HoldOut(MeasuringMethod):
 
     name = "hold-out"
     designs = (Design,)
-    takes_by = takes_fit_params = True
+    takes_by = takes_fit_params = takes_aim = True
 
     def __init__(self, test_size: float = 0.3, *, bound: Any = "gaffke") -> None:
         self.test_size = test_size
@@ -67,20 +65,24 @@ class HoldOut(MeasuringMethod):
         question = _settled(problem, learn, test)
         check_design(question.metrics, design)
         _check_outputs(problem)
+        tested, aim = design.take(test), problem.aim
+        if aim:
+            aim.check(problem, tested, problem.data.y[test])
 
-        choice = Trials(problem, learn, question.cap).choose()
+        trials = Trials(problem, learn, question.cap)
+        choice = trials.choose()
         if problem.question.needs_cap:
-            question = replace(question, cap=residual_cap(problem, learn, choice))
+            cap = residual_cap(problem, learn, choice, trials.unfitted_winner(choice))
+            question = replace(question, cap=cap)
 
-        model, labels, scores = choice.model, question.labels, None
-        X_test = partial(problem.data.inputs, model, test, learn)  # a model may overwrite them
-        if labels and question.needs_scores:
-            scores = model_scores(model, X_test(), list(labels), question.pos_label)
-        outputs = read_outputs(
-            question, problem.data.y[test], np.ravel(model.predict(X_test())), scores
-        )
-        tested = design.take(test)
-        found = claim_all(question, outputs, tested)
+        model = choice.model
+        X_test = partial(problem.data.inputs, model, test, learn)
+        held_out = HeldOut(X_test, problem.data.y[test], tested, question)
+        if aim:
+            is_recount = isinstance(model, Decider)
+            model, found = aim.certify(model if is_recount else aim.learn(choice, trials), held_out)
+        else:
+            found = claim_all(question, held_out.outputs(model), tested)
         others = f"{'other' if design.is_independent else 'earlier'} {len(learn):,} rows"
         return MeasuredOutcome(
             model=model,

@@ -16,6 +16,7 @@ from riskbound.certificate.hashing import hash_targets
 from riskbound.certificate.naming import describe_value
 from riskbound.evaluation.mean_loss import MeanLoss
 from riskbound.models.blend import Blend
+from riskbound.models.decider import Decider
 from riskbound.models.random_pick import class_probabilities
 from riskbound.sampling import Design, Independent
 from riskbound.selection.problem import Problem
@@ -53,6 +54,7 @@ class Method(BaseEstimator):
     designs: ClassVar[tuple[type[Design], ...]] = (Independent,)
     takes_by: ClassVar[bool] = False
     takes_fit_params: ClassVar[bool] = False
+    takes_aim: ClassVar[bool] = False
     # Whether it lets a strategy choose on rows that do not certify, and so needs no fixed list.
     takes_strategy: ClassVar[bool] = True
     # A private method must not publish a hash of the data.
@@ -75,6 +77,7 @@ class Method(BaseEstimator):
         """Refuse what the method has no theorem for."""
         for given, is_refused in (
             (Option(problem.design.option), not isinstance(problem.design, self.designs)),
+            (problem.aim and problem.aim.option, problem.aim and not self.takes_aim),
             (Option("by"), problem.question.by is not None and not self.takes_by),
             (
                 ", ".join(problem.data.fit_params),
@@ -141,6 +144,8 @@ class Method(BaseEstimator):
 
 def describe_model(estimator: Any) -> str:
     """Name an estimator and its settings on one line, leaving out a pipeline's transformers."""
+    if isinstance(estimator, Decider):
+        return estimator.describe(describe_model(estimator.model))
     final = estimator
     while hasattr(final, "steps"):
         final = final.steps[-1][1]

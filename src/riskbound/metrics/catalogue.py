@@ -9,6 +9,7 @@ from riskbound._base.refusal import Either, Option, Refusal
 from riskbound.metrics.balanced_accuracy import BalancedAccuracy
 from riskbound.metrics.brier import Brier
 from riskbound.metrics.capped import CAPPED_MAE, CAPPED_MSE
+from riskbound.metrics.coverage import COVERAGE
 from riskbound.metrics.error_quantile import ErrorQuantile
 from riskbound.metrics.f1 import F1
 from riskbound.metrics.given import DIFFERENCE, LOSS, LOSS_DIFFERENCE, SCORE, Loss, Values
@@ -24,7 +25,7 @@ METRICS: dict[str, Metric] = {
         *(F1(), BalancedAccuracy(), RocAuc(), Brier(), CAPPED_MAE, CAPPED_MSE, ErrorQuantile()),
     )
 }
-_GIVEN = {metric.name: metric for metric in (LOSS, SCORE, DIFFERENCE, LOSS_DIFFERENCE)}
+_GIVEN = {metric.name: metric for metric in (LOSS, SCORE, DIFFERENCE, LOSS_DIFFERENCE, COVERAGE)}
 _UNBOUNDED = ("mae", "mse", "rmse", "r2", "log_loss", "absolute_error", "squared_error")
 
 

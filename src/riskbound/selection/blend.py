@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from riskbound._base.inputs import Floats, Split
+from riskbound._base.inputs import Floats, Rows, Split
 from riskbound.fitting import Scores
 from riskbound.fitting.scoring import SplitScore
 from riskbound.models.blend import Blend
@@ -17,7 +17,7 @@ from riskbound.selection.candidates import Space
 from riskbound.selection.cv_results import describe_failure, tabulate
 from riskbound.selection.mixing import Mix, Mixer
 from riskbound.selection.race import Race
-from riskbound.selection.trials import Choice, Trials
+from riskbound.selection.trials import Choice, OutOfFold, Trials
 
 _FEWEST_ROWS_TO_DROP, _ROWS_COMPARED = 100, 500
 
@@ -56,7 +56,9 @@ class Blending(Race):
                 weights[field.running] = mix.weights
                 found = {"blend_score_": mixer.score(mix)} if isinstance(model, Blend) else {}
                 results = tabulate(field.scores(), pooled=field.pooled()) | {"weight": weights}
-                return Choice(model, positions[0], results, found)
+                unseen = OutOfFold(np.concatenate(field.rows), mixer.truth, mixer.mixed(mix))
+                is_alike = isinstance(model, Blend) or not mixer.scorer.labels
+                return Choice(model, positions[0], results, found, unseen if is_alike else None)
         return trials.fit_best(field.scores())  # which says why all failed
 
 
@@ -68,10 +70,12 @@ class _Field:
         self.results: list[list[SplitScore]] = [[] for _ in self.running]
         self.errors: list[str | None] = [None] * n_candidates
         self.tested: list[Any] = []
+        self.rows: list[Rows] = []
 
     def run(self, split: Split) -> None:
         truth, results = self.trials.outputs(self.running, split)
         self.tested.append(truth)
+        self.rows.append(split[1])
         for position, result in zip(list(self.running), results, strict=True):
             if result.error or not np.isfinite(np.asarray(result.score)).all():
                 self.fail(position, result.error or "its outputs are not all finite")
@@ -117,6 +121,7 @@ def _model(members: list[Any], mix: Mix, mixer: Mixer, places: Any, trials: Tria
     """Return the blend, or a lone member where that would do the same."""
     weights, labels = mix.weights[places].tolist(), mixer.scorer.labels
     is_plain = mix.class_weights is None and mixer.scorer.metric.needs != "probabilities"
+    is_plain &= trials.aim is None  # which works from the calibrated out-of-fold outputs
     if len(members) == 1 and (not labels or (is_plain and _gives_likeliest(members[0], trials))):
         return members[0]
     _share_first_steps(members)

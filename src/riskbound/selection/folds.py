@@ -3,6 +3,7 @@
 import copy
 import warnings
 from collections.abc import Iterable
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
@@ -20,6 +21,18 @@ from riskbound._base.refusal import Either, Refusal
 from riskbound.fitting.rows import take_rows
 from riskbound.sampling.design import rows_of_units
 from riskbound.selection.problem import Problem
+
+
+@dataclass(frozen=True)
+class ShuffledFolds:
+    """Random folds of the units. Rows in time order get as many forward folds instead."""
+
+    n_splits: int
+
+    def draw(self, n_units: int, seed: int) -> list[Split]:
+        order = np.random.default_rng(seed).permutation(n_units)
+        folds = np.array_split(np.arange(n_units), min(self.n_splits, n_units))
+        return [(np.delete(order, fold), order[fold]) for fold in reversed(folds)]
 
 
 def selection_splits(problem: Problem, rows: Rows, cv: Any) -> list[Split]:

@@ -78,9 +78,12 @@ class Mixer:
 
     def score(self, mix: Mix, rows: Rows | slice = slice(None)) -> float:
         """Score a mix by the metric, higher being better."""
+        return self.scorer.of_outputs(self.truth[rows], self.mixed(mix, rows), mix.class_weights)
+
+    def mixed(self, mix: Mix, rows: Rows | slice = slice(None)) -> Floats:
+        """Return a mix's predictions, or its probability for each class."""
         members = np.flatnonzero(mix.weights)
-        outputs = np.tensordot(mix.weights[members], self.outputs[members][:, rows], 1)
-        return self.scorer.of_outputs(self.truth[rows], outputs, mix.class_weights)
+        return np.tensordot(mix.weights[members], self.outputs[members][:, rows], 1)
 
     def _loss(self) -> Callable[[Floats], float]:
         """Return the Brier score for classes, since a count of mistakes is too coarse to follow."""

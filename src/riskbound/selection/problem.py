@@ -18,6 +18,7 @@ from riskbound.sampling import Design
 from riskbound.selection.candidates import Space
 
 if TYPE_CHECKING:
+    from riskbound.selection.aim import Aim
     from riskbound.selection.strategy import Strategy
 
 
@@ -63,6 +64,7 @@ class Problem:
     strategy: "Strategy"
     scoring: Scoring
     fitter: Fitter
+    aim: "Aim | None" = None
 
     @property
     def n_rows(self) -> int:

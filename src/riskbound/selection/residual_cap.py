@@ -11,26 +11,21 @@ from typing import Any
 
 import numpy as np
 
-from riskbound._base.inputs import Rows, Split
+from riskbound._base.inputs import Rows
 from riskbound._base.refusal import Refusal
 from riskbound.fitting import PredictionScorer
 from riskbound.metrics.capped import cap_at, cap_spanning, middle_span
-from riskbound.sampling.design import draw_units
-from riskbound.selection.folds import selection_splits
+from riskbound.selection.folds import ShuffledFolds, selection_splits
 from riskbound.selection.problem import Problem
-from riskbound.selection.searchers import searcher_in, unfitted
 from riskbound.selection.trials import Choice
 
 _MOST_ROWS_FITTED = 5_000
 _FLOOR = 0.01  # of the targets' middle span, so that a perfect fit has a cap too
 
 
-def residual_cap(problem: Problem, learn: Rows, choice: Choice) -> dict[str, float]:
-    """Return each capped metric's cap, for the winner that was chosen on the rows ``learn``."""
+def residual_cap(problem: Problem, learn: Rows, choice: Choice, winner: Any) -> dict[str, float]:
+    """Return each capped metric's cap, for the unfitted ``winner`` of the rows ``learn``."""
     y = problem.data.y[learn]
-    winner = problem.space.candidates[choice.index]
-    if searcher_in(winner) is not None:
-        winner = unfitted(choice.model)
     largest = _out_of_fold(problem, learn, winner)
     if not largest <= np.ptp(y):
         # On half of the rows a model may fail, or go wild where the winner does not.
@@ -44,7 +39,7 @@ def residual_cap(problem: Problem, learn: Rows, choice: Choice) -> dict[str, flo
 def _out_of_fold(problem: Problem, learn: Rows, candidate: Any) -> float:
     """Return the largest error over two folds, or NaN if they cannot be made or fitted."""
     try:
-        splits = selection_splits(problem, learn, _Halves())
+        splits = selection_splits(problem, learn, ShuffledFolds(2))
     except Refusal:
         return math.nan
     generator = np.random.default_rng(problem.design.seed)
@@ -63,13 +58,3 @@ def _out_of_fold(problem: Problem, learn: Rows, candidate: Any) -> float:
 
 def _largest_error(y_true: Any, y_pred: Any, rows: Rows) -> float:
     return float(np.abs(y_true - np.ravel(y_pred)).max())
-
-
-class _Halves:
-    """Two random folds of the units. Rows in time order get two forward folds instead."""
-
-    n_splits = 2
-
-    def draw(self, n_units: int, seed: int) -> list[Split]:
-        first, second = draw_units(n_units, 0.5, seed, "cv")
-        return [(first, second), (second, first)]

@@ -14,7 +14,7 @@ from riskbound.fitting import PredictionScorer, ResponseScorer, RoutedScorer
 from riskbound.fitting.inner_folds import final_step
 from riskbound.metrics import Cap, Metric, Outputs, metric_named
 from riskbound.models.blend import class_scores
-from riskbound.models.random_pick import class_probabilities
+from riskbound.models.decider import label_scores, model_scores
 from riskbound.selection.positive_class import positive_class
 from riskbound.selection.problem import Problem
 
@@ -69,21 +69,6 @@ def selection_metric(problem: Problem) -> Metric | None:
     return metric_named("accuracy") if is_accuracy else None
 
 
-def model_scores(model: Any, X: Any, labels: list[Any], positive: Any) -> Any:
-    """Return the positive class's score in a binary task, and otherwise a column per label."""
-    binary = len(labels) == 2
-    if hasattr(model, "predict_proba"):
-        scores = class_probabilities(model, X, [positive] if binary else labels)
-        return scores[:, 0] if binary else scores
-    decisions, classes = model.decision_function(X), model.classes_.tolist()
-    if decisions.ndim == 1:
-        decisions = np.column_stack([-decisions, decisions])
-    known, absent = dict(zip(classes, decisions.T, strict=True)), np.zeros(len(decisions))
-    if binary:
-        return known.get(positive, absent)
-    return np.column_stack([known.get(label, absent) for label in labels])
-
-
 def _predictions(y_true: Any, y_pred: Any, rows: Rows) -> Any:
     return np.ravel(y_pred).astype(float)
 
@@ -105,6 +90,14 @@ class MetricScorer:
     def for_outputs(self) -> PredictionScorer | ResponseScorer:
         """A scorer that gives what a blend is made of: predictions, or a score for each class."""
         return ResponseScorer(self._class_scores) if self.labels else PredictionScorer(_predictions)
+
+    @property
+    def for_decisions(self) -> PredictionScorer | ResponseScorer:
+        """A scorer that gives what a decider works from, on the model's own scale."""
+        return ResponseScorer(self._label_scores) if self.labels else PredictionScorer(_predictions)
+
+    def _label_scores(self, model: Any, X: Any, y_true: Any) -> Any:
+        return label_scores(model, X, self.labels)
 
     def _class_scores(self, model: Any, X: Any, y_true: Any) -> Any:
         return class_scores(model, X, self.labels)

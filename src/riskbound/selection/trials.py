@@ -1,15 +1,15 @@
 """Trying candidates on learning rows: all that a strategy can see and do."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from numbers import Integral
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from riskbound._base.inputs import Rows, Split, Vector
+from riskbound._base.inputs import Floats, Rows, Split, Vector
 from riskbound._base.refusal import Refusal
 from riskbound._base.words import list_some
 from riskbound.fitting import Data, RoutedScorer, Scores
@@ -25,7 +25,7 @@ from riskbound.selection.cv_results import (
     selecting_name,
     tabulate,
 )
-from riskbound.selection.folds import selection_splits
+from riskbound.selection.folds import ShuffledFolds, selection_splits
 from riskbound.selection.problem import Problem
 from riskbound.selection.row_wise import check_steps_row_wise
 from riskbound.selection.scorers import (
@@ -35,20 +35,35 @@ from riskbound.selection.scorers import (
     make_scorers,
     selection_metric,
 )
-from riskbound.selection.searchers import searcher_in, winner_of
+from riskbound.selection.searchers import searcher_in, unfitted, winner_of
+
+_FOLDS, _ENOUGH_ROWS = 5, 20_000  # for the winner's out-of-fold outputs
+
+
+class OutOfFold(NamedTuple):
+    """Learning rows, as positions in the whole data, and outputs from fits that left them out.
+
+    The outputs are predictions or, for classes, what ``label_scores`` gives.
+    """
+
+    rows: Rows
+    truth: Vector
+    outputs: Floats
 
 
 @dataclass(frozen=True)
 class Choice:
     """The winner, fitted on all the learning rows, and the columns of ``cv_results_``.
 
-    ``attributes`` are set on the search, where this is its only choice.
+    ``attributes`` are set on the search, where this is its only choice. ``out_of_fold`` is
+    there if the strategy had it anyway.
     """
 
     model: Any
     index: int
     results: dict[str, Any]
     attributes: dict[str, Any] = field(default_factory=dict)
+    out_of_fold: OutOfFold | None = None
 
 
 class Trials:
@@ -61,6 +76,7 @@ class Trials:
     y, units : array
         Each learning row's target, and its unit, numbered from 0.
     seed : int
+    aim : Aim or None
     """
 
     def __init__(self, problem: Problem, rows: Rows, cap: Cap) -> None:
@@ -68,7 +84,7 @@ class Trials:
         self._scorers = make_scorers(problem, rows, cap)
         self._name = self._column = next(iter(self._scorers))  # unless it returns a dict
         self.metric = selection_metric(problem)
-        self._trained_on = [rows]
+        self._trained_on, self.aim = [rows], problem.aim
         self.y, self.seed = problem.data.y[rows], problem.design.seed
         self.units = np.unique(problem.design.units[rows], return_inverse=True)[1]
 
@@ -107,6 +123,36 @@ class Trials:
         results = problem.fitter.outputs(candidates, problem.data, split, scorer)
         return problem.data.y[split[1]], results
 
+    def unfitted_winner(self, choice: Choice) -> Any:
+        """Return an estimator that fits the winner again, without searching again."""
+        winner = self._problem.space.candidates[choice.index]
+        return winner if searcher_in(winner) is None else unfitted(choice.model)
+
+    def out_of_fold(self, choice: Choice) -> OutOfFold:
+        """Return the winner's outputs on learning rows that it did not fit, from a few folds."""
+        if choice.out_of_fold is not None:
+            return choice.out_of_fold
+        problem, scorer = self._problem, self.metric_scorer.for_decisions
+        fitter, winner = replace(problem.fitter, progress=False), self.unfitted_winner(choice)
+        tested, outputs, failure = [], [], None
+        for split in selection_splits(problem, self._rows, ShuffledFolds(_FOLDS)):
+            (result,) = fitter.outputs([winner], problem.data, split, scorer)
+            if result.error or not np.isfinite(np.asarray(result.score)).all():
+                failure = result.error or "its outputs are not all finite"
+                continue
+            tested.append(split[1])
+            outputs.append(np.asarray(result.score))
+            if sum(map(len, tested)) >= _ENOUGH_ROWS:
+                break
+        if not tested:
+            raise Refusal(f"The winner failed on every fold: {failure}.{self._rare_classes()}")
+        rows = np.concatenate(tested)
+        return OutOfFold(rows, problem.data.y[rows], np.concatenate(outputs))
+
+    def inputs(self, model: Any, rows: Rows) -> Any:
+        """Return what a model that was fitted on the learning rows needs to predict ``rows``."""
+        return self._problem.data.inputs(model, rows, self._rows)
+
     def fit_each(self, positions: Sequence[int]) -> list[Any]:
         """Fit some candidates on all the learning rows. One that fails gives its exception."""
         problem = self._problem
@@ -115,8 +161,7 @@ class Trials:
 
     def some_inputs(self, model: Any, most_rows: int) -> Any:
         """Return what a model that was fitted on the learning rows needs to predict a few."""
-        some = self._rows[:: 1 + len(self._rows) // most_rows]
-        return self._problem.data.inputs(model, some, self._rows)
+        return self.inputs(model, self._rows[:: 1 + len(self._rows) // most_rows])
 
     def score_all(self, splits: Sequence[Split]) -> dict[str, Any]:
         """Return the columns of ``cv_results_`` for every candidate and every score."""

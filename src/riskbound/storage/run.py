@@ -19,6 +19,8 @@ from riskbound.certificate.text import align, as_text
 from riskbound.certificate.view import NO_GUARANTEE, View, selection_style
 from riskbound.metrics.brier import Brier
 from riskbound.models.columns import encoders_in, left_out_by
+from riskbound.models.covering import intervals_of, sets_of
+from riskbound.models.decider import Decider
 from riskbound.storage.early_runs import check_columns
 from riskbound.storage.folder import MODEL, RUN, check_destination
 from riskbound.storage.run_files import (
@@ -79,6 +81,18 @@ class Run:
         self._check_probabilities()
         return self.model.predict_proba(self._read(new, read_options, check).X)
 
+    def predict_interval(
+        self, new: Any, read_options: ReadOptions | None = None, *, check: bool = True
+    ) -> Any:
+        """Return each row's lower and upper end, for a regression that was given a coverage."""
+        return intervals_of(self.model, self._read(new, read_options, check).X)
+
+    def predict_set(
+        self, new: Any, read_options: ReadOptions | None = None, *, check: bool = True
+    ) -> Any:
+        """Return whether each of ``model.classes_`` is in each row's set of labels."""
+        return sets_of(self.model, self._read(new, read_options, check).X)
+
     def predict_frame(
         self,
         new: Any,
@@ -87,11 +101,16 @@ class Run:
         probabilities: bool = False,
         check: bool = True,
     ) -> pd.DataFrame:
-        """Return what ``riskbound predict`` writes: any ids, the prediction, and probabilities."""
+        """Return what ``riskbound predict`` writes: any ids, the prediction, and what goes with it.
+
+        That is ``lower`` and ``upper``, or ``set``, if the run has a coverage; and probabilities.
+        """
         if probabilities:
             self._check_probabilities()
         rows = self._read(new, read_options, check)
-        added = {"prediction": self.model.predict(deepcopy(rows.X) if probabilities else rows.X)}
+        X = deepcopy(rows.X) if probabilities else rows.X
+        is_decider = isinstance(self.model, Decider)
+        added = self.model.columns(X) if is_decider else {"prediction": self.model.predict(X)}
         if probabilities:
             names = (f"probability_{label}" for label in self.model.classes_)
             added |= dict(zip(names, self.model.predict_proba(rows.X).T, strict=True))

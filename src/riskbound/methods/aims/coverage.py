@@ -1,0 +1,74 @@
+"""Intervals, or sets of labels, that hold the truth for a given share of new rows."""
+
+import math
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from riskbound._base.inputs import Vector
+from riskbound._base.refusal import Option, Refusal
+from riskbound.decisions.coverage import check_coverage, choose_cut
+from riskbound.evaluation.joint import Findings, claim_all
+from riskbound.methods.method import describe_model
+from riskbound.metrics.coverage import INTERVALS, SETS
+from riskbound.models.covering import IntervalModel, SetModel
+from riskbound.models.decider import Decider
+from riskbound.models.spread import MOST_ROWS, Spread
+from riskbound.sampling import Design
+from riskbound.selection.aim import Aim, HeldOut
+from riskbound.selection.problem import Problem
+from riskbound.selection.searchers import searched_model
+from riskbound.selection.trials import Choice, Trials
+
+_SHARE = 0.8  # of the budget, since every new row pays for a wider cut; the metrics get the rest
+
+
+@dataclass(frozen=True)
+class Coverage(Aim):
+    """Selection is as without it. The claim on coverage comes first, and then the metrics'."""
+
+    coverage: float
+
+    option = Option("coverage")
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.coverage, Real) or not 0.01 < self.coverage < 1:
+            raise Refusal(
+                Option("coverage", self.coverage),
+                "must be a share above 0.01 and below 1, such as {usual}.",
+                usual=Option("coverage", 0.9),
+            )
+
+    def check(self, problem: Problem, tested: Design, y: Vector) -> None:
+        check_coverage(self.coverage, tested, problem.question.budget.share(_SHARE))
+        for candidate in problem.space.candidates if problem.space.is_classification else ():
+            model = searched_model(candidate)
+            if not (hasattr(model, "predict_proba") or hasattr(model, "decision_function")):
+                raise Refusal(
+                    f"{describe_model(candidate)} has neither predict_proba nor decision_function "
+                    "to rank the labels by.",
+                    "Leave out that candidate, or {coverage}.",
+                )
+
+    def learn(self, choice: Choice, trials: Trials) -> Decider:
+        if hasattr(choice.model, "classes_"):
+            return SetModel(choice.model)
+        found = trials.out_of_fold(choice)
+        some = slice(None, None, 1 + len(found.rows) // MOST_ROWS)
+        rows, truth, guess = found.rows[some], found.truth[some], found.outputs[some]
+        spread = Spread(self.coverage, trials.seed)
+        spread.learn(choice.model, trials.inputs(choice.model, rows), guess, np.abs(truth - guess))
+        return IntervalModel(choice.model, spread, 0.0 if trials.y.min() >= 0 else -math.inf)
+
+    def certify(self, decider: Any, held_out: HeldOut) -> tuple[Decider, Findings]:
+        question, design = held_out.question, held_out.design
+        of = SETS if isinstance(decider, SetModel) else INTERVALS
+        least_cuts = decider.least_cuts(held_out.inputs(), held_out.y)
+        budget = question.budget.share(_SHARE)
+        cut, claim = choose_cut(least_cuts, self.coverage, of, design, budget)
+        decider = decider.at(cut)
+        rest = replace(question, share=question.share * (1 - _SHARE))
+        found = claim_all(rest, held_out.outputs(decider), design)
+        return decider, replace(found, claims=[claim, *found.claims])

@@ -1,0 +1,114 @@
+"""Models that give each row an interval, or a set of labels."""
+
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+
+from riskbound._base.inputs import Floats, Vector
+from riskbound._base.refusal import Option, Refusal
+from riskbound.models.decider import Decider, label_scores
+
+# A model's last digits depend on its batch, and many rows may tie at the cut. This keeps them in.
+_SLACK = 1e-6
+SEPARATOR = "|"  # between the labels of a set, in a cell
+
+
+class IntervalModel(Decider):
+    """A regressor whose interval is its prediction, plus or minus ``cut`` times the row's spread.
+
+    Parameters
+    ----------
+    model : fitted regressor
+    spread : Spread
+    floor : float
+        No interval reaches below this.
+    cut : float, optional
+    """
+
+    def __init__(self, model: Any, spread: Any, floor: float, cut: float | None = None) -> None:
+        self.model = model
+        self.spread = spread
+        self.floor = floor
+        self.cut = cut
+
+    def least_cuts(self, X: Any, y: Vector) -> Floats:
+        """Return, for each row, the least cut whose interval holds its target."""
+        prediction, spread = self._predict_with_spread(X)
+        return np.where(y >= self.floor, np.abs(y - prediction) / spread, np.inf)
+
+    def predict_interval(self, X: Any) -> Floats:
+        """Return each row's lower and upper end."""
+        columns = self.columns(X)
+        return np.column_stack([columns["lower"], columns["upper"]])
+
+    def columns(self, X: Any) -> dict[str, Any]:
+        prediction, spread = self._predict_with_spread(X)
+        reach = self.cut * spread * (1 + _SLACK) + 4 * np.spacing(np.abs(prediction))
+        lower, upper = np.maximum([prediction - reach, prediction + reach], self.floor)
+        return {"prediction": prediction, "lower": lower, "upper": upper}
+
+    def _predict_with_spread(self, X: Any) -> tuple[Floats, Floats]:
+        prediction = np.ravel(self.model.predict(deepcopy(X))).astype(float)
+        return prediction, self.spread.of(self.model, X, prediction)
+
+
+class SetModel(Decider):
+    """A classifier whose set holds its prediction, and each label that scores at least ``-cut``.
+
+    Parameters
+    ----------
+    model : fitted classifier
+    cut : float, optional
+    """
+
+    def __init__(self, model: Any, cut: float | None = None) -> None:
+        self.model = model
+        self.cut = cut
+
+    def least_cuts(self, X: Any, y: Vector) -> Floats:
+        """Return, for each row, the least cut whose set holds its class."""
+        is_true = y[:, None] == self.classes_
+        return np.asarray(np.where(is_true, self._doubts(X)[1], np.inf).min(axis=1))
+
+    def predict_set(self, X: Any) -> Vector:
+        """Return whether each of ``classes_`` is in each row's set."""
+        return self._holds(self._doubts(X)[1])
+
+    def columns(self, X: Any) -> dict[str, Any]:
+        prediction, doubts = self._doubts(X)
+        names = np.array([_escaped(str(label)) for label in self.classes_], object)
+        sets = [SEPARATOR.join(names[row]) for row in self._holds(doubts)]
+        return {"prediction": prediction, "set": sets}
+
+    def _doubts(self, X: Any) -> tuple[Vector, Floats]:
+        prediction = np.ravel(self.model.predict(deepcopy(X)))
+        scores = label_scores(self.model, X, self.classes_.tolist()).astype(float)
+        return prediction, np.where(prediction[:, None] == self.classes_, -np.inf, -scores)
+
+    def _holds(self, doubts: Floats) -> Vector:
+        return np.asarray(doubts <= self.cut * (1 + np.copysign(_SLACK, self.cut)))
+
+
+def _escaped(label: str) -> str:
+    return label.replace("\\", "\\\\").replace(SEPARATOR, "\\" + SEPARATOR)
+
+
+def intervals_of(model: Any, X: Any) -> Floats:
+    """Return a model's intervals, or say why it has none."""
+    if not isinstance(model, IntervalModel):
+        raise _lacks("intervals", "predict_set" if isinstance(model, SetModel) else "")
+    return model.predict_interval(X)
+
+
+def sets_of(model: Any, X: Any) -> Vector:
+    """Return a model's sets of labels, or say why it has none."""
+    if not isinstance(model, SetModel):
+        other = "predict_interval" if isinstance(model, IntervalModel) else ""
+        raise _lacks("sets of labels", other)
+    return model.predict_set(X)
+
+
+def _lacks(what: str, other: str) -> Refusal:
+    fix = f"Use {other}." if other else "Select again with {wanted}."
+    return Refusal(f"This model has no {what}.", fix, wanted=Option("coverage", 0.9))

@@ -1,0 +1,66 @@
+"""A target that the returned model is made to meet, beyond having the least error."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from riskbound._base.inputs import Vector
+from riskbound._base.refusal import Option
+from riskbound.evaluation.certify import read_outputs
+from riskbound.evaluation.joint import Findings
+from riskbound.evaluation.question import Question
+from riskbound.metrics import Metric, Outputs
+from riskbound.models.decider import Decider, model_scores
+from riskbound.sampling import Design
+
+if TYPE_CHECKING:
+    from riskbound.selection.problem import Problem
+    from riskbound.selection.trials import Choice, Trials
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """The certifying rows, and what is asked about them.
+
+    ``inputs`` returns a fresh copy of their features, which a model may overwrite.
+    """
+
+    inputs: Callable[[], Any]
+    y: Vector
+    design: Design
+    question: Question
+
+    def outputs(self, model: Any) -> Outputs:
+        """Return what the question's metrics need of a model."""
+        question, scores = self.question, None
+        if question.labels and question.needs_scores:
+            scores = model_scores(model, self.inputs(), question.labels, question.pos_label)
+        return read_outputs(question, self.y, np.ravel(model.predict(self.inputs())), scores)
+
+
+class Aim(ABC):
+    """Wraps the winner using the learning rows, and then sets its cut on the certifying rows.
+
+    A recount hands :meth:`certify` the saved decider, so that must hold all that was learned.
+    """
+
+    option: ClassVar[Option]  # the argument that asks for it
+
+    def metrics(self, asked: Sequence[Metric] | None, default: Metric) -> Sequence[Metric]:
+        """Return the question's metrics, given the caller's. The first also selects."""
+        return asked or [default]
+
+    @abstractmethod
+    def check(self, problem: "Problem", tested: Design, y: Vector) -> None:
+        """Refuse, before any fitting, what cannot be certified on rows with these targets."""
+
+    @abstractmethod
+    def learn(self, choice: "Choice", trials: "Trials") -> Decider:
+        """Wrap the winner. ``trials.out_of_fold`` gives its outputs on the learning rows."""
+
+    @abstractmethod
+    def certify(self, decider: Any, held_out: HeldOut) -> tuple[Decider, Findings]:
+        """Return the decider with its cut, and every claim about it, under one budget."""
