@@ -10,6 +10,7 @@ from .auto.verify import verify
 from .bounds.budget import Budget
 from .certificate import Certificate, Claim, VerificationError
 from .challenge import copy_groups
+from .decisions.shortfall import NotCertified
 from .evaluation.certify import certify, certify_losses
 from .evaluation.compare import compare
 from .evaluation.monitor import monitor
@@ -43,6 +44,7 @@ __all__ = [
     "ErrorQuantile",
     "HoldOut",
     "Loss",
+    "NotCertified",
     "PACBayes",
     "Privacy",
     "Race",

@@ -135,6 +135,11 @@ from riskbound.bounds.stability import neighbours_stability_upper as neighbours_
 from riskbound.bounds.stability import removal_stability_upper as removal_stability_upper
 from riskbound.bounds.stability import ridge_influence as ridge_influence
 from riskbound.bounds.stability import uniform_stability_upper as uniform_stability_upper
+from riskbound.bounds.threshold import threshold_band_upper as threshold_band_upper
+from riskbound.bounds.threshold import threshold_error_upper as threshold_error_upper
+from riskbound.bounds.threshold import threshold_ratio_upper as threshold_ratio_upper
+from riskbound.bounds.threshold import threshold_scan_upper as threshold_scan_upper
+from riskbound.bounds.threshold import threshold_walk_upper as threshold_walk_upper
 from riskbound.bounds.two_strata import two_strata_lower as two_strata_lower
 from riskbound.bounds.two_strata import two_strata_upper as two_strata_upper
 from riskbound.bounds.union import shell_lower as shell_lower

@@ -23,6 +23,7 @@ from riskbound.cli.report import report
 from riskbound.cli.select import select
 from riskbound.cli.survey import survey
 from riskbound.cli.verify import verify
+from riskbound.decisions.shortfall import NotCertified
 
 app = typer.Typer(
     help="Pick the best model, and get a guarantee on its error.",
@@ -73,6 +74,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _refuse_repeats(sys.argv[1:] if arguments is None else arguments)
         with showing_remarks():
             app(arguments, prog_name="riskbound")
+    except NotCertified as error:
+        note(Message.of("FAIL: ", error))
+        sys.exit(1)
     except (Refusal, OSError) as error:
         note(Message.of("Error: ", error))
         sys.exit(2)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from riskbound._base.refusal import Either, Option, Refusal
+from riskbound.metrics.answered import WHEN_ABSTAINING
 from riskbound.metrics.balanced_accuracy import BalancedAccuracy
 from riskbound.metrics.brier import Brier
 from riskbound.metrics.capped import CAPPED_MAE, CAPPED_MSE
@@ -25,7 +26,10 @@ METRICS: dict[str, Metric] = {
         *(F1(), BalancedAccuracy(), RocAuc(), Brier(), CAPPED_MAE, CAPPED_MSE, ErrorQuantile()),
     )
 }
-_GIVEN = {metric.name: metric for metric in (LOSS, SCORE, DIFFERENCE, LOSS_DIFFERENCE, COVERAGE)}
+_GIVEN: dict[str, Metric] = {
+    metric.name: metric for metric in (LOSS, SCORE, DIFFERENCE, LOSS_DIFFERENCE, COVERAGE)
+}
+_GIVEN |= {metric.name: metric for metric in WHEN_ABSTAINING.values()}
 _UNBOUNDED = ("mae", "mse", "rmse", "r2", "log_loss", "absolute_error", "squared_error")
 
 

@@ -76,6 +76,10 @@ class Requirement:
             self._check_quantity(claim, certificate)
         return [self._verdict(claim, certificate.unit) for claim in claims]
 
+    def covers(self, subgroup: str | None) -> bool:
+        """Say whether this is about a subgroup; or, given None, about everyone."""
+        return self.subgroup in ("*", subgroup) or _same(subgroup, self.subgroup)
+
     def _check_target(self, claim: Claim) -> None:
         """Refuse a target on the wrong side, or in other units than the claim's."""
         (low, high), metric = claim.limits, metric_named(self.metric)

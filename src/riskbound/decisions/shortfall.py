@@ -1,0 +1,98 @@
+"""Why no threshold could be certified, and what would help."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from riskbound._base.formatting import format_number
+from riskbound._base.refusal import Refusal
+from riskbound._base.words import counted
+from riskbound.decisions.goal import area_under
+from riskbound.decisions.target_test import TargetTest
+from riskbound.evaluation.cut import Ranked
+from riskbound.plan.forecast import POWER
+from riskbound.plan.power import BinomialTest, TooManyRowsError
+
+_FEWEST = 10  # rows past a threshold, for their rate to be worth a forecast
+_SCAN_PRICE = 10  # the scan needs about as many rows as a binomial test at delta over this
+
+
+class NotCertified(Refusal):
+    """The input is sound, but no threshold can be certified to meet the target. Commands exit 1.
+
+    Attributes
+    ----------
+    n_needed : int or None
+        About how many certifying rows, or groups, would do. None if it takes a better model.
+    """
+
+    n_needed: int | None = None
+
+
+def explain(
+    tests: Sequence[TargetTest], ranked: Ranked, of: str | None, n_units: int, unit: str
+) -> NotCertified:
+    """Return the refusal for some tests that no threshold passed together."""
+    texts = dict.fromkeys(repr(test.target.requirement.text) for test in tests)
+    size, why = _advise(tests, ranked, of, n_units, unit)
+    opening = f"No threshold can be certified to meet {' and '.join(texts)}"
+    refusal = NotCertified(f"{opening} on {counted(n_units, unit)}. {why}")
+    refusal.n_needed = size
+    return refusal
+
+
+def _advise(
+    tests: Sequence[TargetTest], ranked: Ranked, of: str | None, n_units: int, unit: str
+) -> tuple[int | None, str]:
+    def name(test: TargetTest) -> str:
+        rows = test.target.metric.counted(of, "rows" if unit == "row" else f"{unit}s with a row")
+        return f"{rows} where {test.subgroup}" if test.subgroup else str(rows)
+
+    if empty := [test for test in tests if not test.rows.scores.size]:
+        return None, f"There is nothing to count: it needs {name(empty[0])}."
+    thresholds = np.append(np.unique(ranked.scores), np.inf)
+    counts = [test.rows.counts(thresholds).of(test.target.metric) for test in tests]
+    rooms, rates = [], []
+    for test, (wrong, n) in zip(tests, counts, strict=True):
+        rates.append(np.where(n >= min(_FEWEST, n.max()), wrong / np.maximum(n, 1), 1.0))
+        gap = math.asin(math.sqrt(test.target.limit)) - np.arcsin(np.sqrt(rates[-1]))
+        rooms.append(np.where(gap > 0, gap * np.sqrt(n), gap))
+    at = int(np.min(rooms, axis=0).argmax())
+    measured = " and ".join(
+        f"{format_number(t.target.metric.from_error_rate(rate[at]), 'percent')} "
+        f"{t.target.metric.quantity()}" + (f" where {t.subgroup}" if t.subgroup else "")
+        for t, rate in zip(tests[:4], rates, strict=False)
+    )
+    if min(room[at] for room in rooms) <= 0:
+        is_reversed = area_under(ranked.counts(thresholds)) < 0.4
+        fix = "The scores run the wrong way for it." if is_reversed else "It takes a better model."
+        return None, f"More {unit}s are unlikely to help: the best measured {measured}. {fix}"
+    try:
+        needs = [_needed(test, rate[at]) for test, rate in zip(tests, rates, strict=True)]
+    except TooManyRowsError:
+        return None, f"The best measured {measured}, too near the target. It takes a better model."
+    have = [int(n[at]) for _, n in counts]
+    worst = int(np.argmax(np.divide(needs, have)))
+    test, times = tests[worst], needs[worst] / have[worst]
+    if not test.target.metric.by_prediction and test.allowed < 0 and not rates[worst][at]:
+        size = _rounded_up(times * n_units)
+        return size, (
+            f"Even with no mistake it takes {needs[worst]:,} {name(test)}, and there are "
+            f"{have[worst]:,}. That is about {size:,} {unit}s in all."
+        )
+    size = _rounded_up(max(times, 1.5) * n_units)
+    return size, (
+        f"The most promising one measured {measured}, among {have[worst]:,} {name(test)}. If that "
+        f"is the truth, about {size:,} {unit}s would do."
+    )
+
+
+def _needed(test: TargetTest, rate: float) -> int:
+    budget = test.budget.split(_SCAN_PRICE if test.is_scan else 1)
+    return BinomialTest(test.target.limit, float(rate), budget).rows_for(POWER, is_rough=True)
+
+
+def _rounded_up(size: float) -> int:
+    step = 10 ** max(0, len(str(math.ceil(size))) - 2)
+    return int(math.ceil(size / step) * step)
