@@ -30,9 +30,9 @@ QUANTITIES: dict[str, Quantity] = {
 }
 
 # Shares of delta: for each side of a rate's box, each tail of the counts, and a pool's share.
-_BOX, _TAIL, _POOL = 1 / 400, 1e-5, 0.1
+BOX, TAIL, _POOL = 1 / 400, 1e-5, 0.1
 _N_CELLS, _STEPS_PER_DEVIATION = 256, 8
-_DEEPEST_TAIL = 200.0  # past this, SciPy's tails are not relied on, and the box is the bound
+DEEPEST_TAIL = 200.0  # past this, SciPy's tails are not relied on, and the box is the bound
 
 
 def two_strata_upper(
@@ -109,13 +109,13 @@ def two_strata_estimate(
 ) -> float | None:
     """Return the quantity at the observed rates, or None if they leave it open."""
     strata, weight, g = _checked(errors, totals, share, pool, quantity)
-    w = weight.observed if isinstance(weight, _Count) else weight
+    w = weight.observed if isinstance(weight, Count) else weight
     with np.errstate(invalid="ignore"):
         least, most = (g(*(k / n if n else end for k, n in strata), w) for end in (0.0, 1.0))
     return float(least) if least == most else None
 
 
-class _Count(NamedTuple):
+class Count(NamedTuple):
     """``k`` of ``n`` independent rows."""
 
     k: int
@@ -134,7 +134,7 @@ class _Count(NamedTuple):
 
 def _checked(
     errors: ArrayLike, totals: ArrayLike, share: Any, pool: Any, quantity: str | Quantity
-) -> tuple[tuple[_Count, ...], float | _Count, Quantity]:
+) -> tuple[tuple[Count, ...], float | Count, Quantity]:
     k, n = check_count("errors", errors), check_count("totals", totals)
     if k.shape != (2,) or n.shape != (2,) or np.any(k > n):
         raise Refusal("errors and totals must be pairs, with no more errors than rows.")
@@ -142,19 +142,19 @@ def _checked(
         raise Refusal("Give either the first stratum's share, or a pool's two counts.")
     if not callable(quantity) and quantity not in QUANTITIES:
         raise Refusal(f"quantity must be one of {list(QUANTITIES)}, not {quantity!r}.")
-    strata = tuple(_Count(int(k[h]), int(n[h])) for h in range(2))
+    strata = tuple(Count(int(k[h]), int(n[h])) for h in range(2))
     g = quantity if callable(quantity) else QUANTITIES[quantity]
     if pool is None:
         return strata, check_number("share", share, 0, 1), g
     if (counts := check_count("pool", pool)).shape != (2,) or not counts.any():
         raise Refusal("pool must be a pair of counts, not both 0.")
-    return strata, _Count(int(counts[0]), int(counts.sum())), g
+    return strata, Count(int(counts[0]), int(counts.sum())), g
 
 
 @lru_cache(maxsize=1024)  # a claim is computed again when it is verified
 def _upper(
-    strata: tuple[_Count, ...],
-    weight: float | _Count,
+    strata: tuple[Count, ...],
+    weight: float | Count,
     quantity: Quantity,
     is_mirrored: bool,
     budget: Budget,
@@ -167,29 +167,40 @@ def _upper(
         return np.where(np.isnan(value), 1.0, value)
 
     if is_mirrored:
-        strata = tuple(_Count(n - k, n) for k, n in strata)
-    if isinstance(weight, _Count):
+        strata = tuple(Count(n - k, n) for k, n in strata)
+    if isinstance(weight, Count):
         w, ends, budget = weight.observed, weight.box(budget.share(_POOL)), budget.share(1 - _POOL)
     else:
         w, ends = weight, (weight, weight)
-    if budget.nats > _DEEPEST_TAIL:
+    if budget.nats > DEEPEST_TAIL:
         corner = [stratum.box(budget.split(2))[1] for stratum in strata]
         return float(round_up(max(float(g(corner[0], corner[1], end)) for end in ends)))
 
+    first, second, chances = grid_chances(strata, lambda q1, q2: g(q1, q2, w), budget)
+    # Four tails are left out, and a fifth share covers rounding.
+    passes = chances >= budget.delta * (1 - 4 * BOX - 5 * TAIL)
+    passes[0, 0] = True
+    worst = max(g(first[1:, None], second[1:], end)[passes].max() for end in set(ends))
+    return float(round_up(worst))
+
+
+def grid_chances(
+    strata: tuple[Count, ...], g: Callable[[Any, Any], Floats], budget: Budget
+) -> tuple[Floats, Floats, Floats]:
+    """Return a grid over each rate's box, and the most that each cell's p-value can be.
+
+    That leaves out four tails, each of at most ``TAIL`` times the budget.
+    """
     one, two = (_axis(stratum, budget) for stratum in strata)
-    plain = g(one.rates[:, None], two.rates, w)
-    rises = g(one.uppers[:, None], two.rates, w), g(one.rates[:, None], two.uppers, w)
+    plain = g(one.rates[:, None], two.rates)
+    rises = g(one.uppers[:, None], two.rates), g(one.rates[:, None], two.uppers)
     rank = plain + np.hypot(rises[0] - plain, rises[1] - plain)
     is_as_good = rank <= rank[one.observed, two.observed] * (1 + 1e-10)  # ties, however rounded
     # For each first count, the last second count in the event or below one of its outcomes.
     last = np.where(is_as_good, np.arange(two.rates.size), -1).max(axis=1)
     last = np.maximum.accumulate(last[::-1])[::-1]
     chances = np.diff(one.at_most, prepend=0.0)[:, last >= 0] @ two.at_most[:, last[last >= 0]].T
-    # Four tails are left out, and a fifth share covers rounding.
-    passes = chances >= budget.delta * (1 - 4 * _BOX - 5 * _TAIL)
-    passes[0, 0] = True
-    worst = max(g(one.grid[1:, None], two.grid[1:], end)[passes].max() for end in set(ends))
-    return float(round_up(worst))
+    return one.grid, two.grid, chances
 
 
 class _Axis(NamedTuple):
@@ -202,12 +213,12 @@ class _Axis(NamedTuple):
     observed: int
 
 
-def _axis(stratum: _Count, budget: Budget) -> _Axis:
-    (low, high), n = stratum.box(budget.share(_BOX)), stratum.n
+def _axis(stratum: Count, budget: Budget) -> _Axis:
+    (low, high), n = stratum.box(budget.share(BOX)), stratum.n
     grid = np.linspace(low, high, _N_CELLS + 1)
     if not n:
         return _Axis(grid, np.ones(1), np.ones(1), np.ones((_N_CELLS, 1)), 0)
-    nats = budget.share(_TAIL).nats
+    nats = budget.share(TAIL).nats
 
     def reach(rate: float) -> float:  # Bernstein's inequality
         return math.sqrt(2 * n * rate * (1 - rate) * nats) + 2 * nats / 3
