@@ -13,6 +13,8 @@ from riskbound.metrics.coverage import COVERAGE
 from riskbound.metrics.metric import HIGHER_IS_BETTER
 from riskbound.sampling import Design
 
+COVERAGES_SHARE = 0.8  # of the budget, since every new row pays for a wider cut
+
 
 def check_coverage(coverage: float, design: Design, budget: Budget) -> int:
     """Return how many of the design's units may be left uncovered, or refuse."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from riskbound._base.inputs import Vector
 from riskbound._base.refusal import Option, Refusal
-from riskbound.decisions.coverage import check_coverage, choose_cut
+from riskbound.decisions.coverage import COVERAGES_SHARE, check_coverage, choose_cut
 from riskbound.evaluation.joint import Findings, claim_all
 from riskbound.methods.method import describe_model
 from riskbound.metrics.coverage import INTERVALS, SETS
@@ -21,8 +21,6 @@ from riskbound.selection.aim import Aim, HeldOut
 from riskbound.selection.problem import Problem
 from riskbound.selection.searchers import searched_model
 from riskbound.selection.trials import Choice, Trials
-
-_SHARE = 0.8  # of the budget, since every new row pays for a wider cut; the metrics get the rest
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,7 @@ class Coverage(Aim):
             )
 
     def check(self, problem: Problem, tested: Design, y: Vector) -> None:
-        check_coverage(self.coverage, tested, problem.question.budget.share(_SHARE))
+        check_coverage(self.coverage, tested, problem.question.budget.share(COVERAGES_SHARE))
         for candidate in problem.space.candidates if problem.space.is_classification else ():
             model = searched_model(candidate)
             if not (hasattr(model, "predict_proba") or hasattr(model, "decision_function")):
@@ -66,9 +64,9 @@ class Coverage(Aim):
         question, design = held_out.question, held_out.design
         of = SETS if isinstance(decider, SetModel) else INTERVALS
         least_cuts = decider.least_cuts(held_out.inputs(), held_out.y)
-        budget = question.budget.share(_SHARE)
+        budget = question.budget.share(COVERAGES_SHARE)
         cut, claim = choose_cut(least_cuts, self.coverage, of, design, budget)
         decider = decider.at(cut)
-        rest = replace(question, share=question.share * (1 - _SHARE))
+        rest = replace(question, share=question.share * (1 - COVERAGES_SHARE))
         found = claim_all(rest, held_out.outputs(decider), design)
         return decider, replace(found, claims=[claim, *found.claims])

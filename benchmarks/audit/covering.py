@@ -1,0 +1,94 @@
+"""Audit intervals and label sets, from the search to what it predicts.
+
+    python -m benchmarks.audit.covering
+
+A run misses if the returned model covers less of the population than its claim says, overall or in
+a subgroup. Exits 1 if that happens significantly more than 5% of the time.
+"""
+
+import argparse
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import Ridge
+from sklearn.naive_bayes import GaussianNB
+
+import riskbound as rb
+from benchmarks.audit.populations import Population
+from benchmarks.audit.summary import table, too_many_misses
+
+SIZE = 20_000
+
+
+def populations():
+    generator = np.random.default_rng(0)
+    X = generator.normal(size=(SIZE, 2))
+    noise = generator.standard_t(3, SIZE) * np.exp(X[:, 1] / 2)
+    uneven = Population("uneven noise", X, X[:, 0] + noise, is_classification=False)
+    yield uneven
+    yield replace(uneven, name="ties", X=X.round(), y=uneven.y.round())
+    # Large clusters are the hard ones, and a cluster's rows are near-copies.
+    sizes = 1 + np.minimum(np.abs(noise[:4_000]).astype(int), 6)
+    rows = np.repeat(np.arange(4_000), sizes)
+    y = uneven.y[rows] + 0.05 * generator.normal(size=len(rows))
+    yield replace(uneven, name="clustered", X=X[rows], y=y, clusters=rows)
+    classes = np.digitize(X[:, 0] + generator.normal(size=SIZE), [-1, 0, 1])
+    yield Population("four classes", X, classes)
+    yield Population("tied classes", X.round(), classes)
+    yield Population("rare classes", X, np.where(np.arange(SIZE) % 50, classes, 4 + classes))
+
+
+def run(population, n_rows, seed, by=False):
+    """Return whether a claim on coverage was false, and the overall slack; or None if refused."""
+    X, y, groups = population.sample(n_rows, seed)
+    estimator = GaussianNB() if population.is_classification else Ridge()
+    options = {"independent": True, "progress": False, "random_state": seed}
+    options |= {} if population.is_classification else {"cap": 5}
+    search = rb.CertifiedSearch(estimator, coverage=0.9, **options)
+    try:
+        search.fit(X, y, groups, by={"high": X[:, 1] > 0} if by else None)
+    except rb.Refusal:
+        return None
+    X, y = population.X, population.y
+    if population.is_classification:
+        covered = (search.predict_set(X) & (y[:, None] == search.classes_)).any(axis=1)
+    else:
+        lower, upper = search.predict_interval(X).T
+        covered = (lower <= y) & (y <= upper)
+    among = {None: y == y, "high=True": X[:, 1] > 0, "high=False": X[:, 1] <= 0}
+    slacks = [
+        np.average(covered, weights=population.weights * among[claim.subgroup]) - claim.lower
+        for claim in search.certificate_.claims
+        if claim.metric == "coverage"
+    ]
+    return min(slacks) < 0, slacks[0]
+
+
+def audit(sizes, n_seeds, by=(False, True)):
+    rows = [
+        ("coverage, by" if is_by else "coverage", "coverage", population.name, n, *result)
+        for is_by in by
+        for population in populations()
+        for n in sizes
+        for seed in range(n_seeds)
+        if (result := run(population, n, seed, is_by))
+    ]
+    return pd.DataFrame(rows, columns=["method", "metric", "population", "n", "missed", "slack"])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[200, 2_000])
+    parser.add_argument("--seeds", type=int, default=300)
+    arguments = parser.parse_args()
+    runs = audit(arguments.sizes, arguments.seeds)
+    print(table(runs, ["method", "population"]))
+    faults = too_many_misses(runs)
+    print(f"\n{len(runs):,} runs. Missing significantly more than 5%: {faults or 'none'}.")
+    sys.exit(1 if faults else 0)
+
+
+if __name__ == "__main__":
+    main()
