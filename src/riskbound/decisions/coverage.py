@@ -1,4 +1,11 @@
-"""The cut at which intervals, or sets of labels, hold the truth often enough."""
+"""The cut at which intervals, or sets of labels, hold the truth often enough.
+
+A row's *least cut* is the least at which it is covered. It is infinite if none covers it.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +16,8 @@ from riskbound._base.words import counted
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.cutoff import allowed_misses, fewest_for_cutoff
 from riskbound.certificate import Claim, make_claim
+from riskbound.decisions.shortfall import NotCertified
+from riskbound.evaluation.subgroups import Population
 from riskbound.metrics.coverage import COVERAGE
 from riskbound.metrics.metric import HIGHER_IS_BETTER
 from riskbound.sampling import Design
@@ -16,37 +25,71 @@ from riskbound.sampling import Design
 COVERAGES_SHARE = 0.8  # of the budget, since every new row pays for a wider cut
 
 
-def check_coverage(coverage: float, design: Design, budget: Budget) -> int:
-    """Return how many of the design's units may be left uncovered, or refuse."""
+def check_coverage(coverage: float, design: Design, budget: Budget) -> None:
+    """Refuse a design on which no model could be certified to have this coverage."""
     if not design.is_independent:
         raise Refusal(
             "A cutoff that is set on some rows holds for new ones only if the rows are "
             "independent, and rows in time order are not.",
-            "Leave out {coverage}, or, if the order does not matter, {time}.",
+            "Leave out {coverage}; or {time}, if the order does not matter.",
         )
-    n_units, limit = design.count(slice(None)), _limit(coverage)
-    if (allowed := allowed_misses(n_units, limit, delta=budget)) is None:
-        needed = fewest_for_cutoff(limit, delta=budget)
-        raise Refusal(
-            f"A coverage of {format_level(coverage)} cannot be certified on "
-            f"{counted(n_units, design.unit)}: it takes {needed:,}.",
-            "Bring more, raise {test_size}, or lower {coverage}.",
-        )
-    return allowed
+    _allowed(coverage, design.count(slice(None)), design.unit, budget)
 
 
 def choose_cut(
     least_cuts: Floats, coverage: float, of: str, design: Design, budget: Budget
 ) -> tuple[float, Claim]:
-    """Return the least cut that is certified, given the least at which each row is covered."""
-    allowed = check_coverage(coverage, design, budget)
+    """Return the least cut that is certified to have this coverage, and its claim."""
     drawn = least_cuts[design.draw(slice(None), least_cuts)]
-    cut = float(np.partition(drawn, -allowed - 1)[-allowed - 1])
-    inputs = {"n_errors": int((drawn > cut).sum()), "limit": _limit(coverage)}
+    place = -1 - _allowed(coverage, drawn.size, design.unit, budget)
+    if (cut := float(np.partition(drawn, place)[place])) == math.inf:
+        raise NotCertified(
+            f"A coverage of {format_level(coverage)} cannot be certified: {np.sum(drawn == cut):,} "
+            f"of the {counted(drawn.size, design.unit)} tested have a class, or a negative target, "
+            "that no learning row has.",
+            "Bring more rows, merge the rarest classes, or lower {coverage}.",
+        )
+    inputs = {"n_errors": int(np.sum(drawn > cut)), "limit": _limit(coverage)}
+    return cut, _claim("cutoff", inputs, drawn.size, of, None, budget)
+
+
+def subgroup_claims(
+    least_cuts: Floats,
+    cut: float,
+    of: str,
+    subgroups: Sequence[Population],
+    design: Design,
+    budget: Budget,
+) -> Iterator[Claim]:
+    """Bound each subgroup's coverage at every cut at once, and so at the one that was chosen."""
+    total = math.fsum(each.share for each in subgroups)
+    for name, rows, share in subgroups:
+        drawn = least_cuts[design.draw(rows, least_cuts)]
+        inputs = {"n_errors": int(np.sum(drawn > cut))}
+        yield _claim("threshold-band", inputs, drawn.size, of, name, budget.share(share / total))
+
+
+def _claim(
+    theorem: str, inputs: dict[str, float], n: int, of: str, subgroup: str | None, budget: Budget
+) -> Claim:
+    note = None if n else "There is no such row."
     claim = make_claim(
-        COVERAGE.name, "cutoff", inputs, n=drawn.size, budget=budget, scale=HIGHER_IS_BETTER, of=of
+        COVERAGE.name, theorem, inputs, n=n, budget=budget, scale=HIGHER_IS_BETTER, of=of
     )
-    return cut, claim
+    return replace(claim, subgroup=subgroup, note=note)
+
+
+def _allowed(coverage: float, n_units: int, unit: str, budget: Budget) -> int:
+    if (allowed := allowed_misses(n_units, _limit(coverage), delta=budget)) is not None:
+        return allowed
+    needed = fewest_for_cutoff(_limit(coverage), delta=budget)
+    refusal = NotCertified(
+        f"A coverage of {format_level(coverage)} cannot be certified on {counted(n_units, unit)}. "
+        f"It takes {needed:,}.",
+        "Bring more, raise {test_size}, or lower {coverage}.",
+    )
+    refusal.n_needed = needed
+    raise refusal
 
 
 def _limit(coverage: float) -> float:

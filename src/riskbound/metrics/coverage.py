@@ -1,30 +1,39 @@
 """The share of rows whose interval, or set of labels, holds the truth."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
-from riskbound.metrics.given import Values
+import numpy as np
+
+from riskbound._base.inputs import Vector
+from riskbound.metrics.metric import MeanMetric, Stream
+from riskbound.metrics.outputs import Outputs
 
 INTERVALS, SETS = "intervals", "label sets"  # what a claim is of
+SIZES = "coverage_sizes"  # the key, in a certificate's trail, of the mean size at some coverages
 
 
-@dataclass(frozen=True)
-class Covered(Values):
-    """Whether each row is covered comes as the prediction."""
+class Covered(MeanMetric):
+    """It is counted from ``Outputs.covers``, and asked for by a coverage, not as a metric."""
 
-    style = "percent"
+    name, task, style = "coverage", None, "percent"
+    meaning = "Coverage is the share of rows whose interval, or set of labels, holds the truth."
+    higher_is_better = True
+
+    def losses(self, outputs: Outputs) -> Vector:
+        if outputs.covers.dtype == bool:
+            is_true = np.column_stack([outputs.is_true(label) for label in outputs.labels])
+            return np.asarray(~(outputs.covers & is_true).any(axis=1))
+        lower, upper = outputs.covers.T
+        return np.asarray((outputs.truth < lower) | (outputs.truth > upper))
+
+    def stream(
+        self, outputs: Outputs, of: str | None, bound: float, inputs: Mapping[str, Any]
+    ) -> Stream | None:
+        return None if outputs.covers is None else super().stream(outputs, of, bound, inputs)
 
     def quantity(self, of: str | None = None, inputs: Mapping[str, Any] | None = None) -> str:
         return self.name if of is None else f"{self.name} of the {of}"
 
-    def stream(self, *_: Any) -> None:
-        return None
 
-
-COVERAGE = Covered(
-    "coverage",
-    meaning="Coverage is the share of rows whose interval, or set of labels, holds the truth. It "
-    "is a share of all rows, and no promise about any one.",
-    higher_is_better=True,
-)
+COVERAGE = Covered()

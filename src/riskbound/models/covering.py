@@ -44,9 +44,17 @@ class IntervalModel(Decider):
 
     def columns(self, X: Any) -> dict[str, Any]:
         prediction, spread = self._predict_with_spread(X)
-        reach = self.cut * spread * (1 + _SLACK) + 4 * np.spacing(np.abs(prediction))
-        lower, upper = np.maximum([prediction - reach, prediction + reach], self.floor)
+        lower, upper = self._ends(prediction, self.cut * spread)
         return {"prediction": prediction, "lower": lower, "upper": upper}
+
+    def sizes(self, X: Any, cuts: Floats) -> list[Floats]:
+        """Return the rows' widths at each of some cuts."""
+        prediction, spread = self._predict_with_spread(X)
+        return [np.ptp(self._ends(prediction, cut * spread), axis=0) for cut in cuts]
+
+    def _ends(self, prediction: Floats, reach: Floats) -> Floats:
+        reach = reach * (1 + _SLACK) + 4 * np.spacing(np.abs(prediction))
+        return np.maximum([prediction - reach, prediction + reach], self.floor)
 
     def _predict_with_spread(self, X: Any) -> tuple[Floats, Floats]:
         prediction = np.ravel(self.model.predict(deepcopy(X))).astype(float)
@@ -73,12 +81,17 @@ class SetModel(Decider):
 
     def predict_set(self, X: Any) -> Vector:
         """Return whether each of ``classes_`` is in each row's set."""
-        return self._holds(self._doubts(X)[1])
+        return _holds(self._doubts(X)[1], self.cut)
+
+    def sizes(self, X: Any, cuts: Floats) -> list[Floats]:
+        """Return the number of labels in each row's set, at each of some cuts."""
+        doubts = self._doubts(X)[1]
+        return [_holds(doubts, cut).sum(axis=1) for cut in cuts]
 
     def columns(self, X: Any) -> dict[str, Any]:
         prediction, doubts = self._doubts(X)
         names = np.array([_escaped(str(label)) for label in self.classes_], object)
-        sets = [SEPARATOR.join(names[row]) for row in self._holds(doubts)]
+        sets = [SEPARATOR.join(names[row]) for row in _holds(doubts, self.cut)]
         return {"prediction": prediction, "set": sets}
 
     def _doubts(self, X: Any) -> tuple[Vector, Floats]:
@@ -86,8 +99,9 @@ class SetModel(Decider):
         scores = label_scores(self.model, X, self.classes_.tolist()).astype(float)
         return prediction, np.where(prediction[:, None] == self.classes_, -np.inf, -scores)
 
-    def _holds(self, doubts: Floats) -> Vector:
-        return np.asarray(doubts <= self.cut * (1 + np.copysign(_SLACK, self.cut)))
+
+def _holds(doubts: Floats, cut: float) -> Vector:
+    return np.asarray(doubts <= cut * (1 + np.copysign(_SLACK, cut)))
 
 
 def _escaped(label: str) -> str:

@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from riskbound._base.inputs import Vector
+from riskbound._base.inputs import Floats, Vector
 from riskbound._base.refusal import Option, Refusal
-from riskbound.decisions.coverage import COVERAGES_SHARE, check_coverage, choose_cut
+from riskbound.decisions.coverage import COVERAGES_SHARE, check_coverage, choose_cut, subgroup_claims
 from riskbound.evaluation.joint import Findings, claim_all
 from riskbound.methods.method import describe_model
-from riskbound.metrics.coverage import INTERVALS, SETS
+from riskbound.metrics.coverage import INTERVALS, SETS, SIZES
+from riskbound.certificate import Caution
+from riskbound.evaluation.subgroups import find_subgroups, subgroup_columns
 from riskbound.models.covering import IntervalModel, SetModel
 from riskbound.models.decider import Decider
 from riskbound.models.spread import MOST_ROWS, Spread
@@ -21,6 +23,12 @@ from riskbound.selection.aim import Aim, HeldOut
 from riskbound.selection.problem import Problem
 from riskbound.selection.searchers import searched_model
 from riskbound.selection.trials import Choice, Trials
+
+_LEVELS = (0.5, 0.7, 0.8, 0.95, 0.98, 0.99)  # the other coverages that the report shows
+_NOT_EACH_ROW = Caution(
+    "Coverage is a share of all rows.",
+    "Some kinds of row, such as a rare class or the largest targets, may be covered far less often.",
+)
 
 
 @dataclass(frozen=True)
@@ -67,6 +75,32 @@ class Coverage(Aim):
         budget = question.budget.share(COVERAGES_SHARE)
         cut, claim = choose_cut(least_cuts, self.coverage, of, design, budget)
         decider = decider.at(cut)
-        rest = replace(question, share=question.share * (1 - COVERAGES_SHARE))
+
+        by = subgroup_columns(question.by, design.n_rows)
+        _, *subgroups = find_subgroups(by, question.levels, design).populations
+        rest = replace(question, share=question.share * (1 - COVERAGES_SHARE) / (1 + bool(by)))
+        within = subgroup_claims(least_cuts, cut, of, subgroups, design, rest.budget)
         found = claim_all(rest, held_out.outputs(decider), design)
-        return decider, replace(found, claims=[claim, *found.claims])
+
+        sizes = _sizes(decider, held_out, least_cuts)
+        size = format_number(sizes["sizes"][sizes["at"]])
+        mean = f"a set holds {size} labels" if of == SETS else f"an interval is {size} wide"
+        return decider, replace(
+            found,
+            claims=[claim, *within, *found.claims],
+            notes=[f"On average {mean}. That is measured, and not guaranteed.", *found.notes],
+            cautions=[*found.cautions, _NOT_EACH_ROW],
+            trail=found.trail | {SIZES: sizes},
+        )
+
+
+def _sizes(decider: Any, held_out: HeldOut, least_cuts: Floats) -> dict[str, Any]:
+    """Measure the coverage and the mean size at the certified cut, and at a few others."""
+    others = np.quantile(least_cuts, _LEVELS, method="inverted_cdf")
+    cuts = np.unique([*others[others < math.inf], decider.cut])
+    design = held_out.design
+    return {
+        "at": int(np.searchsorted(cuts, decider.cut)),
+        "coverages": [design.average(least_cuts <= cut) for cut in cuts],
+        "sizes": [*map(design.average, decider.sizes(held_out.inputs(), cuts))],
+    }
