@@ -24,8 +24,10 @@ from riskbound.evaluation.monitor import watch_stream
 from riskbound.evaluation.steps import Steps
 from riskbound.evaluation.strays import refuse_strays
 from riskbound.metrics import MeanMetric, Outputs, metric_named
+from riskbound.metrics.coverage import COVERAGE, INTERVALS
 from riskbound.metrics.metric import Stream, stored_scale
 from riskbound.models.columns import left_out_by
+from riskbound.models.covering import IntervalModel, SetModel, intervals_of, sets_of
 from riskbound.sampling import Grouped
 from riskbound.sampling.pooled import GROUP_SIZE
 from riskbound.sampling.stratified import SET_SHARES
@@ -123,7 +125,9 @@ def monitor_table(
             names=listing(whole.columns, 30),
         )
     outcome, time = whole.resolve(outcome), schema.get("time") if time is None else time
-    is_numeric = values is not None or metric_named(claims[0].metric).task == "regression"
+    is_numeric = values is not None or any(
+        metric_named(c.metric).task == "regression" or c.of == INTERVALS for c in claims
+    )
     cells = whole.numbers(outcome) if is_numeric else whole.labels(outcome, as_written=True)
     if not (labelled := np.flatnonzero(~pd.isna(cells))).size:
         raise Refusal(f"No row of {whole.name} has a {quoted(outcome)}, so nothing can be watched.")
@@ -286,7 +290,7 @@ def _obstacle(
     if claim.is_vacuous or _bound(claim) == claim.limits[at_zero < at_one]:
         return "its bound rules nothing out"
     if loss is None and score is None:
-        return None if metric.task else needs_column
+        return None if metric.task or metric is COVERAGE else needs_column
     if not isinstance(metric, MeanMetric):
         return "it needs the truth and the predictions"
     return None if (score is None) == (kind == "loss") else needs_column
@@ -396,6 +400,8 @@ def _predicted(
         return read_new_rows(features, schema, left_out=left_out).X
 
     outputs = Outputs(_column(table, truth, is_numeric), np.ravel(model.predict(rows())))
+    if isinstance(model, IntervalModel | SetModel):
+        outputs.covers = (intervals_of if is_numeric else sets_of)(model, rows())
     if not is_numeric and hasattr(model, "classes_"):
         outputs.labels = np.asarray(model.classes_).tolist()
         if any(metric_named(claim.metric).needs == "probabilities" for claim in claims):

@@ -16,6 +16,7 @@ class Outputs:
     """The truth, and a model's predictions or scores, with each class spelt one way.
 
     ``scores`` are those of the ``positive`` class, or have a column for each of ``labels``.
+    ``covers`` holds each row's lower and upper end, or whether each label is in its set.
     """
 
     truth: Any
@@ -23,6 +24,7 @@ class Outputs:
     scores: Any = None
     labels: Sequence[Any] = ()
     positive: Any = None
+    covers: Any = None
     losses: dict[str, Vector] = field(default_factory=dict)  # by metric, for every subgroup to use
 
     @cached_property

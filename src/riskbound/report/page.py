@@ -15,6 +15,7 @@ from riskbound.certificate import Certificate
 from riskbound.certificate.view import COMPARISON, View, selection_style
 from riskbound.evaluation.comparison import Comparison
 from riskbound.report import charts, record, sections
+from riskbound.report.coverage import size_figures
 from riskbound.report.seal import sealed
 from riskbound.report.svg import inline_figures
 
@@ -62,6 +63,7 @@ def render_report(
         comparison=comparison and sections.comparison_section(comparison),
         leaderboard=len(leaderboard) > 1
         and inline_figures(charts.leaderboard(leaderboard, summary["selection_metric"], style)),
+        sizes=size_figures(certificate, trail or {}),
         survey=survey and inline_figures(charts.survey(survey, constant and constant["value"])),
         command=shell_words("riskbound", "verify", Path("." if trail else file_name)),
     )

@@ -9,12 +9,17 @@ import numpy as np
 
 from riskbound._base.inputs import Floats, Vector
 from riskbound._base.refusal import Option, Refusal
-from riskbound.decisions.coverage import COVERAGES_SHARE, check_coverage, choose_cut, subgroup_claims
+from riskbound.certificate import Caution
+from riskbound.decisions.coverage import (
+    COVERAGES_SHARE,
+    check_coverage,
+    choose_cut,
+    subgroup_claims,
+)
 from riskbound.evaluation.joint import Findings, claim_all
+from riskbound.evaluation.subgroups import find_subgroups, subgroup_columns
 from riskbound.methods.method import describe_model
 from riskbound.metrics.coverage import INTERVALS, SETS, SIZES
-from riskbound.certificate import Caution
-from riskbound.evaluation.subgroups import find_subgroups, subgroup_columns
 from riskbound.models.covering import IntervalModel, SetModel
 from riskbound.models.decider import Decider
 from riskbound.models.spread import MOST_ROWS, Spread
