@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from riskbound._base.formatting import format_number
 from riskbound._base.inputs import Floats, Vector
 from riskbound._base.refusal import Option, Refusal
 from riskbound.certificate import Caution
@@ -32,7 +33,7 @@ from riskbound.selection.trials import Choice, Trials
 _LEVELS = (0.5, 0.7, 0.8, 0.95, 0.98, 0.99)  # the other coverages that the report shows
 _NOT_EACH_ROW = Caution(
     "Coverage is a share of all rows.",
-    "Some kinds of row, such as a rare class or the largest targets, may be covered far less often.",
+    "Some kinds of row, such as a rare class or the largest targets, may be covered much less.",
 )
 
 
