@@ -1,19 +1,19 @@
 """An exact bound on any quantity that rises with the error rates of two strata."""
 
-import math
 from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
 
 from riskbound._base.inputs import Floats
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.binomial import binomial_lower, binomial_upper
 from riskbound.bounds.budget import Budget, Delta
 from riskbound.bounds.checks import check_count, check_number
+from riskbound.bounds.count_grid import DEEPEST_TAIL as DEEPEST_TAIL
+from riskbound.bounds.count_grid import count_grid
 from riskbound.bounds.registry import register
 from riskbound.bounds.rounding import one_minus, round_up
 
@@ -31,8 +31,6 @@ QUANTITIES: dict[str, Quantity] = {
 
 # Shares of delta: for each side of a rate's box, each tail of the counts, and a pool's share.
 BOX, TAIL, _POOL = 1 / 400, 1e-5, 0.1
-_N_CELLS, _STEPS_PER_DEVIATION = 256, 8
-DEEPEST_TAIL = 200.0  # past this, SciPy's tails are not relied on, and the box is the bound
 
 
 def two_strata_upper(
@@ -63,8 +61,10 @@ def two_strata_upper(
     -----
     Given ``totals`` and ``pool``, the errors must be independent binomials. Outcomes are ranked by
     ``T = g + sqrt(d1^2 + d2^2)``, where ``g`` is at the observed rates and ``d`` is its rise when
-    one rate moves to its :func:`binomial_upper`. Large counts are first rounded up to a lattice
-    that depends on the total alone, so the work does not grow with the rows.
+    one rate moves to its :func:`binomial_upper`. That underrates a count next to its total, so ``T``
+    is raised to ``g`` at the rates' bounds for ``delta ** 0.25`` and ``delta ** 0.75``, either way
+    round. Large counts are first rounded up to a lattice that depends on the total alone, so the
+    work does not grow with the rows.
 
     ``T`` is a fixed function of the errors, so ``P[T <= observed T]`` is a p-value at the true
     rates. Box each rate by binomial bounds at ``delta / 400`` a side. Except with probability
@@ -191,56 +191,33 @@ def grid_chances(
 
     That leaves out four tails, each of at most ``TAIL`` times the budget.
     """
-    one, two = (_axis(stratum, budget) for stratum in strata)
-    plain = g(one.rates[:, None], two.rates)
-    rises = g(one.uppers[:, None], two.rates), g(one.rates[:, None], two.uppers)
-    rank = plain + np.hypot(rises[0] - plain, rises[1] - plain)
-    is_as_good = rank <= rank[one.observed, two.observed] * (1 + 1e-10)  # ties, however rounded
+    one, two = (count_grid(s.n, *s.box(budget.share(BOX)), budget.share(TAIL)) for s in strata)
+    rank = _ranking(g, [one.counts, two.counts], [s.n for s in strata], budget)
+    observed = rank[one.counts.searchsorted(strata[0].k), two.counts.searchsorted(strata[1].k)]
+    is_as_good = rank <= observed * (1 + 1e-10)  # ties, however rounded
     # For each first count, the last second count in the event or below one of its outcomes.
-    last = np.where(is_as_good, np.arange(two.rates.size), -1).max(axis=1)
+    last = np.where(is_as_good, np.arange(two.counts.size), -1).max(axis=1)
     last = np.maximum.accumulate(last[::-1])[::-1]
-    chances = np.diff(one.at_most, prepend=0.0)[:, last >= 0] @ two.at_most[:, last[last >= 0]].T
-    return one.grid, two.grid, chances
+    chances = one.chances[:, last >= 0] @ two.at_most[:, last[last >= 0]].T
+    return one.edges, two.edges, chances
 
 
-class _Axis(NamedTuple):
-    """One stratum's grid of true rates, and the counts that they can plausibly give."""
+def _ranking(
+    g: Callable[[Any, Any], Floats], counts: list[Floats], totals: list[int], budget: Budget
+) -> Floats:
+    """Return a rough bound at each pair of counts."""
 
-    grid: Floats
-    rates: Floats  # each count over the total
-    uppers: Floats  # and its binomial bound
-    at_most: Floats  # the chance of at most each count, at each cell's least rate
-    observed: int
+    def rates(k: Floats, n: int) -> list[Floats]:
+        if not n:
+            return [np.ones_like(k)] * 4
+        levels = (Budget(power * budget.log_delta) for power in (0.25, 0.75, 1))
+        return [k / n, *(binomial_upper(k, n, delta=level) for level in levels)]
 
-
-def _axis(stratum: Count, budget: Budget) -> _Axis:
-    (low, high), n = stratum.box(budget.share(BOX)), stratum.n
-    grid = np.linspace(low, high, _N_CELLS + 1)
-    if not n:
-        return _Axis(grid, np.ones(1), np.ones(1), np.ones((_N_CELLS, 1)), 0)
-    nats = budget.share(TAIL).nats
-
-    def reach(rate: float) -> float:  # Bernstein's inequality
-        return math.sqrt(2 * n * rate * (1 - rate) * nats) + 2 * nats / 3
-
-    counts = _lattice(n, max(n * low - reach(low), 0), min(n * high + reach(high), n))
-    # The tail is undefined at the count n, where it is 1.
-    tails = special.betainc(np.maximum(n - counts, 1), counts + 1, 1 - grid[:-1, None])
-    at_most = np.where(counts == n, 1.0, tails)
-    uppers = binomial_upper(counts, n, delta=budget)
-    return _Axis(grid, counts / n, uppers, at_most, int(np.searchsorted(counts, stratum.k)))
-
-
-def _lattice(n: int, least: float, most: float) -> Floats:
-    """Return the part that spans ``[least, most]`` of a lattice on 0 to ``n``.
-
-    Its step is even in the arcsine of the root, where a rate's deviation is ``1 / (2 sqrt n)``.
-    """
-    n_steps = math.ceil(math.pi * math.sqrt(n) * _STEPS_PER_DEVIATION)
-    step = math.pi / 2 / n_steps
-    first, last = (math.asin(math.sqrt(count / n)) / step for count in (least, most))
-    places = np.arange(max(math.floor(first) - 1, 0), min(math.ceil(last) + 1, n_steps) + 1)
-    return np.unique(np.floor(n * np.sin(places * step) ** 2 + 0.4))
+    first, second = rates(counts[0][:, None], totals[0]), rates(counts[1], totals[1])
+    seen, near, far, upper = zip(first, second, strict=True)
+    plain = g(*seen)
+    summed = plain + np.hypot(g(upper[0], seen[1]) - plain, g(seen[0], upper[1]) - plain)
+    return np.maximum(summed, np.maximum(g(near[0], far[1]), g(far[0], near[1])))
 
 
 def _stored(function: Callable[..., Any], *, n_samples: int, **inputs: Any) -> Any:
