@@ -25,6 +25,7 @@ from .methods.resampling import Bootstrap, CrossValidation
 from .methods.stability import Stability, diagnose_stability
 from .metrics.error_quantile import ErrorQuantile
 from .metrics.given import Loss
+from .plan.verdicts import check_requirements
 from .reusable import ReusableHoldout
 from .search import CertifiedSearch
 from .selection.race import Race
@@ -61,6 +62,7 @@ __all__ = [
     "certify_posterior",
     "certify_private",
     "certify_table",
+    "check_requirements",
     "compare",
     "compare_table",
     "copy_groups",

@@ -26,7 +26,8 @@ def test_ranks_follow_from_the_pairs():
     result = compare(LADDER)
     assert result.ranks == {"top": (1, 1), "twin": (2, 3), "b": (2, 3), "low": (4, 4)}
     assert list(result.means.items()) == [("top", 1), ("twin", 0.755), ("b", 0.75), ("low", 0.25)]
-    assert [claim.delta for claim in result.certificate.claims] == pytest.approx([0.05 / 6] * 6)
+    shares = [2 * (0.05 / 12) ** 1.045] * 6
+    assert [claim.delta for claim in result.certificate.claims] == pytest.approx(shares)
     assert result.headline == "With 95% confidence, top is the best of these 4 models."
     losses = compare(LADDER, higher_is_better=False)
     assert losses.ranks == {"low": (1, 1), "b": (2, 3), "twin": (2, 3), "top": (4, 4)}

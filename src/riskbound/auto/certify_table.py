@@ -124,7 +124,7 @@ def certify_table(
     settings["time"] = None if time is None else complete.times(tables.holding(time), time)
     settings["groups"] = None if units is None else pd.Series(units, dtype=object, name=groups)
     by = column_names(by, "by")
-    settings |= _subgroups(tables, by, {**benchmark.levels(by), **(levels or {})})
+    settings |= read_subgroups(tables, by, {**benchmark.levels(by), **(levels or {})})
     settings |= benchmark.weights(benchmark.tasks(tables.tables), units)
     if truth is not None:
         certificate = _from_outputs(tables, truth, prediction, probabilities, **settings)
@@ -228,18 +228,18 @@ def _from_outputs(
         names, probabilities = name_metrics(lambda each: each.needs != "predictions"), []
         text = "{probability} was not used. To certify it, add one of these to {metrics}: {names}."
         LOG.warning(Message(text, names=names))
-    scores = [_probabilities(tables, column, wanted) for column in probabilities]
+    scores = [read_probabilities(tables, column, wanted) for column in probabilities]
     return certify(
         y_true,
         y_pred,
         y_score=np.column_stack(scores) if scores else None,
         metrics=wanted,
-        labels=_as_read(labels, y_true) if labels else None,
+        labels=read_labels(labels, y_true) if labels else None,
         **settings,
     )
 
 
-def _as_read(typed: Sequence[Any], column: np.ndarray) -> list[Any]:
+def read_labels(typed: Sequence[Any], column: np.ndarray) -> list[Any]:
     """Spell declared labels as the column does, unless two of them would then be one."""
     seen = [label for label, _ in Counter(column.tolist()).most_common()]
     plain = [plain_label(each.strip()) if isinstance(each, str) else each for each in typed]
@@ -248,7 +248,8 @@ def _as_read(typed: Sequence[Any], column: np.ndarray) -> list[Any]:
     return spelt if len(set(spelt)) == len(spelt) else plain
 
 
-def _probabilities(tables: JoinedTables, column: str, metrics: Sequence[Metric]) -> np.ndarray:
+def read_probabilities(tables: JoinedTables, column: str, metrics: Sequence[Metric]) -> np.ndarray:
+    """Return a column of scores, which must be probabilities if a metric needs those."""
     table = tables.holding(column, last=True)
     values = complete.numbers(table, column)
     for metric in metrics:
@@ -262,7 +263,7 @@ def _probabilities(tables: JoinedTables, column: str, metrics: Sequence[Metric])
     return values
 
 
-def _subgroups(
+def read_subgroups(
     tables: JoinedTables, names: Sequence[str], declared: Mapping[str, Sequence[Any]]
 ) -> dict[str, Any]:
     """Return ``by`` and ``levels``. Rows with no value are a subgroup of their own."""
@@ -281,7 +282,7 @@ def _subgroups(
                 "names {name}, so give that column to {by} as well.",
                 name=quoted(name),
             )
-        levels[name] = _as_read(listed, by[name])
+        levels[name] = read_labels(listed, by[name])
     for name in by.keys() - levels.keys():
         complete.refuse_scattered(name, by[name])
     return {"by": by or None, "levels": levels or None}

@@ -1,25 +1,34 @@
 """Compare models from tables, or evaluation logs, of their scores on the same items."""
 
 import re
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import pandas as pd
 
+from riskbound._base.assumption import Assumption
 from riskbound._base.labels import fold
-from riskbound._base.refusal import Option, Refusal
-from riskbound._base.words import quoted
+from riskbound._base.refusal import Message, Option, Refusal
+from riskbound._base.remarks import LOG
+from riskbound._base.words import quoted, split_names
+from riskbound.auto.certify_table import read_labels, read_probabilities, read_subgroups
 from riskbound.certificate.trail import recorded
+from riskbound.evaluation.baseline_comparison import BaselineComparison
 from riskbound.evaluation.compare import compare
-from riskbound.evaluation.comparison import Comparison
+from riskbound.evaluation.comparison import Comparison, read_comparison
+from riskbound.evaluation.entrants import choose_metrics
+from riskbound.metrics.given import LOSS, SCORE
 from riskbound.tables import ReadOptions
+from riskbound.tables.datasets import complete
 from riskbound.tables.datasets.benchmark import Benchmark
 from riskbound.tables.datasets.item_key import with_key
+from riskbound.tables.datasets.joined import JoinedTables
+from riskbound.tables.datasets.paired_outputs import check_same, paired_outputs
 from riskbound.tables.datasets.paired_scores import ScoreColumns, paired_scores
-from riskbound.tables.datasets.result_files import read_results
+from riskbound.tables.datasets.result_files import ResultFile, read_results
 from riskbound.tables.datasets.sources import name_sources
 from riskbound.tables.logs.log import LogOptions
-from riskbound.tables.table import column_names
+from riskbound.tables.table import Table, column_names
 
 _LOSS_NAME = re.compile(r"(?!(no|not|without)[\W_])(.*[\W_])?(loss|err|errors?|wrong|mistakes?)")
 
@@ -31,7 +40,12 @@ def compare_table(
     item: str | Sequence[str] | None = None,
     score: str | Sequence[str] | None = None,
     score_range: tuple[float, float] | None = None,
+    truth: str | None = None,
+    prediction: str | Sequence[str] | Mapping[str, str] | None = None,
+    probability: str | Sequence[str] | Mapping[str, str] | None = None,
     groups: str | None = None,
+    by: str | Sequence[str] | None = None,
+    levels: Mapping[str, Sequence[Any]] | None = None,
     independent: bool = False,
     answer_filter: str | Sequence[str] | None = None,
     unscored: float | None = None,
@@ -40,7 +54,7 @@ def compare_table(
     subset: bool = False,
     read_options: ReadOptions | None = None,
     **settings: Any,
-) -> Comparison:
+) -> Comparison | BaselineComparison:
     """Do what ``riskbound compare`` does: :func:`compare`, with columns given by name.
 
     Parameters
@@ -51,31 +65,148 @@ def compare_table(
     model, item, score, groups : str, optional
         The columns. In a wide table, ``score`` may list the models. ``item`` may list the columns
         of a longer key.
+    truth, prediction, probability : str, optional
+        With ``baseline``, in place of ``score``. In a wide table, list each model's column, or name
+        the models with ``"NAME=COLUMN"`` or a dict. The truth may have a file of its own.
+    by : str or list of str, optional
+        With ``baseline``, the columns of subgroups.
     independent, answer_filter, unscored, task, equal_tasks, subset, read_options
         As in :func:`certify_table`.
-    score_range, **settings
+    score_range, levels, **settings
         As in :func:`compare`. Logs may say themselves that lower is better.
     """
     names = column_names(score, "score")
     choices = LogOptions.of(names, answer_filter, task, unscored=unscored, subset=subset)
     files = read_results(sources, read_options or ReadOptions(), choices)
-    if settings.get("higher_is_better") is None:
-        _refuse_unstated_loss([] if files[0].is_log else names)
-        settings["higher_is_better"] = all(file.higher_is_better for file in files)
     benchmark = Benchmark(files, groups, independent, equal_tasks)
-    groups = benchmark.group
     files, item = with_key(files, key := column_names(item, "item"))
-    columns = ScoreColumns(model=model, item=item, key=key, scores=names, group=groups)
-    scores = paired_scores(files, columns, score_range, benchmark)
-    limits = scores.score_range or (0, 1)  # they were 0 or 1 until repeats were averaged
-    units = None if scores.groups is None else pd.Series(scores.groups, dtype=object, name=groups)
-    settings |= benchmark.weights(scores.tasks, scores.groups)
-    found = compare(scores.by_model, score_range=limits, groups=units, **settings)
-    subject = f"the {len(scores.by_model)} models scored in {name_sources(sources)}"
-    certificate = found.certificate.amended(
-        subject=subject, notes=scores.notes, assumptions=scores.assumptions
+    by = column_names(by, "by")
+    columns = ScoreColumns(
+        model=model, item=item, key=key, scores=names, group=benchmark.group, by=by
     )
-    return Comparison.from_certificate(benchmark.described(certificate, found.means))
+    outputs = {"prediction": prediction, "probability": probability}
+    if settings.get("baseline") is None and (truth or by):
+        raise Refusal(Option("truth" if truth else "by"), "needs {baseline}.")
+    if truth is not None:
+        read = _from_outputs(files, columns, benchmark, truth, outputs, settings)
+        read.arguments["score_range"] = score_range
+    elif prediction or probability:
+        raise Refusal("", "{prediction} and {probability} need {truth}.")
+    else:
+        read = _from_scores(files, columns, benchmark, score_range, settings)
+    for name in by:
+        check_same(read.tables, name)
+    subgroups = read_subgroups(read.tables, by, {**benchmark.levels(by), **(levels or {})})
+    units = None if read.units is None else pd.Series(read.units, dtype=object, name=columns.group)
+    found = compare(**settings | read.arguments | subgroups, groups=units)
+    n_models = len(read.models)
+    subject = f"the {n_models} models {'whose outputs are' if truth else 'scored'} in "
+    certificate = found.certificate.amended(
+        subject=subject + name_sources(sources),
+        notes=[note for file in files for note in file.table.notes],
+        assumptions=read.assumptions,
+    )
+    return read_comparison(benchmark.described(certificate, found.means))
+
+
+class _Read(NamedTuple):
+    """The ``arguments`` of :func:`compare` that some tables give, and what reading them assumed."""
+
+    models: list[str]
+    arguments: dict[str, Any]
+    tables: JoinedTables
+    units: Any
+    assumptions: list[Assumption]
+
+
+def _from_scores(
+    files: Sequence[ResultFile],
+    columns: ScoreColumns,
+    benchmark: Benchmark,
+    score_range: tuple[float, float] | None,
+    settings: Mapping[str, Any],
+) -> _Read:
+    if (higher_is_better := settings.get("higher_is_better")) is None:
+        _refuse_unstated_loss([] if files[0].is_log else columns.scores)
+        higher_is_better = all(file.higher_is_better for file in files)
+    own = (SCORE if higher_is_better else LOSS).name
+    if others := [name for name in split_names(settings.get("metrics")) if name != own]:
+        raise Refusal(
+            f"Here the only metric is {own!r}, each model's mean, not {others[0]!r}.",
+            "Other metrics need {truth}, with {prediction} or {probability}.",
+        )
+    scores = paired_scores(files, columns, score_range, benchmark)
+    arguments = {
+        "scores": scores.by_model,
+        "score_range": scores.score_range or (0, 1),  # they were 0 or 1 until repeats were averaged
+        "higher_is_better": higher_is_better,
+        "metrics": None,
+        **benchmark.weights(scores.tasks, scores.groups),
+    }
+    tables = JoinedTables(scores.tables or [file.table for file in files])
+    return _Read([*scores.by_model], arguments, tables, scores.groups, scores.assumptions)
+
+
+def _from_outputs(
+    files: Sequence[ResultFile],
+    columns: ScoreColumns,
+    benchmark: Benchmark,
+    truth: str,
+    outputs: Mapping[str, Any],
+    settings: Mapping[str, Any],
+) -> _Read:
+    if columns.scores or benchmark.equal_tasks:
+        raise Refusal("", "{score} and {equal_tasks} are for scores. Leave them out, or {truth}.")
+    group, labels = columns.group, settings.get("labels")
+    found = paired_outputs(
+        files, outputs, truth=truth, model=columns.model, item=columns.item, group=group
+    )
+    tables, places = found.joined, found.places
+    for name in filter(None, [truth, group]):
+        check_same(tables, name)
+    named, has_predictions = split_names(settings.get("metrics")), "prediction" in places
+    metrics = choose_metrics(named or None, settings.get("cap"), has_predictions=has_predictions)
+    if "probability" in places and all(metric.needs == "predictions" for metric in metrics):
+        LOG.warning(
+            Message("{probability} was not used. To compare by it, add roc_auc to {metrics}.")
+        )
+        places = {option: each for option, each in places.items() if option != "probability"}
+
+    def read(table: Table, column: str) -> Any:
+        if any(metric.task == "regression" for metric in metrics):
+            return complete.numbers(table, column)
+        return complete.labels(table, column, as_written=True)
+
+    y_true = read(tables.holding(truth), truth)
+    y_pred = {name: read(*place) for name, place in places.get("prediction", {}).items()}
+    y_score = {
+        name: read_probabilities(JoinedTables([table]), column, metrics)
+        for name, (table, column) in places.get("probability", {}).items()
+    }
+    units = None if group is None else complete.groups(tables.holding(group), group)
+    used = [truth, *(column for own in found.places.values() for _, column in own.values())]
+    assumptions = [
+        assumption
+        for table in tables.tables
+        for assumption in complete.independence(
+            table,
+            used,
+            units,
+            truth=truth,
+            ignoring=[group, found.model],
+            key=columns.key,
+            is_promised=benchmark.independent,
+        )
+    ]
+    arguments = {
+        "y_true": y_true,
+        "y_pred": y_pred or None,
+        "y_score": y_score or None,
+        "metrics": metrics,
+        "labels": read_labels(labels, y_true) if labels else None,
+        "higher_is_better": settings.get("higher_is_better") is not False,
+    }
+    return _Read([*(y_pred or y_score)], arguments, tables, units, assumptions)
 
 
 def _refuse_unstated_loss(columns: Sequence[str]) -> None:

@@ -18,7 +18,7 @@ from riskbound.bounds.alarm import HORIZON
 from riskbound.bounds.budget import Budget
 from riskbound.certificate import Certificate, Claim
 from riskbound.certificate.hashing import hash_targets
-from riskbound.certificate.view import COMPARISON, format_lower, format_upper, name_claim
+from riskbound.certificate.view import COMPARISONS, format_lower, format_upper, name_claim
 from riskbound.evaluation.log_monitoring import LogMonitoring, Places, Watch
 from riskbound.evaluation.monitor import watch_stream
 from riskbound.evaluation.steps import Steps
@@ -243,7 +243,7 @@ def _choose(
     certificate: Certificate, wanted: list[Any], loss: str | None, score: str | None
 ) -> tuple[list[Claim], dict[str, str]]:
     """Return the claims to watch, and why not the others. This must not look at the log."""
-    if certificate.method == COMPARISON:
+    if certificate.method in COMPARISONS:
         raise Refusal("This certificate compares models. Certify the one in use, and watch that.")
     if certificate.assumes(SET_SHARES):
         raise Refusal(

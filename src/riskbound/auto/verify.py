@@ -17,8 +17,9 @@ from riskbound.certificate import Certificate, VerificationError
 from riskbound.certificate.json_format import SEALED_FROM
 from riskbound.certificate.text import as_text
 from riskbound.certificate.trail import SEARCH
-from riskbound.certificate.view import COMPARISON, View
-from riskbound.evaluation.comparison import Comparison
+from riskbound.certificate.view import COMPARISONS, View
+from riskbound.evaluation.comparison import read_comparison
+from riskbound.plan.verdicts import as_first_judged
 from riskbound.report.record import facts, gate
 from riskbound.storage.early_runs import check_columns, check_summary
 from riskbound.storage.folder import CERTIFICATE, MODEL, REPORT, RUN
@@ -113,10 +114,12 @@ def _finding(result: Verification, part: str) -> Iterator[None]:
 
 
 def _statement(certificate: Certificate) -> str:
-    if certificate.method != COMPARISON:
-        return as_text(View.of(certificate))
     try:
-        return str(Comparison.from_certificate(certificate))
+        if as_first_judged(certificate, certificate).claims != certificate.claims:
+            raise Refusal("Its claims are not what its all-or-nothing test gives.")
+        if certificate.method in COMPARISONS:
+            return str(read_comparison(certificate))
+        return as_text(View.of(certificate))
     except Refusal as error:
         raise DamagedRun(error) from None
 
@@ -207,7 +210,7 @@ def _recount(result: Verification, data: Any, model: Any, document: dict[str, An
         if not (call := stored.trail.get("call")):
             raise CannotRecount("no record of the options that made it is here.")
         if stored.provenance.get("model_sha256") is None and SEARCH not in stored.trail:
-            found = count_again(call, data)
+            found = as_first_judged(count_again(call, data), stored)
             hashed = found.provenance["data_sha256"], found.provenance["n_rows"]
             result.problems += [*other_data(stored, *hashed), *differences(stored, found)]
         elif model is None or SEARCH not in stored.trail:

@@ -32,6 +32,12 @@ FIXED_SAMPLE = Assumption.define(
     "the number of rows and the claims to make were chosen without looking at the results",
     void_if="Rows were added, or metrics picked, until the result looked good.",
 )
+SET_TARGETS = Assumption.define(
+    "set-targets",
+    "the requirements, their targets and the all-or-nothing test were chosen before any result "
+    "from these rows was seen",
+    void_if="A target was moved, or a requirement dropped, after a look at these rows.",
+)
 SAME_AT_EVERY_LOOK = Assumption.define(
     "same-at-every-look",
     "each look adds whole, randomly drawn units to the earlier ones and makes the same claims "

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from riskbound._base.assumption import Assumption
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
+from riskbound.certificate.assumptions import SET_TARGETS
 from riskbound.certificate.claim import Claim
 from riskbound.certificate.hashing import checksum, hash_values
 from riskbound.certificate.json_format import (
@@ -195,6 +196,8 @@ class Certificate:
             problems.append("It makes no claim.")
         allowed = Budget.from_confidence(self.confidence_level).delta
         spent = math.fsum(claim.delta for claim in self.claims)
+        if self.assumes(SET_TARGETS):  # fixed targets that stand or fall together share one event
+            spent = max((claim.delta for claim in self.claims), default=0)
         if not spent <= allowed * (1 + 1e-12):
             problems.append(
                 f"Its claims fail with probability up to {spent:.6g}, but a confidence level of "

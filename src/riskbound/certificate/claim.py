@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -83,6 +83,11 @@ class Claim:
     def recompute(self) -> tuple[float | None, float, float]:
         """Return the estimate and the interval that the theorem gives for these inputs."""
         return _apply(self.theorem, self.inputs, self.n, self.delta)
+
+    def recomputed(self) -> "Claim":
+        """Return the claim with that interval."""
+        _, lower, upper = self.recompute()
+        return replace(self, lower=lower, upper=upper)
 
     def __str__(self) -> str:
         from riskbound.certificate.view import describe_claim

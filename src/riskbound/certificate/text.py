@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from riskbound._base.formatting import format_chance
 from riskbound._base.words import plain
+from riskbound.certificate.assumptions import SET_TARGETS
 from riskbound.certificate.view import COMPARISON, View, format_lower, format_upper
 
 __all__ = ["align", "as_text", "format_lower", "format_upper"]
@@ -60,4 +61,9 @@ def _claims_table(view: View) -> list[str]:
         lines.append(f"  ... and {n_more:,} more pairs.")
     lines += [f"  {mark} {caveat}" for caveat, mark in footnotes.items()]
     budget = format_chance(1 - certificate.confidence_level)
+    if certificate.assumes(SET_TARGETS):
+        return [
+            *lines,
+            f"All or nothing: only the targets are claimed, so each has the whole {budget}.",
+        ]
     return [*lines, f"Budget is each claim's share of the {budget} chance that any is wrong."]

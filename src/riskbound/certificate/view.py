@@ -19,7 +19,9 @@ from riskbound.sampling import Ordered
 if TYPE_CHECKING:
     from riskbound.certificate.certificate import Certificate
 
-COMPARISON = "paired comparison"
+FIXED_MODEL = "fixed model"
+COMPARISON, AGAINST_BASELINE = "paired comparison", "paired comparison with a baseline"
+COMPARISONS = (COMPARISON, AGAINST_BASELINE)
 NO_GUARANTEE = "These scores only chose the model. They are not guarantees."
 
 
@@ -93,7 +95,7 @@ class View:
         if len(certificate.claims) == 1:
             (claim,) = certificate.claims
             bound, scope = format_bound(claim), certificate.scope
-            whose = "the" if certificate.method == COMPARISON else "this model's"
+            whose = "the" if certificate.method in COMPARISONS else "this model's"
             said = f"{whose} {name_claim(claim)} {scope} is {bound}"
             if claim.side == "upper" and not claim.is_vacuous:
                 said = metric_named(claim.metric).sentence(claim.inputs, scope, bound) or said

@@ -1,23 +1,16 @@
 """``riskbound certify``."""
 
-import re
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 import riskbound
-from riskbound._base.shell import shell_flag
 from riskbound.cli import options
 from riskbound.cli.conditions import conditions, listed
-from riskbound.cli.console import note, say, say_guarantee, say_json
+from riskbound.cli.gating import AllOrNothing, finish
 from riskbound.cli.reading import with_read_options
 from riskbound.cli.saving import check_out, save_alone
 from riskbound.tables import ReadOptions
-
-if TYPE_CHECKING:
-    from riskbound.certificate import Certificate
-    from riskbound.plan.gate import Verdict
 
 _TRUTH = "Column of the true classes or values."
 _PROBABILITY = (
@@ -46,6 +39,7 @@ def certify(
     score: Annotated[str | None, _column("Instead: each row's score, or a log's metric.")] = None,
     metric: options.MetricNames = None,
     require: Annotated[list[str] | None, typer.Option(metavar="RULE", help=_REQUIRE)] = None,
+    all_or_nothing: AllOrNothing = False,
     positive: options.Positive = None,
     label: Annotated[
         list[str] | None, typer.Option(metavar="CLASS", help="Declare a class. Repeatable.")
@@ -123,32 +117,8 @@ def certify(
         bound=bound,
         random_state=seed,
     )
-    verdicts = [verdict for each in requirements for verdict in each.judge(certificate)]
-    save_alone(certificate, out, overwrite, name, require or ())
-    if as_json:
-        say_json(certificate.to_json())
-    else:
-        say_guarantee(str(certificate) + "\n" * bool(verdicts))
-    for line in _gate_lines(verdicts, certificate, anytime):
-        (note if as_json else say)(line)
-    raise typer.Exit(0 if all(verdict.passed for verdict in verdicts) else 1)
-
-
-def _gate_lines(
-    verdicts: Sequence["Verdict"], certificate: "Certificate", anytime: bool
-) -> list[str]:
-    from riskbound.sampling.stratified import SET_SHARES
-
-    lines = [verdict.text for verdict in verdicts]
-    has_subgroups = any(claim.subgroup for claim in certificate.claims)
-    if verdicts and has_subgroups and not any(verdict.claim.subgroup for verdict in verdicts):
-        every = re.sub(r"\s*[<>≤≥][^<>≤≥]*$", r"[*]\g<0>", verdicts[0].requirement)
-        flag = shell_flag("--require", every)
-        lines.append(f"No subgroup was required to pass. To require all, pass {flag}.")
-    if not anytime and any(verdict.n_needed for verdict in verdicts):
-        watch = ", or use --anytime from the first look" * (not certificate.assumes(SET_SHARES))
-        lines.append(
-            "Adding rows and trying again until it passes voids the guarantee. Plan one fresh "
-            f"test of that size{watch}."
-        )
-    return lines
+    verdicts = riskbound.check_requirements(
+        certificate, require or (), all_or_nothing=all_or_nothing
+    )
+    save_alone(verdicts.certificate, out, overwrite, name, require or ())
+    finish(verdicts.certificate, verdicts, as_json=as_json)

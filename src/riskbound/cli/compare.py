@@ -1,18 +1,32 @@
 """``riskbound compare``."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import riskbound
 from riskbound.cli import options
-from riskbound.cli.console import say_guarantee, say_json
+from riskbound.cli.conditions import conditions, listed
+from riskbound.cli.gating import AllOrNothing, finish
 from riskbound.cli.reading import with_read_options
 from riskbound.cli.saving import check_out, save_alone
 from riskbound.tables import ReadOptions
 
 _MODEL = "In a long table, the column that names the model."
 _SCORE = "The column of scores, or a log's metric. In a wide table, repeat it to choose models."
+_BASELINE = "In place of ranks, bound how much worse than this model each other one can be."
+_REQUIRE = (
+    'Exit 1 unless this is guaranteed: "new-old>=-1%" for a score, "new-old<=1%" for a loss, '
+    '"sensitivity(new-old)[*]>=-2%". Repeatable.'
+)
+_PREDICTION = (
+    "Column of predictions. In a wide table, repeat it for each model, as COL or NAME=COL."
+)
+_PROBABILITY = "The same for the positive class's probability or score."
+
+
+def _with_baseline(metavar: str, help: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="With a baseline")
 
 
 @with_read_options
@@ -25,6 +39,26 @@ def compare(
     lower_is_better: Annotated[
         bool, typer.Option("--lower-is-better", help="The values are losses.")
     ] = False,
+    baseline: Annotated[str | None, _with_baseline("NAME", _BASELINE)] = None,
+    require: Annotated[list[str] | None, _with_baseline("RULE", _REQUIRE)] = None,
+    all_or_nothing: AllOrNothing = False,
+    truth: Annotated[
+        str | None, _with_baseline("COL", "Instead of scores: the truth.", "--truth", "--target")
+    ] = None,
+    prediction: Annotated[list[str] | None, _with_baseline("COL", _PREDICTION)] = None,
+    probability: Annotated[list[str] | None, _with_baseline("COL", _PROBABILITY)] = None,
+    metric: options.MetricNames = None,
+    positive: options.Positive = None,
+    label: Annotated[list[str] | None, _with_baseline("CLASS", "Declare a class.")] = None,
+    cap: options.CapValue = None,
+    by: options.By = None,
+    levels: Annotated[
+        list[str] | None, _with_baseline("COL=A,B", "Declare the levels of a --by column.")
+    ] = None,
+    own_bounds: Annotated[
+        bool, typer.Option("--own-bounds", help="Bound each model's own value too.")
+    ] = False,
+    two_sided: options.TwoSided = False,
     group: options.Group = None,
     per: options.Per = None,
     max_group_size: options.MaxGroupSize = None,
@@ -32,6 +66,7 @@ def compare(
     confidence: options.Confidence = 0.95,
     anytime: options.Anytime = False,
     bound: options.BoundName = "gaffke",
+    seed: options.Seed = 0,
     answer_filter: options.Filter = None,
     unscored: options.Unscored = None,
     task: options.Tasks = None,
@@ -44,18 +79,38 @@ def compare(
     *,
     read_options: ReadOptions,
 ) -> None:
-    """Rank models by their scores on the same items.
+    """Rank models on the same items, or show that one is no worse than a baseline.
 
     Give one long table (a row for each model and item), one wide table (a column for each model),
     or a file, log or run's folder for each model. NAME=PATH names a model.
     """
+    from riskbound.evaluation.comparison import read_comparison
+    from riskbound.plan.no_worse import metrics_named
+
     check_out(out, overwrite)
+    if require and baseline is None:
+        raise riskbound.Refusal("", "{require} needs {baseline}.")
+    required = [name for text in require or () for name in metrics_named(text)]
+    declared = conditions(levels, "--levels", "sex=F,M")
     comparison = riskbound.compare_table(
         *files,
         model=model,
         item=item,
         score=score,
         score_range=score_range,
+        baseline=baseline,
+        truth=truth,
+        prediction=prediction,
+        probability=probability,
+        metrics=[*(metric or ()), *required],
+        pos_label=positive,
+        labels=label,
+        cap=cap,
+        by=by,
+        levels={name: listed(text) for name, text in declared.items()},
+        own_bounds=own_bounds,
+        two_sided=two_sided,
+        random_state=seed,
         groups=group,
         per=per,
         max_group_size=max_group_size,
@@ -71,8 +126,9 @@ def compare(
         anytime=anytime,
         bound=bound,
     )
-    save_alone(comparison.certificate, out, overwrite, name)
-    if as_json:
-        say_json(comparison.certificate.to_json())
-    else:
-        say_guarantee(comparison)
+    verdicts = riskbound.check_requirements(
+        comparison, require or (), all_or_nothing=all_or_nothing
+    )
+    save_alone(verdicts.certificate, out, overwrite, name, require or ())
+    shown = read_comparison(verdicts.certificate) if all_or_nothing else comparison
+    finish(shown, verdicts, as_json=as_json)

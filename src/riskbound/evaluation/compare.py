@@ -1,32 +1,33 @@
-"""Compare models on the same items: paired differences, and the ranks that they allow."""
+"""Compare models on the same items: with each other, for ranks, or with one baseline."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
-from typing import Any, Literal
+from typing import Any, Literal, overload
 
 import numpy as np
 
-from riskbound._base.inputs import as_column, as_numbers
-from riskbound._base.refusal import Refusal
-from riskbound._base.words import list_some
+from riskbound._base.refusal import Option, Refusal
+from riskbound.bounds.budget import Budget
 from riskbound.bounds.gaffke import MAX_LEVELS
-from riskbound.certificate.assumptions import UNSEEN_ROWS, in_range
+from riskbound.certificate.assumptions import UNSEEN_ROWS
 from riskbound.certificate.trail import recorded
-from riskbound.certificate.view import COMPARISON
-from riskbound.evaluation.comparison import Comparison, name_pair
+from riskbound.certificate.view import AGAINST_BASELINE, COMPARISON
+from riskbound.evaluation.baseline import claim_against, find_baseline
+from riskbound.evaluation.baseline_comparison import BaselineComparison, describe_direction
+from riskbound.evaluation.comparison import FOR_THE_BEST, Comparison, pair_budget
+from riskbound.evaluation.entrants import Entrants, choose_metrics, from_outputs, from_scores
 from riskbound.evaluation.joint import Findings, claim_one
-from riskbound.evaluation.pairing import match_items
 from riskbound.evaluation.question import Question
+from riskbound.evaluation.subgroups import named_columns
 from riskbound.evaluation.weighting import measure_pooled
-from riskbound.metrics import Outputs
-from riskbound.metrics.given import DIFFERENCE, LOSS_DIFFERENCE
-from riskbound.metrics.ranges import rescale
-from riskbound.sampling import make_design
+from riskbound.metrics import Cap, Metric, Outputs
+from riskbound.metrics.given import DIFFERENCE, LOSS_DIFFERENCE, Values
+from riskbound.metrics.paired import Own, name_pair
+from riskbound.sampling import Design, make_design
 
-__all__ = ["Comparison", "compare"]
+__all__ = ["BaselineComparison", "Comparison", "compare"]
 
-MAX_MODELS = 300
 # Real-valued differences are binned, outward. Many pairs share this many bins, down to a least.
 _LEVELS_IN_ALL, _FEWEST_LEVELS = 200_000, 256
 _UNSEEN_ITEMS = UNSEEN_ROWS.worded(
@@ -34,32 +35,59 @@ _UNSEEN_ITEMS = UNSEEN_ROWS.worded(
 )
 
 
-@recorded("scores", "groups")
+@overload
+def compare(scores: Any = None, *, baseline: None = None, **options: Any) -> Comparison: ...
+@overload
+def compare(scores: Any = None, *, baseline: str | int, **options: Any) -> BaselineComparison: ...
+@recorded("scores", "y_true", "y_pred", "y_score", "groups", "by")  # type: ignore[misc]
 def compare(
-    scores: Any,
+    scores: Any = None,
     *,
+    baseline: str | int | None = None,
     score_range: tuple[float, float] | None = None,
     higher_is_better: bool = True,
+    y_true: Any = None,
+    y_pred: Any = None,
+    y_score: Any = None,
+    metrics: str | Metric | Sequence[str | Metric] | None = None,
+    pos_label: Any = None,
+    labels: Sequence[Any] | None = None,
+    cap: Cap = None,
+    own_bounds: bool = False,
     groups: Any = None,
     per: Literal["group", "row"] | None = None,
     max_group_size: int | None = None,
     tasks: Any = None,
     shares: Mapping[Any, float] | None = None,
+    by: Any = None,
+    levels: Mapping[str, Sequence[Any]] | None = None,
     confidence_level: float = 0.95,
+    two_sided: bool = False,
     anytime: bool = False,
     bound: Literal["gaffke", "kl"] = "gaffke",
-) -> Comparison:
-    """Bound the difference in mean score between every two models, all together, and rank them.
+    random_state: int = 0,
+) -> Comparison | BaselineComparison:
+    """Rank models by their differences, or bound how much worse than a baseline each can be.
 
     Parameters
     ----------
     scores : dict of name to scores, or a frame with a column for each model
         Each model's score on each item. Arrays and lists are matched by position. Dicts and pandas
         series are matched by their keys, which are the items' ids.
+    baseline : str, optional
+        One of the models. Each other one is then bounded against it alone, on the side that hurts.
     score_range : (float, float)
         Limits that hold for every possible item. If every score is 0 or 1 it may be left out.
     higher_is_better : bool
         False for losses. Rank 1 is the best either way.
+    y_true, y_pred, y_score : optional
+        With ``baseline``, in place of ``scores``: the truth, and each model's predictions or
+        scores for AUC under its name.
+    metrics, pos_label, labels, cap : optional
+        With ``y_true``, as in :func:`certify`. The default is ``accuracy``. A metric must count the
+        same rows for every model, as ``sensitivity`` and ``roc_auc`` do and ``precision`` does not.
+    own_bounds : bool
+        Bound each model's own value too, with half of the failure budget.
     groups : array of shape (n_items,), optional
         The independent unit that each item belongs to, such as the passage that it asks about. It
         is in the first model's order or, like the scores, keyed by id.
@@ -69,112 +97,110 @@ def compare(
         Each item's task, given as ``groups`` is. A model's mean is then that of its tasks' means.
     shares : dict of task to float, optional
         The tasks' weights, if they are not equal.
+    by, levels, two_sided : optional
+        With ``baseline``, as in :func:`certify`. Without it, differences always have two sides.
     confidence_level : float
-        The probability that all differences and all ranks are right together.
+        The probability that all that is claimed is right together.
     anytime : bool
         Make claims that hold however often you add items and look again. They are wider.
     bound : {"gaffke", "kl"}
         On 0/1 scores, Gaffke's bound decides as the exact sign test does.
+    random_state : int
+        Seeds the deal of rows into blocks for ``roc_auc``.
 
     Examples
     --------
-    >>> result = compare({"old": [1] * 150 + [0] * 50, "new": [1] * 160 + [0] * 40})
+    >>> scores = {"old": [1] * 150 + [0] * 50, "new": [1] * 160 + [0] * 40}
+    >>> result = compare(scores)
     >>> result.could_be_best, result.ranks["old"]
     (['new'], (2, 2))
+    >>> round(compare(scores, baseline="old").difference("new").lower, 3)
+    0.02
     """
-    columns, sampled = _paired(_by_model(scores), {"groups": groups, "tasks": tasks})
-    values: dict[str, Any] = {}
-    unit: dict[str, Any] = {}
-    n_rows = None
-    for name, column in columns.items():
-        what = f"scores[{name!r}]"
-        values[name] = as_numbers(as_column(column, what, n_rows), what)
-        unit[name], limits = rescale(values[name], score_range, what, "score_range")
-        n_rows = len(unit[name])
-    assert n_rows is not None
-    pairs, span = list(combinations(unit, 2)), limits[1] - limits[0]
-    n_levels = int(np.clip(_LEVELS_IN_ALL // len(pairs), _FEWEST_LEVELS, MAX_LEVELS))
+    of_outputs = {"y_true": y_true, "y_pred": y_pred, "y_score": y_score, "metrics": metrics}
+    of_outputs |= {"pos_label": pos_label, "labels": labels, "cap": cap}
+    if baseline is None:
+        _refuse_given({**of_outputs, "by": by, "levels": levels}, "needs {baseline}.")
+    subgroups = {name: f"by ({name})" for name, _ in named_columns(by)}
+    sampled = {"groups": groups, "tasks": tasks}
+    sampled |= {subgroups[name]: column for name, column in named_columns(by)}
+    question = Question(
+        metrics=[],
+        pos_label=pos_label,
+        labels=labels,
+        levels=levels,
+        confidence_level=confidence_level,
+        two_sided=two_sided or baseline is None,
+    )
+    if scores is not None or y_true is None:
+        _refuse_given(of_outputs, "is for the truth with each model's outputs, not for scores.")
+        entrants = from_scores(scores, score_range, higher_is_better, sampled)
+    else:
+        of_scores = {"score_range": score_range, "higher_is_better": not higher_is_better or None}
+        _refuse_given(of_scores, "is for scores. A metric has its own range and direction.")
+        chosen = choose_metrics(metrics, cap, has_predictions=y_pred is not None or y_score is None)
+        entrants = from_outputs(replace(question, metrics=chosen), y_true, y_pred, y_score, sampled)
+    by = {name: entrants.sampled[key] for name, key in subgroups.items()}
+    question = replace(question, metrics=entrants.metrics, by=by or None)
+    n_models = len(entrants.outputs)
+    n_pairs = n_models * (n_models - 1) // 2 if baseline is None else n_models - 1
     design = make_design(
-        n_rows,
-        **sampled,
+        entrants.n_rows,
+        groups=entrants.sampled["groups"],
+        tasks=entrants.sampled["tasks"],
         per=per,
         max_group_size=max_group_size,
         shares=shares,
+        seed=random_state,
         bound=bound,
         anytime=bool(anytime),
-        n_levels=n_levels,
+        n_levels=int(np.clip(_LEVELS_IN_ALL // n_pairs, _FEWEST_LEVELS, MAX_LEVELS)),
     )
-    metric = replace(DIFFERENCE if higher_is_better else LOSS_DIFFERENCE, limits=(-span, span))
-    question = Question(metrics=[metric], confidence_level=confidence_level, two_sided=True)
-    share, claims, pooled = question.budget.split(len(pairs)), [], []
-    for a, b in pairs:
-        gaps, pair = (
-            Outputs(None, (1 + (unit[a] - unit[b])) / 2),
-            replace(metric, about=name_pair(a, b)),
-        )
-        claims.append(claim_one(pair, gaps, None, design, slice(None), share, two_sided=True))
-        pooled.append(measure_pooled(pair, gaps, None, design, slice(None)))
-    found = Findings(claims, [in_range("score" if higher_is_better else "loss", limits)])
-    certificate = found.with_pooled(pooled, design).certificate(
+    facts: dict[str, Any] = {} if scores is None else {"seed": None}
+    if baseline is None:
+        found = _claim_pairs(entrants, question, design, own_bounds=bool(own_bounds))
+        means = zip(entrants.outputs, map(design.average, entrants.data), strict=True)
+        facts |= {"means": [*map(list, means)], **({FOR_THE_BEST: True} if n_models > 2 else {})}
+    else:
+        facts["baseline"] = name = find_baseline(baseline, entrants)
+        found = claim_against(name, entrants, question, design, own_bounds=bool(own_bounds))
+        found = replace(found, notes=[describe_direction([*found.claims]), *found.notes])
+    certificate = found.certificate(
         question,
         design,
-        list(values.values()),
+        entrants.data,
         _UNSEEN_ITEMS,
-        method=COMPARISON,
-        subject=f"the {len(values)} models that gave these scores",
+        method=COMPARISON if baseline is None else AGAINST_BASELINE,
+        subject=f"the {n_models} models that gave these "
+        + ("outputs" if scores is None else "scores"),
     )
-    means = [[name, design.average(each)] for name, each in values.items()]
-    return Comparison.from_certificate(
-        certificate.amended(provenance={"seed": None, "means": means})
-    )
+    kind = Comparison if baseline is None else BaselineComparison
+    return kind.from_certificate(certificate.amended(provenance=facts))
 
 
-def _by_model(scores: Any) -> dict[str, Any]:
-    if isinstance(scores, Mapping):
-        named = list(scores.items())
-    elif hasattr(scores, "columns"):
-        named = [(name, scores[name]) for name in scores.columns]
-    else:
-        raise Refusal(
-            "compare takes each model's scores under its name, as in {'a': scores_a, 'b': "
-            f"scores_b}}, or a frame with a column for each model, not a {type(scores).__name__}."
-        )
-    columns = {str(name): column for name, column in named}
-    if len(columns) < max(2, len(named)):
-        raise Refusal(
-            "A comparison needs two or more models, each with a name of its own, but there is "
-            f"{list_some(name for name, _ in named) or 'none'}. To bound one model's score, "
-            "certify it."
-        )
-    if len(columns) > MAX_MODELS:
-        raise Refusal(
-            f"There are {len(columns):,} models, and the limit is {MAX_MODELS}. Are models and "
-            "items swapped? If not, choose a shortlist on other items."
-        )
-    return columns
+def _refuse_given(arguments: Mapping[str, Any], reason: str) -> None:
+    for name, value in arguments.items():
+        if value is not None:
+            raise Refusal(Option(name), reason)
 
 
-def _paired(
-    columns: dict[str, Any], sampled: dict[str, Any]
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Put scores that are keyed by item id, and their groups and tasks, in one order."""
-    sources = {f"model {name!r}": column for name, column in columns.items()}
-    keyed = {name: each for name, each in sources.items() if hasattr(each, "keys")}
-    if keyed:
-        keyed |= {name: each for name, each in sampled.items() if hasattr(each, "keys")}
-    ids = {name: list(each.keys()) for name, each in keyed.items()}
-    values = {n: list(v.values()) if isinstance(v, Mapping) else v for n, v in keyed.items()}
-    first = next(iter(ids.values()), [])
-    is_in_order = all(each == first for each in ids.values())
-    if not is_in_order or (sampled["groups"] is None and len(set(first)) < len(first)):
-        if not is_in_order and not sources.keys() <= keyed.keys():
-            raise Refusal(
-                "Some scores are keyed by item id, in different orders, and some are not. Key them "
-                "all, or pass arrays in one order."
-            )
-        fix = "Average each item's repeats. If they are different items, pass plain arrays."
-        for name, order in match_items(ids, if_repeated=fix).items():
-            values[name] = np.asarray(values[name], dtype=object)[order]
-    paired = [values.get(name, column) for name, column in sources.items()]
-    sampled = {name: values.get(name, each) for name, each in sampled.items()}
-    return dict(zip(columns, paired, strict=True)), sampled
+def _claim_pairs(
+    entrants: Entrants, question: Question, design: Design, *, own_bounds: bool
+) -> Findings:
+    """Bound every pair's difference on both sides, and then each model's own mean if asked."""
+    (base,), models = entrants.metrics, entrants.outputs
+    assert isinstance(base, Values)
+    span, budget = base.limits[1] - base.limits[0], question.budget.split(1 + own_bounds)
+    gap = replace(DIFFERENCE if base.higher_is_better else LOSS_DIFFERENCE, limits=(-span, span))
+    claims, pooled = [], []
+
+    def add(metric: Metric, outputs: Outputs, share: Budget) -> None:
+        claims.append(claim_one(metric, outputs, None, design, slice(None), share, two_sided=True))
+        pooled.append(measure_pooled(metric, outputs, None, design, slice(None)))
+
+    for a, b in combinations(models, 2):
+        gaps = Outputs(None, (1 + (models[a].prediction - models[b].prediction)) / 2)
+        add(replace(gap, about=name_pair(a, b)), gaps, pair_budget(budget, len(models)))
+    for name in models if own_bounds else ():
+        add(Own(base, name), models[name], budget.split(len(models)))
+    return Findings(claims, entrants.assumptions).with_pooled(pooled, design)

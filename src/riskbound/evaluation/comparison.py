@@ -1,25 +1,43 @@
 """What a certificate of paired differences says about the models' ranks."""
 
+import math
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
 from riskbound._base.formatting import format_chance, format_level, format_number
 from riskbound._base.refusal import Refusal
-from riskbound._base.words import list_some
+from riskbound._base.words import counted, list_some
+from riskbound.bounds.budget import Budget
 from riskbound.certificate import Certificate, Claim
 from riskbound.certificate.notebook import as_html, html_table
 from riskbound.certificate.text import align, as_text
-from riskbound.certificate.view import COMPARISON, View, describe_claim
-from riskbound.metrics.given import DIFFERENCE, LOSS_DIFFERENCE
+from riskbound.certificate.view import (
+    AGAINST_BASELINE,
+    COMPARISON,
+    View,
+    describe_claim,
+    format_bound,
+)
+from riskbound.evaluation.baseline_comparison import BaselineComparison
+from riskbound.metrics.given import DIFFERENCE, LOSS, LOSS_DIFFERENCE, SCORE
+from riskbound.metrics.paired import Own, name_pair
 from riskbound.sampling import Independent
 
+FOR_THE_BEST = "spends_rest_on_best"  # the key in a certificate's provenance
 _NAMED_IN_HEADLINE = 5
+_GIVEN_UP = 0.045
 
 
-def name_pair(first: str, second: str) -> str:
-    """Give a claim's ``of``."""
-    return f"{first} - {second}"
+def pair_budget(budget: Budget, n_models: int) -> Budget:
+    """Return each pair's share of ``budget``, for both sides. The rest rules models out as best.
+
+    An equal split gives each side ``a = delta / (k (k - 1))``. Past two models it gets ``a^1.045``.
+    A margin grows no faster than about ``log(1 / a)``, so that widens it by under 5%.
+    """
+    share = budget.split(n_models * (n_models - 1) // 2)
+    kept = math.exp(_GIVEN_UP * share.split(2).log_delta)
+    return share.share(kept) if n_models > 2 else share
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,11 +47,13 @@ class Comparison:
     Attributes
     ----------
     certificate : Certificate
-        A two-sided claim for each pair of models. All the rest follows from it.
+        A two-sided claim for each pair of models, and for each model if ``own_bounds`` was asked
+        for. All the rest follows from it.
     means : dict of str to float
         Each model's measured mean, best first. These are estimates, not claims.
     ranks : dict of str to (int, int)
-        Each model's best and worst possible rank, from 1, in the same order.
+        Each model's best and worst possible rank, from 1, in the same order. Models whose true
+        means are exactly equal count as ranked in the order in which they were given.
     higher_is_better : bool
     """
 
@@ -42,11 +62,12 @@ class Comparison:
     ranks: dict[str, tuple[int, int]]
     higher_is_better: bool
     _claims: dict[tuple[str, str], Claim]
+    _own: dict[str, Claim]
 
     @classmethod
     def from_certificate(cls, certificate: Certificate) -> "Comparison":
         """Rebuild a comparison from the certificate that :func:`riskbound.compare` made."""
-        means, claims = _read(certificate)
+        means, claims, own = _read(certificate)
         higher_is_better = certificate.claims[0].metric == DIFFERENCE.name
         best, worst = dict.fromkeys(means, 1), dict.fromkeys(means, len(means))
         for (first, second), claim in claims.items():
@@ -56,8 +77,13 @@ class Comparison:
                 best[second if first_wins else first] += 1
         sign = -1 if higher_is_better else 1
         order = sorted(means, key=lambda name: (sign * means[name], name))
+        running = [name for name in order if best[name] == 1]
+        if certificate.provenance.get(FOR_THE_BEST):
+            best |= dict.fromkeys(_ruled_out(running, order, claims, certificate), 2)
+            if [*best.values()].count(1) == 1:
+                worst[min(best, key=best.__getitem__)] = 1
         ranks = {name: (best[name], worst[name]) for name in order}
-        return cls(certificate, {n: means[n] for n in order}, ranks, higher_is_better, claims)
+        return cls(certificate, {n: means[n] for n in order}, ranks, higher_is_better, claims, own)
 
     @property
     def could_be_best(self) -> list[str]:
@@ -80,6 +106,17 @@ class Comparison:
             upper=-claim.lower,
             inputs={**claim.inputs, "scale": [-end for end in claim.inputs["scale"]]},
         )
+
+    def own(self, model: object) -> Claim:
+        """Return the claim about one model's own mean, if ``own_bounds`` was asked for."""
+        if str(model) not in self._own:
+            raise KeyError(f"Pass own_bounds=True, and name one of {list_some(self.means, 20)}.")
+        return self._own[str(model)]
+
+    @property
+    def own_claims(self) -> list[Claim]:
+        """Those of all the models, best first."""
+        return [self._own[name] for name in self.means if name in self._own]
 
     def claim_about(self, first: str, second: str) -> Claim:
         """Return the stored claim about two models: the one given first, less the other."""
@@ -115,13 +152,18 @@ class Comparison:
 
     @property
     def table(self) -> list[list[str]]:
-        """A header, and each model's name, mean and possible ranks, as text."""
+        """A header, and each model's name, mean, possible ranks and any own bound, as text."""
         size, span = max(map(abs, self.means.values())), self.certificate.claims[0].limits[1]
         rows = [["Model", "Mean score" if self.higher_is_better else "Mean loss", "Rank", ""]]
         verdict = "best" if len(self.could_be_best) == 1 else "could be best"
         for name, (best, worst) in self.ranks.items():
             mean = format_number(self.means[name], size=size, margin=span / 1000)
             rows.append([name, mean, format_ranks(best, worst), verdict if best == 1 else ""])
+        if self._own:
+            for row, text in zip(
+                rows, ["Guarantee", *map(format_bound, self.own_claims)], strict=True
+            ):
+                row.insert(2, text)
         return rows
 
     def __str__(self) -> str:
@@ -130,10 +172,16 @@ class Comparison:
         lines = [*align(self.table, right={1}), gap[0].upper() + gap[1:].removesuffix(".") + "."]
         if len(certificate.claims) > 1:
             budget = format_chance(1 - certificate.confidence_level)
+            uses = [counted(len(self._claims), "pair")]
+            uses += ["the models' own bounds"] * bool(self._own)
+            uses += ["the search for the best"] * bool(certificate.provenance.get(FOR_THE_BEST))
             lines.append(
-                f"All the rank ranges hold together: the {budget} failure budget is split equally "
-                f"among {len(certificate.claims):,} pairs."
+                f"All of this holds together: the {budget} failure budget is shared by "
+                f"{' and '.join(uses)}."
             )
+        closest = self.claim_about(leader, runner_up)
+        if runner_up not in self.could_be_best and closest.lower <= 0 <= closest.upper:
+            lines.append(f"That includes 0, but a test of the best alone rules {runner_up} out.")
         if len(self.could_be_best) > 1:
             lines.append("Models that are not told apart may still differ.")
         return as_text(self.view, lines)
@@ -151,19 +199,68 @@ def format_ranks(best: int, worst: int) -> str:
     return str(best) if best == worst else f"{best} to {worst}"
 
 
-def _read(certificate: Certificate) -> tuple[dict[str, float], dict[tuple[str, str], Claim]]:
-    """Return the models' means and each pair's claim, if they agree with each other."""
+def read_comparison(certificate: Certificate) -> Comparison | BaselineComparison:
+    """Rebuild whichever kind of comparison a certificate holds."""
+    kind = BaselineComparison if certificate.method == AGAINST_BASELINE else Comparison
+    return kind.from_certificate(certificate)
+
+
+def _ruled_out(
+    running: list[str],
+    order: list[str],
+    claims: dict[tuple[str, str], Claim],
+    certificate: Certificate,
+) -> list[str]:
+    """Return the models in the running that one measured above them beats, at a larger budget.
+
+    Notes
+    -----
+    Let each side of a pair have ``a``, and let ``r`` be the budget that no claim spent. Call the
+    truly best model ``b`` (the first given, if several tie). It is ruled out only if one of the
+    ``k - 1`` bounds on another model's lead over ``b`` is wrong at ``a + r / (k - 1)``. A bound
+    only tightens as its budget grows, so that event includes the same bound being wrong at ``a``.
+    Those ``k - 1`` events and the other sides' events add up to the claims' budget plus ``r``.
+    """
+    spent = math.fsum(claim.delta for claim in certificate.claims)
+    rest = max(0.0, Budget.from_confidence(certificate.confidence_level).delta - spent)
+    higher_is_better = certificate.claims[0].metric == DIFFERENCE.name
+
+    def beats(winner: str, loser: str) -> bool:
+        is_first = (winner, loser) in claims
+        claim = claims[winner, loser] if is_first else claims[loser, winner]
+        gap = abs(claim.estimate or 0)
+        if gap < min(abs(claim.lower), abs(claim.upper)):
+            return False  # its margin would have to halve, so save the time
+        side = "lower" if is_first == higher_is_better else "upper"
+        delta = claim.delta / 2 + rest / (len(order) - 1)
+        _, lower, upper = replace(
+            claim, delta=delta, inputs={**claim.inputs, "side": side}
+        ).recompute()
+        return lower > 0 or upper < 0
+
+    return [name for name in running if any(beats(b, name) for b in order[: order.index(name)])]
+
+
+def _read(
+    certificate: Certificate,
+) -> tuple[dict[str, float], dict[tuple[str, str], Claim], dict[str, Claim]]:
+    """Return the models' means, each pair's claim and any own claims, if they all agree."""
     listed: Any = certificate.provenance.get("means")
     try:
         means = {str(name): float(mean) for name, mean in listed}
-        claims = dict(zip(combinations(means, 2), certificate.claims, strict=True))
-        metrics = {claim.metric for claim in certificate.claims}
+        pairs = list(combinations(means, 2))
+        claims = dict(zip(pairs, certificate.claims[: len(pairs)], strict=True))
+        rest = certificate.claims[len(pairs) :]
+        own = dict(zip(means, rest, strict=True)) if rest else {}
+        metrics = {claim.metric for claim in claims.values()}
+        own_name = Own(SCORE if metrics == {DIFFERENCE.name} else LOSS).name
         is_sound = metrics in ({DIFFERENCE.name}, {LOSS_DIFFERENCE.name}) and all(
             claim.of == name_pair(a, b)
             and claim.estimate is not None
             and abs(means[a] - means[b] - claim.estimate) <= 1e-6 * claim.inputs["scale"][1]
             for (a, b), claim in claims.items()
         )
+        is_sound &= all((claim.metric, claim.of) == (own_name, n) for n, claim in own.items())
     except (TypeError, ValueError, LookupError):
         is_sound = False
     if certificate.method != COMPARISON or not is_sound:
@@ -171,4 +268,4 @@ def _read(certificate: Certificate) -> tuple[dict[str, float], dict[tuple[str, s
             "This certificate is not a comparison, or its list of models does not match its "
             "claims. Give one that compare made, unchanged."
         )
-    return means, claims
+    return means, claims, own

@@ -19,6 +19,7 @@ from riskbound.certificate.assumptions import (
     UNSEEN_ROWS,
     in_range,
 )
+from riskbound.certificate.view import FIXED_MODEL
 from riskbound.evaluation.classes import Classes
 from riskbound.evaluation.confusion import count_confusion
 from riskbound.evaluation.measured import (
@@ -107,7 +108,7 @@ class Findings:
             notes=self.notes,
             cautions=self.cautions,
             trail=self.trail,
-            **{"method": "fixed model", "subject": "the model that gave these outputs", **terms},
+            **{"method": FIXED_MODEL, "subject": "the model that gave these outputs", **terms},
         )
         facts = {MEASURED: self.measured, PER: isinstance(design, Grouped) and design.per}
         return certificate.amended(provenance={key: each for key, each in facts.items() if each})

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -34,6 +35,36 @@ def match_items(ids: Mapping[str, Sequence[Hashable]], *, if_repeated: str) -> d
             "alike everywhere. Dropping them biases the result, unless they are missing at random."
         )
     return {name: np.array([at[i] for i in everything], np.intp) for name, at in places.items()}
+
+
+def pair_by_key(
+    sources: dict[str, Any], sampled: dict[str, Any]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Put columns that are keyed by item id, and their groups and so on, in one order."""
+    keyed = {name: each for name, each in sources.items() if _is_keyed(each)}
+    if keyed:
+        keyed |= {name: each for name, each in sampled.items() if _is_keyed(each)}
+    ids = {name: list(getattr(each, "index", each)) for name, each in keyed.items()}
+    values = {n: list(v.values()) if isinstance(v, Mapping) else v for n, v in keyed.items()}
+    first = next(iter(ids.values()), [])
+    is_in_order = all(each == first for each in ids.values())
+    if not is_in_order or (sampled["groups"] is None and len(set(first)) < len(first)):
+        if not is_in_order and not sources.keys() <= keyed.keys():
+            raise Refusal(
+                "Some scores are keyed by item id, in different orders, and some are not. Key them "
+                "all, or pass arrays in one order."
+            )
+        fix = "Average each item's repeats. If they are different items, pass plain arrays."
+        for name, order in match_items(ids, if_repeated=fix).items():
+            values[name] = np.asarray(values[name], dtype=object)[order]
+    return (
+        {name: values.get(name, each) for name, each in sources.items()},
+        {name: values.get(name, each) for name, each in sampled.items()},
+    )
+
+
+def _is_keyed(column: Any) -> bool:
+    return isinstance(column, Mapping) or hasattr(column, "iloc")
 
 
 def _items(items: Sequence[Hashable]) -> str:

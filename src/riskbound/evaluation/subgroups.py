@@ -18,9 +18,14 @@ LEFT_OUT = "subgroups_left_out"  # the key among what a certificate measured
 
 
 def subgroup_columns(by: Any, n_rows: int) -> dict[str, Vector]:
-    """Return the columns of ``by`` (None, an array, a series, a frame or a dict), by name."""
+    """Check the columns of ``by``."""
+    return {name: as_column(values, f"by ({name})", n_rows) for name, values in named_columns(by)}
+
+
+def named_columns(by: Any) -> list[tuple[str, Any]]:
+    """Return the columns of ``by`` (None, an array, a series, a frame or a dict), with names."""
     if by is None:
-        return {}
+        return []
     if isinstance(by, Mapping):
         named = list(by.items())
     elif hasattr(by, "columns"):
@@ -29,7 +34,7 @@ def subgroup_columns(by: Any, n_rows: int) -> dict[str, Vector]:
         raise Refusal(f"by takes a column's values, not its name: by=table[{by!r}].")
     else:
         named = [(getattr(by, "name", None) or "by", by)]
-    return {str(name): as_column(values, f"by ({name})", n_rows) for name, values in named}
+    return [(str(name), values) for name, values in named]
 
 
 class Population(NamedTuple):

@@ -11,13 +11,12 @@ from riskbound.bounds.registry import find_theorem
 from riskbound.certificate import Caution, Claim
 from riskbound.certificate.view import format_value, name_claim
 from riskbound.metrics import Metric, Outputs, metric_named
-from riskbound.metrics.given import DIFFERENCE, LOSS_DIFFERENCE
+from riskbound.metrics.paired import is_difference
 from riskbound.sampling import Design, Grouped, Independent, PooledGroups, Stratified
 
 POOLED = "pooled"  # the key among a certificate's measured figures
 PER = "per"  # the key in its provenance, if the caller said what a mean is over
 _MOST_NAMED = 4
-_DIFFERENCES = (DIFFERENCE, LOSS_DIFFERENCE)
 
 
 def measure_pooled(
@@ -71,7 +70,7 @@ def pooled_clause(claims: Sequence[Claim], pooled: Mapping[str, float]) -> str:
     if len(claims) > 1 or not pooled:
         return ""
     (claim,), (value,) = claims, pooled.values()
-    whose = claim.of if metric_named(claim.metric) in _DIFFERENCES else "it"
+    whose = claim.of if is_difference(claim.metric) else "it"
     return f"; pooled over rows, {whose} measured {format_value(claim, value)}"
 
 

@@ -15,6 +15,7 @@ from riskbound.metrics.error_quantile import ErrorQuantile
 from riskbound.metrics.f1 import F1
 from riskbound.metrics.given import DIFFERENCE, LOSS, LOSS_DIFFERENCE, SCORE, Loss, Values
 from riskbound.metrics.metric import Metric
+from riskbound.metrics.paired import compared_kind
 from riskbound.metrics.rates import NPV, PRECISION, RECALL, SENSITIVITY, SPECIFICITY
 from riskbound.metrics.roc_auc import RocAuc
 from riskbound.metrics.zero_one import ACCURACY, ERROR
@@ -35,7 +36,10 @@ _UNBOUNDED = ("mae", "mse", "rmse", "r2", "log_loss", "absolute_error", "squared
 
 def metric_named(name: str) -> Metric:
     """Return the metric of a stored claim. An unknown name is that of the caller's own loss."""
-    return METRICS.get(name) or _GIVEN.get(name) or Values(name)
+    if known := METRICS.get(name) or _GIVEN.get(name):
+        return known
+    found = compared_kind(name)
+    return found[0](metric_named(found[1])) if found else Values(name)
 
 
 def name_metrics(is_wanted: Callable[[Metric], object]) -> str:

@@ -10,6 +10,7 @@ from riskbound.metrics.error_quantile import ErrorQuantile
 from riskbound.metrics.f1 import F1
 from riskbound.metrics.given import LOSS, SCORE
 from riskbound.metrics.metric import MeanMetric, Metric, stored_scale
+from riskbound.metrics.paired import Compared, Own
 from riskbound.metrics.roc_auc import RocAuc
 from riskbound.metrics.zero_one import ZeroOne
 
@@ -25,6 +26,7 @@ def misfits(
     limits: tuple[float, float],
 ) -> Iterator[str]:
     """Yield each way in which a claim is unlike any that ``metric`` gives."""
+    metric = metric.base if isinstance(metric, Own) else metric
     if any((theorem == name) != isinstance(metric, own) for name, own in _OWN_THEOREMS.items()):
         yield f"the theorem {theorem!r} does not bound this metric."
     if metric.name not in METRICS and metric not in (LOSS, SCORE):
@@ -49,6 +51,8 @@ def _has_limits(metric: Metric, limits: tuple[float, float]) -> bool:
 
 def can_be_of(metric: Metric, of: str | None, most: float, inputs: Mapping[str, Any]) -> bool:
     """Say whether a claim names the class, the cap or the share that its metric needs."""
+    if isinstance(metric, Compared):
+        return True  # a comparison checks its claims against its models
     if isinstance(metric, ErrorQuantile):
         return of == str(inputs.get("share"))
     if isinstance(metric, Capped) or metric.is_capped(of):

@@ -102,6 +102,8 @@ def _variance(theorem: str, inputs: Mapping[str, Any], n: int) -> float:
     if "classes" in inputs:
         each = [_variance(c["theorem"], c["inputs"], c["n"]) for c in inputs["classes"] if c["n"]]
         return sum(each) / len(inputs["classes"]) ** 2
+    if "inputs" in inputs:
+        return _variance(inputs["theorem"], inputs["inputs"], inputs["n"])
     if weight := next((key for key in ("sizes", "weights") if key in inputs), None):
         values, counts, sizes = (np.asarray(inputs[key]) for key in ("values", "counts", weight))
         gaps = sizes * (values - np.average(values, weights=counts * sizes))

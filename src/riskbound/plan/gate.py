@@ -3,11 +3,13 @@
 import math
 import re
 from dataclasses import dataclass
+from decimal import Decimal
 
 from riskbound._base.formatting import format_number
 from riskbound._base.refusal import Option, Refusal
 from riskbound._base.words import list_some
 from riskbound.certificate import Certificate, Claim
+from riskbound.certificate.assumptions import SET_TARGETS
 from riskbound.certificate.view import format_bound, format_value, name_claim
 from riskbound.evaluation.measured import MEASURED
 from riskbound.evaluation.subgroups import LEFT_OUT
@@ -32,6 +34,7 @@ class Verdict:
     passed: bool
     n_needed: int | None
     text: str
+    rule: "Requirement"
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ class Requirement:
                 f'{text!r} is not a requirement. Write one such as "recall>=0.9", "error<=5%" or '
                 '"recall(cat)[site=B]>=0.8", in quotes: a shell takes a bare > or < for a file.'
             )
-        target = float(match["number"]) / (100 if match["percent"] else 1)
+        target = float(Decimal(match["number"]) / (100 if match["percent"] else 1))
         metric, is_floor = match["metric"].lower(), match["sign"][0] in ">≥"
         form = bool(match["percent"]), match["sign"] in ("<", ">")
         return cls(text, metric, match["of"], match["subgroup"], is_floor, target, *form)
@@ -74,7 +77,7 @@ class Requirement:
             self._check_every_subgroup(claims, certificate)
         for claim in claims:
             self._check_quantity(claim, certificate)
-        return [self._verdict(claim, certificate.unit) for claim in claims]
+        return [self._verdict(claim, certificate) for claim in claims]
 
     def covers(self, subgroup: str | None) -> bool:
         """Say whether this is about a subgroup; or, given None, about everyone."""
@@ -186,12 +189,20 @@ class Requirement:
             claims = [claim for claim in claims if getattr(claim, field) in names]
         return claims
 
-    def _verdict(self, claim: Claim, unit: str) -> Verdict:
+    def _verdict(self, claim: Claim, certificate: Certificate) -> Verdict:
         passed = self._is_met(claim.lower if self.is_floor else claim.upper)
+        opening = f"{'PASS' if passed else 'FAIL'} {self.text}: {self._finding(claim)}."
+        is_withheld = claim.is_vacuous and certificate.assumes(SET_TARGETS)
+        alone, size, advice = claim.recomputed() if is_withheld else claim, None, ""
+        if not self._is_met(alone.lower if self.is_floor else alone.upper):
+            size, advice = self._advice(alone, certificate.unit)
+        elif not passed:
+            advice = "Another claim fell short, and the test was all or nothing."
+        return Verdict(self.text, claim, passed, size, f"{opening} {advice}".rstrip(), self)
+
+    def _finding(self, claim: Claim) -> str:
         finding = "has no guarantee" if claim.is_vacuous else f"is {format_bound(claim)}"
-        opening = f"{'PASS' if passed else 'FAIL'} {self.text}: {name_claim(claim)} {finding}."
-        size, advice = (None, "") if passed else self._advice(claim, unit)
-        return Verdict(self.text, claim, passed, size, f"{opening} {advice}".rstrip())
+        return f"{name_claim(claim)} {finding}"
 
     def _advice(self, claim: Claim, unit: str) -> tuple[int | None, str]:
         rows = "rows" if unit == "row" else f"{unit}s with a row"

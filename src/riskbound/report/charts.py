@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from decimal import ROUND_CEILING, ROUND_FLOOR
 from typing import Any
 
@@ -11,6 +12,7 @@ from riskbound.certificate.view import format_bound, name_claim
 from riskbound.evaluation.comparison import format_ranks
 from riskbound.metrics import Metric, metric_named
 from riskbound.metrics.given import LOSS
+from riskbound.metrics.paired import favours_higher, is_difference
 from riskbound.report.chart import Chart, Row
 
 
@@ -19,7 +21,7 @@ def by_scale(claims: Iterable[Claim]) -> list[list[Claim]]:
     groups: dict[object, list[Claim]] = {}
     for claim in claims:
         scale = "percent" if _is_percentage(claim.metric) else (claim.metric, claim.limits)
-        groups.setdefault(scale, []).append(claim)
+        groups.setdefault((scale, _better_side(claim)), []).append(claim)
     return list(groups.values())
 
 
@@ -40,12 +42,29 @@ def intervals(claims: Sequence[Claim], labels: Sequence[str] | None = None) -> C
     ]
     shown = [end for claim in claims if not claim.is_vacuous for end in (claim.lower, claim.upper)]
     estimates = [claim.estimate for claim in claims if claim.estimate is not None]
-    return Chart(
+    chart = Chart(
         rows=rows,
         limits=_around([*(shown or claims[0].limits), *estimates], claims[0].limits),
         axis_label="bar: guaranteed range; dot: measured",
         percent=_is_percentage(claims[0].metric),
     )
+    if (side := _better_side(claims[0])) is None:
+        return chart
+    # The open end of a one-sided difference is far away, and would squeeze the rest.
+    ends = [end for claim in claims for end in _claimed_ends(claim)] or claims[0].limits
+    return replace(
+        chart,
+        limits=_around([*ends, *estimates, 0], claims[0].limits),
+        reference=0,
+        axis_label=f"{side} of the dashes: the first is better",
+    )
+
+
+def _better_side(claim: Claim) -> str | None:
+    """Say where a difference lies if the model named first is the better; None of any other."""
+    if not is_difference(claim.metric):
+        return None
+    return "right" if favours_higher(claim.metric, claim.inputs) else "left"
 
 
 def state_bound(claim: Claim) -> str:

@@ -12,8 +12,8 @@ from riskbound._base.formatting import format_chance, format_level
 from riskbound._base.shell import shell_words
 from riskbound._base.words import plain
 from riskbound.certificate import Certificate
-from riskbound.certificate.view import COMPARISON, View, selection_style
-from riskbound.evaluation.comparison import Comparison
+from riskbound.certificate.view import COMPARISONS, View, selection_style
+from riskbound.evaluation.comparison import Comparison, read_comparison
 from riskbound.report import charts, record, sections
 from riskbound.report.coverage import size_figures
 from riskbound.report.seal import sealed
@@ -49,8 +49,8 @@ def render_report(
         If the certificate does not verify, since the page would lend it credit.
     """
     certificate.verify()
-    summary, is_comparison = summary or {}, certificate.method == COMPARISON
-    comparison = Comparison.from_certificate(certificate) if is_comparison else None
+    summary = summary or {}
+    comparison = read_comparison(certificate) if certificate.method in COMPARISONS else None
     constant, survey = summary.get("constant"), summary.get("survey")
     leaderboard, style = summary.get("leaderboard") or (), selection_style(certificate, summary)
     page = _environment().get_template("report.html")
@@ -60,7 +60,7 @@ def render_report(
         trail=trail or {},
         has_plots=plots,
         view=comparison.view if comparison else View.of(certificate, constant),
-        comparison=comparison and sections.comparison_section(comparison),
+        comparison=isinstance(comparison, Comparison) and sections.comparison_section(comparison),
         leaderboard=len(leaderboard) > 1
         and inline_figures(charts.leaderboard(leaderboard, summary["selection_metric"], style)),
         sizes=size_figures(certificate, trail or {}),

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from riskbound.certificate import Certificate, Claim
+from riskbound.certificate.assumptions import SET_TARGETS
 from riskbound.certificate.view import name_claim
 from riskbound.evaluation.comparison import Comparison
 from riskbound.metrics import metric_named
@@ -56,19 +57,15 @@ def comparison_section(comparison: Comparison) -> dict[str, Any]:
     leader, *others = comparison.means
     margins = [comparison.claim_about(leader, other) for other in others[:MOST_PLOTTED]]
     chart = charts.intervals(margins, [str(claim.of) for claim in margins])
-    low, high = chart.limits
-    chart = replace(
-        chart,
-        limits=(min(low, 0), max(high, 0)),
-        reference=0,
-        axis_label=f"{chart.axis_label}; dashed: no difference",
-    )
+    own = comparison.own_claims[:MOST_PLOTTED]
     return {
         "leader": leader,
         "n_items": margins[0].n,
         "ranks": inline_figures(charts.ranks(comparison.ranks)),
         "could_be_best": comparison.could_be_best,
-        "models": comparison.table[1:],
+        "models": [(row[0], row[1], row[-2]) for row in comparison.table[1:]],
+        "own": own and inline_figures(charts.intervals(own, [str(claim.of) for claim in own])),
+        "n_pairs": math.comb(len(comparison.means), 2),
         "margins": inline_figures(chart),
     }
 
@@ -91,6 +88,10 @@ def budget_rows(certificate: Certificate) -> list[dict[str, Any]]:
         for name, claims in groups.items()
     ]
     allowed = 1 - certificate.confidence_level
+    if certificate.assumes(SET_TARGETS):
+        theorems = ", ".join(dict.fromkeys(claim.theorem for claim in certificate.claims))
+        name, count = "one all-or-nothing test of the targets", f"{len(certificate.claims):,}"
+        rows = [{"name": name, "theorems": theorems, "n_claims": count, "delta": allowed}]
     if (left := allowed - math.fsum(row["delta"] for row in rows)) > 1e-6 * allowed + 1e-15:
         name = "alternatives that were tried or allowed for, or left unspent"
         rows.append({"name": name, "theorems": "", "n_claims": "", "delta": left})

@@ -14,7 +14,7 @@ from riskbound._base.shell import shell_words
 from riskbound.certificate import Certificate
 from riskbound.certificate.hashing import checksum
 from riskbound.certificate.json_format import SEALED_FROM
-from riskbound.plan.gate import Requirement
+from riskbound.plan.verdicts import check_requirements
 from riskbound.storage.folder import CERTIFICATE, MODEL, REPORT, RUN, write_folder
 
 FORMAT = 2
@@ -77,8 +77,7 @@ def judge(certificate: Certificate, texts: Iterable[str]) -> list[dict[str, Any]
     """Return a verdict, as plain JSON, on each claim that each requirement is about."""
     return [
         {"requirement": verdict.requirement, "passed": bool(verdict.passed), "text": verdict.text}
-        for text in dict.fromkeys(each.strip() for each in texts)
-        for verdict in Requirement.parse(text).judge(certificate)
+        for verdict in check_requirements(certificate, list(texts)).each
     ]
 
 

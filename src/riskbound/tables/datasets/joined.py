@@ -27,6 +27,7 @@ class JoinedTables:
         item: str | None,
         where: Mapping[str, object],
         group: str | None,
+        if_repeated: str = "",
     ) -> "JoinedTables":
         """Keep the rows that have each value in ``where``, and join them on ``item``."""
         if files[0].is_log:
@@ -54,7 +55,7 @@ class JoinedTables:
             "from several models, choose one with {where}, or use riskbound compare.",
             groups=Option("groups", item),
         )
-        orders = match_items(ids, if_repeated=fix)
+        orders = match_items(ids, if_repeated=if_repeated or fix)
         return cls([table.take(orders[table.name]) for table in tables])
 
     def holding(self, column: str, *, last: bool = False) -> Table:

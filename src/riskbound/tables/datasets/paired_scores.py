@@ -20,7 +20,7 @@ from riskbound.tables.logs.runs import check_same_tasks
 from riskbound.tables.read_options import READING
 from riskbound.tables.table import Table
 
-_ITEM_NAMES = ("item", "item_id", "example_id", "question_id", "doc_id", "sample_id", "id")
+ITEM_NAMES = ("item", "item_id", "example_id", "question_id", "doc_id", "sample_id", "id")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +32,7 @@ class ScoreColumns:
     key: Sequence[str] = ()  # the columns that ``item`` was made from
     scores: Sequence[str] = ()
     group: str | None = None
+    by: Sequence[str] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,10 +40,10 @@ class PairedScores:
     """Each model's score on each item, in one order, and what reading them involved."""
 
     by_model: dict[str, Floats]
+    tables: list[Table]  # each model's, with a row for each item in that order
     groups: Cells | None
     tasks: Cells | None
     score_range: tuple[float, float] | None
-    notes: list[str]
     assumptions: list[Assumption]
 
 
@@ -56,11 +57,11 @@ def paired_scores(
     first = files[0].table
     if files[0].is_log:
         check_same_tasks({file.name: file.logs for file in files})
-        columns = ScoreColumns(item="item", scores=["score"], group=columns.group)
+        columns = ScoreColumns(item="item", scores=["score"], group=columns.group, by=columns.by)
         if score_range is None and all(file.score_range for file in files):
             score_range = files[0].score_range
-    model = None if files[0].is_log else columns.model or _usual(first, ["model"], "model")
-    item = columns.item or _usual(first, _ITEM_NAMES, "item")
+    model = None if files[0].is_log else columns.model or usual_column(first, ["model"], "model")
+    item = columns.item or usual_column(first, ITEM_NAMES, "item")
     if model is None and len(files) == 1 and not files[0].is_log:
         own = (
             replace(columns, key=[*columns.key, TASK])
@@ -76,7 +77,7 @@ def paired_scores(
                 "Name its column with {item}: {has}.",
                 has=_has(first),
             )
-        tables = {f.name: f.table for f in files} if model is None else _split(files, model)
+        tables = {f.name: f.table for f in files} if model is None else split_models(files, model)
         models = {name: (table, score) for name, table in tables.items()}
 
     rows = {}
@@ -84,6 +85,8 @@ def paired_scores(
         # One model's log may declare clusters that another's does not.
         group = None if benchmark.is_clustered and not table.find(CLUSTER) else columns.group
         rows[name] = _rows(table, score, item, group, benchmark.tasks([table]), score_range)
+        if len(rows[name]) < table.n_rows:
+            _check_repeats(table, str(item), columns.by)
     rows = _matched(rows, item)
     for shared in ("doc_hash", "group", "task"):
         _check_agreement(rows, shared)
@@ -97,10 +100,14 @@ def paired_scores(
         )
     return PairedScores(
         by_model={name: frame["score"].to_numpy() for name, frame in rows.items()},
+        tables=[
+            models[name][0].take(frame["row"].to_numpy())
+            for name, frame in rows.items()
+            if columns.by
+        ],
         groups=_shared(rows, "group"),
         tasks=_shared(rows, "task"),
         score_range=score_range,
-        notes=list(dict.fromkeys(text for file in files for text in file.table.notes)),
         assumptions=assumptions,
     )
 
@@ -113,7 +120,7 @@ def _has(table: Table) -> str:
     return f"{table.name} has {listing(table.columns)}"
 
 
-def _usual(table: Table, names: Sequence[str], option: str) -> str | None:
+def usual_column(table: Table, names: Sequence[str], option: str) -> str | None:
     """Return the one column with a usual name, and say so."""
     found = [column for name in names if (column := table.find(name))]
     if len(found) != 1:
@@ -123,7 +130,9 @@ def _usual(table: Table, names: Sequence[str], option: str) -> str | None:
 
 
 def _score_column(table: Table, given: Sequence[str]) -> str:
-    score = given[0] if len(given) == 1 else None if given else _usual(table, ["score"], "score")
+    score = (
+        given[0] if len(given) == 1 else None if given else usual_column(table, ["score"], "score")
+    )
     if score is None:
         raise Refusal("", "Name the one column of scores with {score}: {has}.", has=_has(table))
     return score
@@ -133,7 +142,9 @@ def _model_columns(table: Table, item: str | None, columns: ScoreColumns) -> lis
     """Return the models of a wide table: the columns named, or else all those of numbers."""
     names = list(dict.fromkeys(map(table.resolve, columns.scores)))
     if not names:
-        taken = [table.resolve(name) for name in (item, columns.group, *columns.key) if name]
+        taken = [
+            table.resolve(name) for name in (item, columns.group, *columns.key, *columns.by) if name
+        ]
         others = [name for name in table.columns if name not in taken]
         names = [name for name in others if _holds_scores(table, name)]
         if left := [name for name in others if name not in names]:
@@ -158,7 +169,7 @@ def _holds_scores(table: Table, name: str) -> bool:
     return not (len(steps) > 4 and np.all(steps == 1))
 
 
-def _split(files: Sequence[ResultFile], model: str) -> dict[str, Table]:
+def split_models(files: Sequence[ResultFile], model: str) -> dict[str, Table]:
     """Return each model's rows of long tables. Its name may vary in letter case and spacing."""
     tables: dict[str, Table] = {}
     for file in files:
@@ -189,6 +200,7 @@ def _rows(
 ) -> pd.DataFrame:
     """Return one model's rows, indexed by item. Repeats are averaged if the item is the group."""
     frame = pd.DataFrame({"score": complete.bounded(table, score, limits)})
+    frame["row"] = np.arange(table.n_rows)
     if group is not None:
         frame["group"] = complete.groups(table, group)
     if tasks is not None:
@@ -202,6 +214,15 @@ def _rows(
         how = {name: "mean" if name == "score" else "first" for name in frame.columns}
         return frame.groupby(level=0, sort=False).agg(how)
     return frame
+
+
+def _check_repeats(table: Table, item: str, by: Sequence[str]) -> None:
+    """Refuse subgroups that cut through an item's repeats, which are averaged."""
+    for name in filter(table.find, by):
+        levels = pd.Series(table.labels(name), dtype=object)
+        varies = levels.groupby(complete.item_ids(table, item)).transform("nunique") > 1
+        fix = "Its repeats are averaged, so they must be in one subgroup."
+        complete.refuse_cells(table, name, varies.to_numpy(), "varies within an item", fix)
 
 
 def _matched(rows: dict[str, pd.DataFrame], item: str | None) -> dict[str, pd.DataFrame]:
