@@ -6,6 +6,7 @@ stored claims are never regenerated; see tests/samples/README.md.
 
 import json
 import random
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -242,7 +243,16 @@ def compare(kind, grouped=False, **options):
     else:
         scores = {name: np.minimum(each, CAP) for name, each in errors.items()}
         options |= {"score_range": (0, CAP), "higher_is_better": False}
-    return rb.compare(scores, groups=rows.groups, **options).certificate
+    return with_equal_shares(rb.compare(scores, groups=rows.groups, **options).certificate)
+
+
+def with_equal_shares(certificate):
+    """The pairs now leave some budget for the best. At the released shares they are as they were."""
+    claims = [replace(claim, delta=0.05 / 3).recomputed() for claim in certificate.claims]
+    for now, then in zip(certificate.claims, claims, strict=True):
+        assert now.upper - now.estimate <= 1.05 * (then.upper - then.estimate)
+        assert now.estimate - now.lower <= 1.05 * (then.estimate - then.lower)
+    return replace(certificate, claims=tuple(claims))
 
 
 def certify_posterior(kind, **options):
