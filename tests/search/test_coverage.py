@@ -1,7 +1,10 @@
 """Intervals and label sets, from the search to the files that `predict` writes."""
 
 import io
+import json
 from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -24,6 +27,7 @@ from riskbound.bounds.cutoff import allowed_misses, cutoff_upper, fewest_for_cut
 from riskbound.decisions.coverage import choose_cut
 from riskbound.decisions.shortfall import NotCertified
 from riskbound.sampling import Grouped, Independent
+from riskbound.storage.model_file import load_model
 from tests.coverage import assert_covers
 
 BUDGET = Budget.of(0.05)
@@ -241,3 +245,13 @@ def test_too_few_rows_exit_1(cli, tmp_path):
     X.assign(y=y).to_csv(tmp_path / "rows.csv", index=False)
     result = cli("select", tmp_path / "rows.csv", "--target", "y", "--coverage", "0.9")
     assert (result.status, "It takes 31" in result.err) == (1, True)
+
+
+@pytest.mark.parametrize("name", ["intervals", "sets"])
+def test_a_stored_model_covers_as_it_did(name):
+    minor = ".".join(version("scikit-learn").split(".")[:2])
+    folder = Path(__file__).parents[1] / f"samples/covering-1/scikit-learn-{minor}"
+    model = load_model((folder / f"{name}.skops").read_bytes())
+    found = model.columns(pd.read_csv(folder.parent / "new.csv")[model.feature_names_in_])
+    stored = json.loads((folder / "predicted.json").read_bytes())[name]
+    pd.testing.assert_frame_equal(pd.DataFrame(found), pd.DataFrame(stored))

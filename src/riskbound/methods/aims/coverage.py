@@ -10,7 +10,6 @@ import numpy as np
 from riskbound._base.formatting import format_number
 from riskbound._base.inputs import Floats, Vector
 from riskbound._base.refusal import Option, Refusal
-from riskbound.certificate import Caution
 from riskbound.decisions.coverage import (
     COVERAGES_SHARE,
     check_coverage,
@@ -31,10 +30,7 @@ from riskbound.selection.searchers import searched_model
 from riskbound.selection.trials import Choice, Trials
 
 _LEVELS = (0.5, 0.7, 0.8, 0.95, 0.98, 0.99)  # the other coverages that the report shows
-_NOT_EACH_ROW = Caution(
-    "Coverage is a share of all rows.",
-    "Some kinds of row, such as a rare class or the largest targets, may be covered much less.",
-)
+_NOT_EACH_ROW = "Some kinds of row, such as a rare class, may be covered much less than the rest."
 
 
 @dataclass(frozen=True)
@@ -88,14 +84,14 @@ class Coverage(Aim):
         within = subgroup_claims(least_cuts, cut, of, subgroups, design, rest.budget)
         found = claim_all(rest, held_out.outputs(decider), design)
 
+        places = {None: -1} | {each.name: at for at, each in enumerate(subgroups)}
         sizes = _sizes(decider, held_out, least_cuts)
         size = format_number(sizes["sizes"][sizes["at"]])
-        mean = f"a set holds {size} labels" if of == SETS else f"an interval is {size} wide"
+        mean = f"a set held {size} labels" if of == SETS else f"an interval was {size} wide"
         return decider, replace(
             found,
-            claims=[claim, *within, *found.claims],
-            notes=[f"On average {mean}. That is measured, and not guaranteed.", *found.notes],
-            cautions=[*found.cautions, _NOT_EACH_ROW],
+            claims=sorted([claim, *within, *found.claims], key=lambda each: places[each.subgroup]),
+            notes=[f"On the tested rows, {mean} on average. {_NOT_EACH_ROW}", *found.notes],
             trail=found.trail | {SIZES: sizes},
         )
 
