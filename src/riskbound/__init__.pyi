@@ -10,6 +10,7 @@ from .auto.verify import verify
 from .bounds.budget import Budget
 from .certificate import Certificate, Claim, VerificationError
 from .challenge import copy_groups
+from .decisions.choose import choose_threshold
 from .decisions.shortfall import NotCertified
 from .evaluation.certify import certify, certify_losses
 from .evaluation.compare import compare
@@ -63,6 +64,7 @@ __all__ = [
     "certify_private",
     "certify_table",
     "check_requirements",
+    "choose_threshold",
     "compare",
     "compare_table",
     "copy_groups",

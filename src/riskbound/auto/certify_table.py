@@ -11,9 +11,11 @@ from riskbound._base.labels import find_label, fold, plain_label
 from riskbound._base.refusal import Message, Option, Refusal
 from riskbound._base.remarks import LOG
 from riskbound._base.words import listing, quoted, split_names
+from riskbound.auto.threshold_outputs import certify_at, check_threshold
 from riskbound.certificate import Certificate
 from riskbound.certificate.trail import recorded
-from riskbound.evaluation.certify import certify, certify_losses
+from riskbound.evaluation.certify import certify_losses
+from riskbound.evaluation.fixed_threshold import threshold_metrics
 from riskbound.metrics import Metric, check_metrics, default_metric, name_metrics
 from riskbound.metrics.given import LOSS, SCORE
 from riskbound.tables import ReadOptions
@@ -34,6 +36,10 @@ def certify_table(
     truth: str | None = None,
     prediction: str | None = None,
     probability: str | Sequence[str] | None = None,
+    threshold: float | None = None,
+    choose_threshold: bool = False,
+    require: str | Sequence[str] | None = None,
+    abstain: bool = False,
     loss: str | None = None,
     score: str | None = None,
     item: str | Sequence[str] | None = None,
@@ -60,6 +66,10 @@ def certify_table(
     truth, prediction, probability, loss, score : str
         Name ``truth`` with ``prediction`` or ``probability``; or ``loss``; or ``score``. For
         several classes, ``probability`` lists a column for each of ``labels``.
+    threshold, abstain : optional
+        As in :func:`certify`, for ``probability``.
+    choose_threshold, require : optional
+        Choose the threshold to meet these requirements, as :func:`choose_threshold` does.
     item : str or list of str, optional
         The column of the id on which several tables are joined, or the columns of a longer key.
     where : dict of column name to value, optional
@@ -126,6 +136,7 @@ def certify_table(
     by = column_names(by, "by")
     settings |= read_subgroups(tables, by, {**benchmark.levels(by), **(levels or {})})
     settings |= benchmark.weights(benchmark.tasks(tables.tables), units)
+    settings |= check_threshold(threshold, choose_threshold, require, abstain, bool(probabilities))
     if truth is not None:
         certificate = _from_outputs(tables, truth, prediction, probabilities, **settings)
     else:
@@ -200,7 +211,10 @@ def _from_outputs(
         raise Refusal("", "{loss_range} is for {loss} and {score}. For regression, give {cap}.")
     is_regression = settings.get("cap") is not None
     default = default_metric(is_regression=is_regression, has_predictions=bool(prediction))
-    wanted = check_metrics(split_names(metrics) or default, quantile=quantile)
+    if is_cut := "abstain" in settings:
+        wanted = threshold_metrics(split_names(metrics), abstain=settings["abstain"])
+    if not is_cut or quantile is not None:
+        wanted = check_metrics(split_names(metrics) or default, quantile=quantile)
 
     def read(column: str, *, last: bool) -> np.ndarray:
         table = tables.holding(column, last=last)
@@ -224,12 +238,12 @@ def _from_outputs(
             "With several {probability} columns, give the class of each with {labels}, in the same "
             "order.",
         )
-    if probabilities and all(metric.needs == "predictions" for metric in wanted):
+    if probabilities and not is_cut and all(metric.needs == "predictions" for metric in wanted):
         names, probabilities = name_metrics(lambda each: each.needs != "predictions"), []
         text = "{probability} was not used. To certify it, add one of these to {metrics}: {names}."
         LOG.warning(Message(text, names=names))
     scores = [read_probabilities(tables, column, wanted) for column in probabilities]
-    return certify(
+    return certify_at(
         y_true,
         y_pred,
         y_score=np.column_stack(scores) if scores else None,

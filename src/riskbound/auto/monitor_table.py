@@ -19,6 +19,7 @@ from riskbound.bounds.budget import Budget
 from riskbound.certificate import Certificate, Claim
 from riskbound.certificate.hashing import hash_targets
 from riskbound.certificate.view import COMPARISONS, format_lower, format_upper, name_claim
+from riskbound.evaluation.cut import Cut
 from riskbound.evaluation.log_monitoring import LogMonitoring, Places, Watch
 from riskbound.evaluation.monitor import watch_stream
 from riskbound.evaluation.steps import Steps
@@ -197,6 +198,8 @@ def monitor_table(
         )
         LOG.info(Message(text, independent=Option("independent", True)))
     notes = [f"Rows were taken in the order of {'the log' if time is None else quoted(time)}."]
+    if prediction is not None and (cut := Cut.stored(certificate)):
+        notes.append(f"The bounds are for {cut}, so the logged predictions must be made so.")
     if n_old:
         notes.append(f"Skipped the first {n_old:,} rows, which are the training table's.")
     if n_unlabelled:
@@ -283,6 +286,10 @@ def _obstacle(
     metric, (at_zero, at_one) = metric_named(claim.metric), stored_scale(claim.inputs)
     kind = "score" if at_zero > at_one else "loss"
     needs_column = f"it needs a column of each row's {kind}"
+    if (cut := Cut.stored(certificate)) and cut.abstains:
+        return "a log does not say which rows the model declined"
+    if cut and cut.is_chosen and metric.by_prediction and certificate.unit == Grouped.unit:
+        return "it is about one random row of each group, and the alarm takes each group's mean"
     if not metric.can_be_watched:
         return "it is no mean over rows"
     if certificate.assumes(GROUP_SIZE):

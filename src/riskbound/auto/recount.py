@@ -13,12 +13,13 @@ from riskbound.certificate import Certificate, Claim
 from riskbound.certificate.trail import TYPE, is_described
 from riskbound.certificate.view import describe_claim, name_claim
 from riskbound.evaluation.confusion import CONFUSION
+from riskbound.evaluation.cut import TRADE_OFF
 from riskbound.evaluation.measured import MEASURED
 
 # A run may come from anyone, so it names only these. None of them fits or writes anything.
 _COUNTING = (
     *("certify", "certify_losses", "certify_posterior", "certify_private", "certify_table"),
-    *("compare", "compare_table"),
+    *("choose_threshold", "compare", "compare_table"),
 )
 _MOST_LISTED = 10
 _FIGURES = {"means": "the models other means", MEASURED: "other figures beside the claims"}
@@ -116,6 +117,8 @@ def differences(stored: Certificate, found: Certificate) -> Iterator[str]:
             yield f"The data give {words}."
     if not lines and stored.trail.get(CONFUSION) not in (None, found.trail.get(CONFUSION)):
         yield "The data give another confusion matrix."
+    if not lines and stored.trail.get(TRADE_OFF) not in (None, found.trail.get(TRADE_OFF)):
+        yield "The data give another curve over thresholds."
 
 
 def _key(claim: Claim) -> tuple[str | None, ...]:

@@ -27,6 +27,11 @@ UNSEEN_ROWS = Assumption.define(
     "the model was not trained, tuned or chosen on these rows",
     void_if="These rows, or copies of them, played a part in building or picking a model.",
 )
+FIXED_THRESHOLD = Assumption.define(
+    "fixed-threshold",
+    "the threshold was fixed without looking at these rows",
+    void_if="It was read off these rows' curve, or chosen on them in any other way.",
+)
 FIXED_SAMPLE = Assumption.define(
     "fixed-sample",
     "the number of rows and the claims to make were chosen without looking at the results",

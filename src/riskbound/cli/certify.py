@@ -17,6 +17,9 @@ _PROBABILITY = (
     "Column of the positive class's probability or score. For several classes, repeat it in the "
     "order of --label."
 )
+_THRESHOLD = "Predict the positive class where --probability is at least this, fixed beforehand."
+_CHOOSE = 'Choose that threshold on these rows, to meet a --require such as "recall>=90%".'
+_ABSTAIN = "The threshold is the least confidence at which the model answers."
 _REQUIRE = 'Exit 1 unless this is guaranteed: "recall>=0.9", "error[*]<=5%". Repeatable.'
 _LEVELS = "Declare the levels of a --by column, as in sex=F,M. Repeatable."
 _WHERE = "Keep only the rows with this value, such as one model's. Repeatable."
@@ -35,6 +38,9 @@ def certify(
     ] = None,
     prediction: Annotated[str | None, _column("Column of the model's predictions.")] = None,
     probability: Annotated[list[str] | None, _column(_PROBABILITY)] = None,
+    threshold: Annotated[float | None, typer.Option(metavar="X", help=_THRESHOLD)] = None,
+    choose_threshold: Annotated[bool, typer.Option("--choose-threshold", help=_CHOOSE)] = False,
+    abstain: Annotated[bool, typer.Option("--abstain", help=_ABSTAIN)] = False,
     loss: Annotated[str | None, _column("Instead: a column of each row's loss.")] = None,
     score: Annotated[str | None, _column("Instead: each row's score, or a log's metric.")] = None,
     metric: options.MetricNames = None,
@@ -88,6 +94,10 @@ def certify(
         truth=truth,
         prediction=prediction,
         probability=probability,
+        threshold=threshold,
+        choose_threshold=choose_threshold,
+        require=require if choose_threshold else None,
+        abstain=abstain,
         loss=loss,
         score=score,
         item=item,

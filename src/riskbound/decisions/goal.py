@@ -97,11 +97,6 @@ class Goal:
             )
         return cls(targets, bool(abstain)) if targets else None
 
-    def gates(self, require: Any) -> list[Requirement]:
-        """Return requirements to judge its certificate by: error is then that of the answers."""
-        names = {key: each.name for key, each in WHEN_ABSTAINING.items() if self.abstain}
-        return [replace(r, metric=names.get(r.metric, r.metric)) for r in parse_all(require)]
-
     def positive(self, labels: Sequence[Any], pos_label: Any = None) -> Any:
         """Return the class that the targets or ``pos_label`` name, or None if none does."""
         named = [each.requirement.of for each in self.targets] + [pos_label]

@@ -18,13 +18,16 @@ from riskbound.metrics.rates import Rate
 from riskbound.sampling import Design
 
 
-def draw_rows(metric: Metric, ranked: Ranked, design: Design, rows: Subset) -> Ranked:
-    """Return independent rows for a rate: with groups, one of each.
-
-    A rate within a class draws among that class, so that every group with such a row counts.
-    """
+def counted_rows(metric: Metric, ranked: Ranked, rows: Subset) -> Subset:
+    """Return those of ``rows`` that a rate may count, whatever the threshold."""
     if isinstance(metric, Rate) and not metric.by_prediction:
-        rows = restrict(rows, ranked.is_wanted == metric.is_member)
+        return restrict(rows, ranked.is_wanted == metric.is_member)
+    return rows
+
+
+def draw_rows(metric: Metric, ranked: Ranked, design: Design, rows: Subset) -> Ranked:
+    """Return independent rows for a rate: with groups, one of each that has a row to count."""
+    rows = counted_rows(metric, ranked, rows)
     return ranked.take(design.draw(rows, ranked.is_wanted, ranked.scores))
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from riskbound._base.inputs import Subset
 from riskbound._base.refusal import Option, Refusal
 from riskbound._base.words import list_some
 from riskbound.bounds.budget import Budget
@@ -13,10 +14,11 @@ from riskbound.certificate import Caution, Claim, make_claim
 from riskbound.decisions.digits import in_gap, just_above, just_below
 from riskbound.decisions.goal import TARGETS_SHARE, Goal, Target
 from riskbound.decisions.shortfall import explain
-from riskbound.decisions.target_test import TargetTest, draw_rows
-from riskbound.evaluation.cut import Cut, CutFindings, Ranked, settle_positive, traded_for
+from riskbound.decisions.target_test import TargetTest, counted_rows, draw_rows
+from riskbound.evaluation.cut import Counts, Cut, CutFindings, Ranked, traded_for
 from riskbound.evaluation.joint import Findings, claim_one
 from riskbound.evaluation.question import Question
+from riskbound.evaluation.scores import settle_scores
 from riskbound.evaluation.subgroups import LEFT_OUT, Population, find_subgroups, subgroup_columns
 from riskbound.metrics import Metric, Outputs
 from riskbound.metrics.answered import WHEN_ABSTAINING, Answered
@@ -41,7 +43,7 @@ def certify_threshold(
         If no threshold passes.
     """
     check_goal(goal, question, design)
-    outputs, found = _settled(goal, question, outputs, design)
+    outputs, found = settle(goal, question, outputs, design)
     of = None if goal.abstain else str(outputs.positive)
     ranked = Ranked.of(outputs, abstain=goal.abstain)
     subgroups = find_subgroups(
@@ -57,7 +59,7 @@ def certify_threshold(
     rest = sum(each.share for metric, each in wanted if (metric.name, each.name) not in tried)
     # One class's order statistic is independent of the other class's rows.
     is_free = isinstance(design, Independent) and _is_one_order_statistic(tests)
-    claims = []
+    claims, pooled = [], []
     for metric, (name, rows, share) in wanted:
         budget = question.budget.share((1 - TARGETS_SHARE) * share / max(rest, share))
         if test := tried.get((metric.name, name)):
@@ -71,6 +73,7 @@ def certify_threshold(
             target = outputs.positive if metric.classes else None
             claim = claim_one(metric, outputs, target, design, rows, budget, two_sided=False)
         claims.append(replace(claim, subgroup=name))
+        pooled.append(_pooled(metric, claim, ranked, design, rows, threshold))
 
     found = replace(
         found,
@@ -80,8 +83,8 @@ def certify_threshold(
         cautions=_cautions(goal, ranked, threshold),
         measured={LEFT_OUT: subgroups.left_out} if subgroups.left_out else {},
     )
-    by_row = isinstance(design, Independent | PooledGroups)
-    drawn = tuple(metric.quantity() for metric in metrics if metric.by_prediction and not by_row)
+    found = found.with_pooled(pooled, design)
+    drawn = tuple(m.quantity() for m in metrics if m.by_prediction and _counts_groups(design))
     return CutFindings.at(Cut(threshold, of, is_chosen=True), found, outputs, drawn)
 
 
@@ -126,22 +129,14 @@ def _metrics(goal: Goal, question: Question) -> list[Metric]:
     return list({metric.name: metric for metric in metrics}.values())
 
 
-def _settled(
+def settle(
     goal: Goal, question: Question, outputs: Outputs, design: Design
 ) -> tuple[Outputs, Findings]:
-    """Return the outputs with their classes, and what finding those assumes."""
-    if goal.abstain:
-        return outputs, Findings([])
-    outputs = Outputs(outputs.truth, None, outputs.scores)
-    labels = outputs.true_classes[0] if question.labels is None else list(question.labels)
-    question = replace(question, pos_label=goal.positive(labels, question.pos_label))
-    classes = settle_positive(question, outputs, design)
-    for metric in question.metrics:
-        if isinstance(metric, ZeroOne) and len(outputs.labels) > 2:
-            why = f"{metric} is about all the classes, but a threshold sets one against the rest."
-            raise Refusal(why, "Leave it out of {metrics}.")
-        classes.targets(metric)
-    return outputs, Findings([], classes.assumptions, classes.notes)
+    """Return the outputs with their classes, of which a requirement may name the positive one."""
+    if not goal.abstain:
+        labels = outputs.true_classes[0] if question.labels is None else list(question.labels)
+        question = replace(question, pos_label=goal.positive(labels, question.pos_label))
+    return settle_scores(question, outputs, design, abstain=goal.abstain)
 
 
 def _tests(
@@ -220,6 +215,29 @@ def _claim(
     return make_claim(
         metric.name, theorem, inputs, n=n, budget=budget, scale=scale, of=of, note=note
     )
+
+
+def _counts_groups(design: Design) -> bool:
+    return not isinstance(design, Independent | PooledGroups)
+
+
+def _pooled(
+    metric: Metric, claim: Claim, ranked: Ranked, design: Design, rows: Subset, threshold: float
+) -> float | None:
+    """Return a rate over all rows, if the groups' sizes, and not just the draw, set it apart."""
+    if not (_counts_groups(design) and _moves(metric)) or claim.estimate is None:
+        return None
+    rows = counted_rows(metric, ranked, rows)
+    units, own = design.units[rows], ranked.take(rows)
+    kinds = 2 * (own.scores < threshold) + (own.is_wanted == 0)  # in the order of Counts
+    by_row, by_group = (
+        metric.from_error_rate(float(np.divide(*Counts(*np.bincount(kinds, w, 4)).of(metric))))
+        for w in (None, 1 / np.bincount(units)[units])
+    )
+    margin = (
+        claim.estimate - claim.lower if metric.higher_is_better else claim.upper - claim.estimate
+    )
+    return by_row if abs(by_row - by_group) > margin / 2 else None
 
 
 def _describe(goal: Goal, design: Design) -> list[str]:

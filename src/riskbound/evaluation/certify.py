@@ -14,12 +14,15 @@ from riskbound._base.refusal import Refusal
 from riskbound.certificate import Certificate
 from riskbound.certificate.assumptions import IN_RANGE, in_range
 from riskbound.certificate.trail import recorded
+from riskbound.evaluation.fixed_threshold import claim_at, threshold_metrics, usual_metrics
 from riskbound.evaluation.joint import claim_all
 from riskbound.evaluation.measured import measure_losses
 from riskbound.evaluation.question import Question
+from riskbound.evaluation.scores import check_columns, refuse_class_score
 from riskbound.metrics import Cap, Metric, Outputs, check_metrics, default_metric
 from riskbound.metrics.given import LOSS, SCORE
 from riskbound.metrics.ranges import rescale
+from riskbound.metrics.roc_auc import RocAuc
 from riskbound.sampling import make_design
 
 
@@ -29,6 +32,8 @@ def certify(
     y_pred: ArrayLike | None = None,
     *,
     y_score: ArrayLike | None = None,
+    threshold: float | None = None,
+    abstain: bool = False,
     metrics: str | Metric | Sequence[str | Metric] | None = None,
     pos_label: Any = None,
     labels: Sequence[Any] | None = None,
@@ -54,6 +59,13 @@ def certify(
         as are 1 and "1".
     y_score : array of shape (n_rows,) or (n_rows, n_classes)
         For ``roc_auc`` and ``brier``: the positive class's score, or a column for each label.
+    threshold : float, optional
+        In place of ``y_pred``: predict the positive class where its score is at least this. Fix it
+        without looking at these rows; to choose it on them, use :func:`choose_threshold`. The
+        default metrics are then recall, specificity and precision.
+    abstain : bool
+        With ``threshold``: answer only where the confidence, ``y_score``, is at least that. The
+        claims are about the error among the answers, and the share answered.
     metrics : str, Loss, ErrorQuantile, or a list of them
         ``error``, ``accuracy``, ``recall`` (or ``sensitivity``), ``specificity``, ``precision``,
         ``npv``, ``f1``, ``balanced_accuracy``, ``roc_auc``, ``brier``, ``capped_mae``,
@@ -95,6 +107,8 @@ def certify(
     >>> print(certify([0, 1] * 50, [0, 1] * 50)["error"])
     error: at most 3.0% (measured 0%, n = 100)
     """
+    if is_cut := threshold is not None or abstain:
+        metrics = threshold_metrics(metrics, abstain=abstain) or usual_metrics(abstain=abstain)
     if metrics is None:
         has_predictions = y_pred is not None or y_score is None
         metrics = default_metric(is_regression=cap is not None, has_predictions=has_predictions)
@@ -108,11 +122,14 @@ def certify(
         confidence_level=confidence_level,
         two_sided=two_sided,
     )
-    _check_request(question.metrics, y_pred, y_score)
     refuse_reordered(y_true=y_true, y_pred=y_pred, y_score=y_score, groups=groups, time=time, by=by)
-    outputs = read_outputs(question, y_true, y_pred, y_score)
-    if any(metric.task == "classification" for metric in question.metrics):
-        outputs = _with_matched_labels(outputs, labels)
+    if is_cut:
+        outputs = read_scored(question, y_true, y_pred, y_score, abstain=abstain)
+    else:
+        _check_request(question.metrics, y_pred, y_score)
+        outputs = read_outputs(question, y_true, y_pred, y_score)
+        if any(metric.task == "classification" for metric in question.metrics):
+            outputs = _with_matched_labels(outputs, labels)
     design = make_design(
         len(outputs.truth),
         groups=groups,
@@ -124,7 +141,8 @@ def certify(
         anytime=bool(anytime),
     )
     data = [outputs.truth, outputs.prediction, outputs.scores]
-    return claim_all(question, outputs, design).certificate(question, design, data)
+    claim = partial(claim_at, threshold, abstain=abstain) if is_cut else claim_all
+    return claim(question, outputs, design).certificate(question, design, data)
 
 
 @recorded("losses", "groups", "time", "by")
@@ -229,6 +247,17 @@ def read_outputs(question: Question, y_true: Any, y_pred: Any, y_score: Any) -> 
         scores = as_numbers(as_array(y_score, "y_score", len(truth)), "y_score")
         scores = scores.reshape(-1) if scores.size == len(truth) else scores
     return Outputs(truth, prediction, scores)
+
+
+def read_scored(
+    question: Question, y_true: Any, y_pred: Any, y_score: Any, *, abstain: bool
+) -> Outputs:
+    """Check the columns that a threshold needs."""
+    check_columns(y_pred, y_score, abstain=abstain)
+    outputs = read_outputs(replace(question, metrics=[RocAuc()]), y_true, y_pred, y_score)
+    outputs = _with_matched_labels(outputs, question.labels)
+    refuse_class_score(outputs)
+    return outputs
 
 
 def _with_matched_labels(outputs: Outputs, labels: Sequence[Any] | None) -> Outputs:

@@ -8,17 +8,13 @@ import numpy as np
 
 from riskbound._base.inputs import Codes, Floats, Subset, Vector
 from riskbound._base.refusal import Refusal
-from riskbound._base.words import list_some
 from riskbound.certificate import Certificate
-from riskbound.evaluation.classes import Classes
 from riskbound.evaluation.confusion import count_confusion
 from riskbound.evaluation.joint import Findings
 from riskbound.evaluation.measured import MEASURED
-from riskbound.evaluation.question import Question
 from riskbound.metrics import Metric, Outputs
 from riskbound.metrics.answered import ANSWERED, Answered
 from riskbound.metrics.rates import RECALL, SPECIFICITY, Rate
-from riskbound.metrics.roc_auc import RocAuc
 from riskbound.metrics.zero_one import ERROR
 from riskbound.sampling import Design
 
@@ -137,7 +133,7 @@ class CutFindings(Findings):
     def at(cls, cut: Cut, found: Findings, outputs: Outputs, drawn: tuple[str, ...] = ()) -> Self:
         """Record the threshold, the curve and the confusion matrix beside some claims."""
         ranked = Ranked.of(outputs, abstain=cut.abstains)
-        trail = {TRADE_OFF: ranked.trade_off(cut.value)}
+        trail = {**found.trail, TRADE_OFF: ranked.trade_off(cut.value)}
         trail |= count_confusion(_decided(cut, outputs, ranked))
         found = replace(found, measured={**found.measured, THRESHOLD: vars(cut)}, trail=trail)
         return cls(**vars(found), cut=cut, drawn=drawn)
@@ -161,20 +157,6 @@ def _decided(cut: Cut, outputs: Outputs, ranked: Ranked) -> Outputs:
     others = [label for label in outputs.labels if label != outputs.positive]
     names = np.array([str(others[0]) if len(others) == 1 else f"not {cut.positive}", cut.positive])
     return Outputs(names[ranked.is_wanted.astype(int)], names[is_flagged.astype(int)])
-
-
-def settle_positive(question: Question, outputs: Outputs, design: Design) -> Classes:
-    """Settle the class that a threshold flags, and check that the scores can be its own."""
-    classes = Classes(replace(question, metrics=[RECALL]), outputs, design)
-    if classes.pos_label is None and len(classes.labels) > 2:
-        raise Refusal(
-            f"A threshold sets one class against the rest, and there are {len(classes.labels)} "
-            f"({list_some(classes.labels)}).",
-            "Name one with {pos_label}.",
-        )
-    (classes.pos_label,) = classes.targets(RECALL)
-    classes.targets(RocAuc())
-    return classes
 
 
 def traded_for(metric: Metric) -> Metric:

@@ -29,7 +29,6 @@ class Answered(Metric):
     threshold: float = -np.inf
 
     style = "percent"
-    needs = "scores"
 
     def losses(self, outputs: Outputs) -> tuple[Vector, Vector]:
         """Return whether each row counts against the model, and whether it is counted."""

@@ -15,6 +15,7 @@ from riskbound.evaluation.measured import MEASURED
 from riskbound.evaluation.subgroups import LEFT_OUT
 from riskbound.evaluation.weighting import PER, POOLED, disagrees
 from riskbound.metrics import metric_named
+from riskbound.metrics.answered import WHEN_ABSTAINING
 from riskbound.plan.forecast import forecast_size
 from riskbound.plan.power import MAX_ROWS
 
@@ -165,7 +166,10 @@ class Requirement:
         return (value > self.target) == self.is_floor
 
     def _claims(self, certificate: Certificate) -> list[Claim]:
-        claims = [claim for claim in certificate.claims if claim.metric == self.metric]
+        # Of a model that declines rows, "error" means that among its answers.
+        for name in (self.metric, str(WHEN_ABSTAINING.get(self.metric))):
+            if claims := [claim for claim in certificate.claims if claim.metric == name]:
+                break
         if not claims:
             metrics = dict.fromkeys(claim.metric for claim in certificate.claims)
             raise Refusal(f"{self.text!r} names no metric of these rows: {list_some(metrics)}.")

@@ -1,6 +1,7 @@
 from .monitor_plot import plot_monitor
 from .page import render_report
 from .plots import plot_intervals, plot_leaderboard, plot_ranks, plot_survey
+from .trade_off import plot_trade_off
 
 __all__ = [
     "plot_intervals",
@@ -8,5 +9,6 @@ __all__ = [
     "plot_monitor",
     "plot_ranks",
     "plot_survey",
+    "plot_trade_off",
     "render_report",
 ]

@@ -18,6 +18,7 @@ from riskbound.report import charts, record, sections
 from riskbound.report.coverage import size_figures
 from riskbound.report.seal import sealed
 from riskbound.report.svg import inline_figures
+from riskbound.report.trade_off import TradeOff
 
 
 def render_report(
@@ -64,6 +65,7 @@ def render_report(
         leaderboard=len(leaderboard) > 1
         and inline_figures(charts.leaderboard(leaderboard, summary["selection_metric"], style)),
         sizes=size_figures(certificate, trail or {}),
+        curve=TradeOff.of(certificate, trail or {}),
         survey=survey and inline_figures(charts.survey(survey, constant and constant["value"])),
         command=shell_words("riskbound", "verify", Path("." if trail else file_name)),
     )

@@ -5,10 +5,11 @@ import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol
 
 from markupsafe import Markup
 from matplotlib import style
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from riskbound.report.chart import AXIS_INCHES, Chart
@@ -17,16 +18,27 @@ _ROWS_PER_FIGURE = 16  # a figure cannot break across printed pages, and two suc
 _WIDTHS_INCHES = {"wide": 7.6, "narrow": 3.5}
 
 
+class Drawing(Protocol):
+    """What can be drawn to a width: a :class:`Chart`, or a plot of its own kind."""
+
+    def height(self, width: float) -> float: ...
+    def draw(self, ax: Axes) -> Axes: ...
+
+
 def inline_figures(chart: Chart) -> Iterator[dict[str, Markup]]:
     """Yield the chart a printed page's worth at a time, each drawn "wide" and "narrow"."""
     n_figures = -(-len(chart.rows) // _ROWS_PER_FIGURE)
     for index in range(n_figures):
         start, stop = (len(chart.rows) * i // n_figures for i in (index, index + 1))
-        part = replace(chart, rows=chart.rows[start:stop])
-        yield {name: _svg(part, width) for name, width in _WIDTHS_INCHES.items()}
+        yield inline_figure(replace(chart, rows=chart.rows[start:stop]))
 
 
-def _svg(chart: Chart, width: float) -> Markup:
+def inline_figure(chart: Drawing) -> dict[str, Markup]:
+    """Draw one figure "wide" and "narrow"."""
+    return {name: _svg(chart, width) for name, width in _WIDTHS_INCHES.items()}
+
+
+def _svg(chart: Drawing, width: float) -> Markup:
     settings: Any = {
         # The browser draws the text, in any script, and a reader can search and copy it.
         "svg.fonttype": "none",
