@@ -1,6 +1,6 @@
 """The same rows give the claims that commit 18f74e3 gave.
 
-Only names from that commit's manual are used, so moving a module never needs an edit here. The
+The cases use only names from that commit's manual, so moving a module never changes one. The
 stored claims are never regenerated; see tests/samples/README.md.
 """
 
@@ -18,12 +18,14 @@ from sklearn.linear_model import Ridge
 from sklearn.naive_bayes import GaussianNB
 
 import riskbound as rb
+from riskbound.metrics.superseded import recounting
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 STORED = json.loads((SAMPLES / "claims-18f74e3.json").read_bytes())
 FIELDS = ("metric", "of", "subgroup", "n", "theorem", "delta", "estimate", "lower", "upper")
 TASKS = ("two-classes", "three-classes", "regression")
 CAP = 2.0
+SUPERSEDED = {"auc", "balanced-error", "f1"}  # a recount still takes these
 
 
 def sample(task, n_rows=240, *, seed=0, grouped=False):
@@ -365,6 +367,14 @@ def close_to(value, rel=1e-9):
     return pytest.approx(value, rel=rel, abs=1e-15) if isinstance(value, float) else value
 
 
+def theorems_of(name):
+    return {claim[FIELDS.index("theorem")] for claim in STORED[name]["claims"]}
+
+
+def margin(claim, side):
+    return (claim.upper if side == "both" else claim.estimate) - claim.lower
+
+
 def assert_as_released(name, certificate):
     found, released = pinned_part(certificate), dict(STORED[name])
     claims, released_claims = found.pop("claims"), released.pop("claims")
@@ -383,12 +393,24 @@ def assert_as_released(name, certificate):
 def test_a_command_makes_the_released_claims(name, cli, tmp_path, monkeypatch):
     # The command line cannot be given privacy's noise, so the system's own source is fixed.
     monkeypatch.setattr(random.SystemRandom, "random", lambda self: 0.5)
-    assert_as_released(name, COMMANDS[name](cli, tmp_path))
+    with recounting(theorems_of(name)):
+        assert_as_released(name, COMMANDS[name](cli, tmp_path))
 
 
 @pytest.mark.parametrize("name", CALLS)
 def test_a_call_makes_the_released_claims(name):
-    assert_as_released(name, json.loads(CALLS[name]().to_json()))
+    with recounting(theorems_of(name)):
+        assert_as_released(name, json.loads(CALLS[name]().to_json()))
+
+
+@pytest.mark.parametrize("name", [name for name in CALLS if theorems_of(name) & SUPERSEDED])
+def test_no_margin_is_now_over_a_twentieth_wider_than_the_released_one(name):
+    for claim, stored in zip(CALLS[name]().claims, STORED[name]["claims"], strict=True):
+        before = SimpleNamespace(**dict(zip(FIELDS, stored, strict=True)))
+        if before.theorem in SUPERSEDED and before.estimate is not None:
+            # Grouped F1 now measures all rows. It is looser only if it is lower, and wider too.
+            before.estimate = max(before.estimate, claim.estimate)
+            assert margin(claim, claim.side) <= 1.05 * margin(before, claim.side), stored[:3]
 
 
 def test_every_case_is_stored_and_every_stored_case_is_run():

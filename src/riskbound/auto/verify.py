@@ -19,6 +19,7 @@ from riskbound.certificate.text import as_text
 from riskbound.certificate.trail import SEARCH
 from riskbound.certificate.view import COMPARISONS, View
 from riskbound.evaluation.comparison import read_comparison
+from riskbound.metrics.superseded import recounting
 from riskbound.plan.verdicts import as_first_judged
 from riskbound.report.record import facts, gate
 from riskbound.storage.early_runs import check_columns, check_summary
@@ -93,7 +94,8 @@ def verify(
         with _finding(result, REPORT):
             _check_page(result, folder / REPORT, document)
     if result.verified and data is not None:
-        with _finding(result, "A recorded option"):
+        theorems = {claim.theorem for claim in result.certificate.claims}
+        with _finding(result, "A recorded option"), recounting(theorems):
             _recount(result, data, model, document)
     return result
 

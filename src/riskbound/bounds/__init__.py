@@ -13,6 +13,11 @@ from riskbound.bounds.alarm import alarm_evidence as alarm_evidence
 from riskbound.bounds.anytime import anytime_lower as anytime_lower
 from riskbound.bounds.anytime import anytime_upper as anytime_upper
 from riskbound.bounds.auc_blocks import block_aucs as block_aucs
+from riskbound.bounds.auc_blocks import blocked_auc_lower as blocked_auc_lower
+from riskbound.bounds.auc_blocks import blocked_auc_upper as blocked_auc_upper
+from riskbound.bounds.auc_blocks import deal_for_bound as deal_for_bound
+from riskbound.bounds.balanced import balanced_error_lower as balanced_error_lower
+from riskbound.bounds.balanced import balanced_error_upper as balanced_error_upper
 from riskbound.bounds.binomial import binomial_lower as binomial_lower
 from riskbound.bounds.binomial import binomial_upper as binomial_upper
 from riskbound.bounds.binomial import credible_interval as credible_interval
@@ -47,6 +52,8 @@ from riskbound.bounds.concentration import reverse_markov_tail as reverse_markov
 from riskbound.bounds.concentration import self_bounding_lower_tail as self_bounding_lower_tail
 from riskbound.bounds.concentration import self_bounding_mean_upper as self_bounding_mean_upper
 from riskbound.bounds.concentration import self_bounding_upper_tail as self_bounding_upper_tail
+from riskbound.bounds.f1_groups import grouped_f1_lower as grouped_f1_lower
+from riskbound.bounds.f1_groups import grouped_f1_upper as grouped_f1_upper
 from riskbound.bounds.gaffke import gaffke_lower as gaffke_lower
 from riskbound.bounds.gaffke import gaffke_upper as gaffke_upper
 from riskbound.bounds.growth import half_space_log_growth as half_space_log_growth

@@ -1,15 +1,24 @@
 """Rows dealt into independent blocks, so that a bound on a mean becomes a bound on the AUC."""
 
 import hashlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from riskbound._base.inputs import Codes, Floats
 from riskbound._base.refusal import Refusal
-from riskbound.bounds.checks import check_whole
+from riskbound.bounds.budget import Delta
+from riskbound.bounds.checks import check_losses, check_whole
+from riskbound.bounds.classification import auc_lower, stored_auc
+from riskbound.bounds.gaffke import tally
+from riskbound.bounds.registry import find_theorem, register
+from riskbound.bounds.rounding import one_minus, round_up
+
+_FEWEST_PAIRS = 4  # of each rare row, in its block
 
 
 def block_aucs(
@@ -116,3 +125,94 @@ def _sorted(ranks: Codes, is_rare: Codes) -> tuple[bytes, Codes, Codes]:
 def _digest(rare: Codes, common: Codes) -> bytes:
     joined = np.concatenate([[len(rare)], rare.ravel(), common.ravel()]).astype("<i8")
     return hashlib.blake2b(joined.tobytes(), digest_size=16).digest()
+
+
+def deal_for_bound(is_positive: ArrayLike, scores: ArrayLike, *, seed: int) -> list[dict[str, Any]]:
+    """Return the ``deals`` of :func:`blocked_auc_lower`, which the counts of the classes choose.
+
+    Larger blocks lose fewer of the pairs, but a bound from ``B`` blocks must allow for about
+    ``3 / B`` of them to be unlike any seen. So a size takes over where enough errors are expected
+    to dwarf that. A block has at least four other rows for each of its rare ones: with fewer, the
+    luck of the deal is as large as the gain.
+    """
+    truth = np.asarray(is_positive, dtype=bool)
+    m, n = sorted((int(truth.sum()), int((~truth).sum())))
+    starts = {}
+    for size in (2**power for power in range(m.bit_length())):
+        # The first term is where it beats auc_lower at worst; the second, half its size on average.
+        start = max(12 * (size - 1) ** 2, (size**2 * n / m) ** 2 // 2) if size > 1 else 0
+        if size * n >= _FEWEST_PAIRS * m and start < m / 2:
+            starts[size] = start
+    if not starts:
+        return []
+    deal = Deal.of(truth, scores, seed=seed)
+    return [
+        {"start": int(start), **tally(1 - deal.aucs(size)[:, 0])} for size, start in starts.items()
+    ]
+
+
+def blocked_auc_lower(
+    auc: float,
+    n_positives: int,
+    n_negatives: int,
+    deals: Sequence[Mapping[str, Any]],
+    *,
+    delta: Delta,
+) -> float:
+    """Bound the area under the ROC curve from below, by blocks wherever they do better.
+
+    Parameters
+    ----------
+    auc : float
+        Its value on all the rows.
+    deals : list of dict
+        From :func:`deal_for_bound`. Each is a :func:`tally` of one minus the AUCs of blocks of one
+        size, and a ``start`` that depends on the counts alone. The starts rise.
+
+    Notes
+    -----
+    Let ``m`` count the rarer class. A trial value ``a`` is tested by the last deal whose start is
+    at most ``m (1 - a)``, and rejected if it is under :func:`gaffke_lower` of those blocks' AUCs.
+    With no such deal, it is rejected if it is under :func:`auc_lower`. The test depends on ``a``
+    and the counts alone, so the true AUC meets just one, which rejects it with probability at most
+    ``delta`` (see :func:`block_aucs`). No budget is split. The bound is the least value that is
+    not rejected, or ``auc`` if that is less.
+    """
+    m, worst = min(n_positives, n_negatives), 1.0
+    if np.any(np.diff([deal["start"] for deal in deals], prepend=0) < 0):
+        raise Refusal("The deals' starts must rise from 0.")
+    for deal in reversed(deals):
+        blocks = {name: each for name, each in deal.items() if name != "start"}
+        if not 0 < (n_blocks := sum(blocks["counts"])) <= m:
+            raise Refusal("Each block needs a row of the rarer class.")
+        error = find_theorem("gaffke").upper(**blocks, n_samples=n_blocks, delta=delta)
+        if error >= deal["start"] / m:
+            return min(auc, float(one_minus(min(error, worst))))
+        worst = min(worst, deal["start"] / m)
+    return min(auc, max(auc_lower(auc, n_positives, n_negatives, delta=delta), one_minus(worst)))
+
+
+def blocked_auc_upper(
+    auc: float,
+    n_positives: int,
+    n_negatives: int,
+    deals: Sequence[Mapping[str, Any]],
+    *,
+    delta: Delta,
+) -> float:
+    """Bound the area under the ROC curve from above; the mirror of :func:`blocked_auc_lower`."""
+    mirrored = [
+        {"start": deal["start"], "counts": deal["counts"]}
+        | {"values": 1 - check_losses(deal.get("floors", deal["values"]))}
+        for deal in deals
+    ]
+    lower = blocked_auc_lower(1 - auc, n_positives, n_negatives, mirrored, delta=delta)
+    return float(round_up(1 - lower))
+
+
+register(
+    "auc-blocks",
+    upper=partial(stored_auc, blocked_auc_upper),
+    lower=partial(stored_auc, blocked_auc_lower),
+    estimate="auc",
+)

@@ -131,7 +131,8 @@ def _pairs(n_positives: int, n_negatives: int) -> int:
     return int(check_count("The count of each class", [n_positives, n_negatives], 1).min())
 
 
-def _stored_auc(bound: Any, *, n_samples: int, delta: Delta, **inputs: Any) -> float:
+def stored_auc(bound: Any, *, n_samples: int, delta: Delta, **inputs: Any) -> float:
+    """Call a bound on the AUC with the inputs of a claim."""
     if n_samples != min(inputs["n_positives"], inputs["n_negatives"]):
         raise Refusal("n must be the count of the rarer class.")
     return float(bound(**inputs, delta=delta))
@@ -164,8 +165,8 @@ def _class_mean(
 register("f1", upper=f1_upper, lower=f1_lower, estimate=_f1)
 register(
     "auc",
-    upper=partial(_stored_auc, auc_upper),
-    lower=partial(_stored_auc, auc_lower),
+    upper=partial(stored_auc, auc_upper),
+    lower=partial(stored_auc, auc_lower),
     estimate="auc",
 )
 register(

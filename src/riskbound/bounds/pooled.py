@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from riskbound._base.inputs import Floats
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Delta
-from riskbound.bounds.checks import check_count, check_losses, check_whole
+from riskbound.bounds.checks import check_between, check_count, check_losses, check_whole
 from riskbound.bounds.gaffke import MAX_LEVELS, check_tally, tallied_lower, tallied_mean, tally_by
 from riskbound.bounds.registry import find_theorem, register
 
@@ -77,28 +77,47 @@ def tally_by_size(means: ArrayLike, sizes: ArrayLike, n_levels: int = MAX_LEVELS
     return tally_by(means, sizes.astype(int), "sizes", n_levels)
 
 
+def tally_by_weight(
+    means: ArrayLike, weights: ArrayLike, n_levels: int = MAX_LEVELS
+) -> dict[str, Any]:
+    """Join a :func:`tally` of the means for each weight, with that weight in ``weights``."""
+    means, weights = check_losses(means), check_between("weights", weights, 0, 1)
+    if means.shape != weights.shape:
+        raise Refusal("There must be one weight for each mean.")
+    return tally_by(means, weights, "weights", n_levels)
+
+
 def _upper(
+    values: ArrayLike, counts: ArrayLike, sizes: ArrayLike, *, max_size: int, **inputs: Any
+) -> float:
+    weights = check_count("sizes", sizes, 1) / check_whole("max_size", max_size)
+    if np.any(weights > 1):
+        raise Refusal("Each mean needs a size of at most max_size.")
+    return ratio_upper(values, counts, weights, **inputs)
+
+
+def ratio_upper(
     values: ArrayLike,
     counts: ArrayLike,
-    sizes: ArrayLike,
+    weights: ArrayLike,
     floors: Any = None,
     *,
-    max_size: int,
     base: str,
     n_samples: int,
     delta: Delta,
 ) -> float:
+    """Bound ``E[weight * value] / E[weight]`` from a tally, as :func:`pooled_upper` does."""
     from scipy import optimize  # slow to import, and few claims need it
 
     means, repeats = check_tally(values, counts, n_samples)
-    weights: Floats = check_count("sizes", sizes, 1) / check_whole("max_size", max_size)
-    if base not in _BASES or weights.shape != means.shape or weights.max() > 1:
-        raise Refusal(f"Each mean needs a size of at most max_size, and a base among {_BASES}.")
+    shares: Floats = check_between("weights", weights, 0, 1)
+    if base not in _BASES or shares.shape != means.shape:
+        raise Refusal(f"Each mean needs a size or a weight, and a base among {_BASES}.")
     if floors is not None and np.any(check_losses(floors) > means):
         raise Refusal("No bin's floor may exceed its value.")
 
     def excess(r: float) -> float:
-        z = np.clip(r + weights * (means - r), 0, 1)
+        z = np.clip(r + shares * (means - r), 0, 1)
         tallied: dict[str, Any] = {"values": z, "counts": repeats}
         inputs = {"mean": tallied_mean(**tallied)} if base == "kl" else tallied
         return find_theorem(base).upper(**inputs, n_samples=n_samples, delta=delta) - r

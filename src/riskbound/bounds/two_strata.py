@@ -61,10 +61,10 @@ def two_strata_upper(
     -----
     Given ``totals`` and ``pool``, the errors must be independent binomials. Outcomes are ranked by
     ``T = g + sqrt(d1^2 + d2^2)``, where ``g`` is at the observed rates and ``d`` is its rise when
-    one rate moves to its :func:`binomial_upper`. That underrates a count next to its total, so ``T``
-    is raised to ``g`` at the rates' bounds for ``delta ** 0.25`` and ``delta ** 0.75``, either way
-    round. Large counts are first rounded up to a lattice that depends on the total alone, so the
-    work does not grow with the rows.
+    one rate moves to its :func:`binomial_upper`. That underrates a count next to its total, so
+    ``T`` is raised to ``g`` at the rates' bounds for ``delta ** 0.25`` and ``delta ** 0.75``,
+    either way round. Large counts are first rounded up to a lattice that depends on the total
+    alone, so the work does not grow with the rows.
 
     ``T`` is a fixed function of the errors, so ``P[T <= observed T]`` is a p-value at the true
     rates. Box each rate by binomial bounds at ``delta / 400`` a side. Except with probability

@@ -95,15 +95,15 @@ def describe_pooled(
 
 def describe_draws(metrics: Sequence[Metric], design: Design) -> list[str]:
     """Say what is claimed of the metrics that need independent rows, where rows are in groups."""
-    drawn = " and ".join(dict.fromkeys(metric.name for metric in metrics if metric.draws_rows))
-    if not (drawn and design.is_grouped):
+    if not design.is_grouped:
         return []
+    how = {True: "each group's rows shared one weight", False: "one row was drawn from each group"}
+    about = ", so the claim is about one random row from each new group"
     if isinstance(design, PooledGroups):
-        return [f"For {drawn}, at most one row was drawn from each group, all rows equally likely."]
-    return [
-        f"For {drawn}, one row was drawn from each group, so the claim is about one random row "
-        "from each new group."
-    ]
+        how, about = {False: f"at most {how[False]}"}, ", all rows equally likely"
+    ways = {metric.name: metric.uses_every_row(design) for metric in metrics if metric.draws_rows}
+    named = {way: " and ".join(name for name in ways if ways[name] == way) for way in how}
+    return [f"For {names}, {how[way]}{about}." for way, names in named.items() if names]
 
 
 def _counts_groups_once(design: Design) -> TypeGuard[Grouped]:

@@ -4,12 +4,15 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from riskbound._base.inputs import Subset
+import numpy as np
+
+from riskbound._base.inputs import Rows, Subset, Vector
 from riskbound._base.words import list_some
 from riskbound.bounds.budget import Budget
 from riskbound.metrics.metric import HIGHER_IS_BETTER, Metric
 from riskbound.metrics.outputs import Outputs
 from riskbound.metrics.rates import RECALL
+from riskbound.metrics.superseded import supersedes
 from riskbound.sampling import Design, Evidence
 
 
@@ -28,11 +31,22 @@ class BalancedAccuracy(Metric):
     def evidence(
         self, outputs: Outputs, target: Any, design: Design, rows: Subset, budget: Budget
     ) -> Evidence:
-        recalls = [RECALL.evidence(outputs, label, design, rows, budget) for label in target]
+        if self.name not in outputs.losses:
+            outputs.losses[self.name] = _mistakes(outputs)
+        by_class = _rows_by_class(outputs, rows)
+        recalls = [
+            design.mean(outputs.losses[self.name], by_class.get(label, np.empty(0, np.intp)))
+            for label in target
+        ]
+        # One group can have rows of several classes, whose recalls then depend on each other.
+        are_apart = not design.is_grouped and all(r.theorem == "binomial" for r in recalls)
+        theorem = "balanced-error"
+        if are_apart and supersedes("balanced-error-joint", theorem):
+            theorem = "balanced-error-joint"
         absent = [label for label, recall in zip(target, recalls, strict=True) if not recall.n]
         note = f"No row's class is {list_some(absent)}, so its recall counts as 0."
         return Evidence(
-            "balanced-error",
+            theorem,
             {"classes": [{"n": r.n, "theorem": r.theorem, "inputs": r.inputs} for r in recalls]},
             design.count(rows) if len(absent) < len(target) else 0,
             scale=HIGHER_IS_BETTER,
@@ -44,3 +58,17 @@ class BalancedAccuracy(Metric):
         names = (of or "").split(", ")
         more = f" and {len(names) - 5:,} more" if len(names) > 6 else ""
         return super().quantity(of and f"classes {', '.join(names[:5] if more else names)}{more}")
+
+
+def _mistakes(outputs: Outputs) -> Vector:
+    (classes, truth), (predicted, prediction) = outputs.true_classes, outputs.predicted_classes
+    position = {label: at for at, label in enumerate(classes)}
+    return np.asarray(np.array([position.get(each, -1) for each in predicted])[prediction] != truth)
+
+
+def _rows_by_class(outputs: Outputs, rows: Subset) -> dict[Any, Rows]:
+    classes, codes = outputs.true_classes
+    order = np.argsort(codes[rows], kind="stable")
+    ends = np.cumsum(np.bincount(codes[rows], minlength=len(classes)))[:-1]
+    parts = np.split(order if isinstance(rows, slice) else rows[order], ends)
+    return dict(zip(classes, parts, strict=True))

@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from riskbound._base.inputs import Subset
+from riskbound._base.inputs import Subset, restrict
 from riskbound.bounds.budget import Budget
+from riskbound.bounds.pooled import tally_by_weight
 from riskbound.metrics.metric import Metric
 from riskbound.metrics.outputs import Outputs
-from riskbound.sampling import Design, Evidence
+from riskbound.metrics.superseded import supersedes
+from riskbound.sampling import Design, Evidence, Grouped
 
 
 class F1(Metric):
@@ -29,6 +31,13 @@ class F1(Metric):
         self, outputs: Outputs, target: Any, design: Design, rows: Subset, budget: Budget
     ) -> Evidence:
         truth, prediction = outputs.is_true(target), outputs.is_predicted(target)
+        if isinstance(design, Grouped) and self.uses_every_row(design):
+            is_counted = truth | prediction
+            means = design.means(truth != prediction, restrict(rows, is_counted))
+            if means.size:
+                tallied = tally_by_weight(means, design.chances(is_counted, rows), design.n_levels)
+                tallied["base"] = "anytime" if design.anytime else design.bound
+                return Evidence("f1-groups", tallied, means.size, side="lower", of=str(target))
         drawn = design.draw(rows, truth, prediction)
         truth, prediction = truth[drawn], prediction[drawn]
         inputs = {"n_errors": int(np.count_nonzero(truth != prediction))}
@@ -36,6 +45,10 @@ class F1(Metric):
         n = int(np.count_nonzero(truth | prediction))
         note = None if n else f"No row's class or prediction is {target!r}."
         return Evidence("f1", inputs, n, side="lower", of=str(target), note=note)
+
+    def uses_every_row(self, design: Design) -> bool:
+        # Under kl, the binomial bound on one row of each group is often the tighter.
+        return (design.anytime or design.bound != "kl") and supersedes("f1-groups", "f1")
 
     def error_rate(self, value: float) -> float:
         return 1 - value / (2 - value)

@@ -113,6 +113,10 @@ class Metric(ABC):
         """Return what to watch for a stored claim, or None if these outputs do not give it."""
         return None
 
+    def uses_every_row(self, design: Design) -> bool:
+        """Whether it bounds what a row drawn from each group would give, without drawing one."""
+        return False
+
     def estimate(self, outputs: Outputs) -> float:
         """Return its value, averaged over the classes unless one is positive. It checks little."""
         each = self.classes == "each" and outputs.positive is None

@@ -4,10 +4,12 @@ from typing import Any
 
 from riskbound._base.inputs import Floats, Subset, Vector
 from riskbound._base.words import counted
+from riskbound.bounds.auc_blocks import deal_for_bound
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.classification import empirical_auc
 from riskbound.metrics.metric import Metric
 from riskbound.metrics.outputs import Outputs
+from riskbound.metrics.superseded import supersedes
 from riskbound.sampling import Design, Evidence
 
 
@@ -41,8 +43,16 @@ class RocAuc(Metric):
             note = weak = f"It needs rows of class {target!r} and rows of another."
         elif auc < 0.5:
             note = f"That is worse than chance: do higher scores really mean {target!r}?"
-        inputs = {"auc": auc, "n_positives": n_positives, "n_negatives": n_negatives}
-        return Evidence("auc", inputs, n, side="lower", of=str(target), note=note, if_weak=weak)
+        inputs: dict[str, Any] = {
+            "auc": auc,
+            "n_positives": n_positives,
+            "n_negatives": n_negatives,
+        }
+        theorem = "auc"
+        may_deal = n and design.bound != "kl" and supersedes("auc-blocks", theorem)
+        if may_deal and (deals := deal_for_bound(truth, scores, seed=design.seed)):
+            theorem, inputs["deals"] = "auc-blocks", deals
+        return Evidence(theorem, inputs, n, side="lower", of=str(target), note=note, if_weak=weak)
 
     def counted(self, of: str | None, rows: str) -> str:
         return f"{rows} of the rarer class"

@@ -15,7 +15,11 @@ from riskbound.metrics.roc_auc import RocAuc
 from riskbound.metrics.zero_one import ZeroOne
 
 # These theorems bound one quantity each. The others bound any mean.
-_OWN_THEOREMS = {"f1": F1, "auc": RocAuc, "quantile": ErrorQuantile}
+_OWN_THEOREMS = {
+    F1: ("f1", "f1-groups"),
+    RocAuc: ("auc", "auc-blocks"),
+    ErrorQuantile: ("quantile",),
+}
 
 
 def misfits(
@@ -27,7 +31,7 @@ def misfits(
 ) -> Iterator[str]:
     """Yield each way in which a claim is unlike any that ``metric`` gives."""
     metric = metric.base if isinstance(metric, Own) else metric
-    if any((theorem == name) != isinstance(metric, own) for name, own in _OWN_THEOREMS.items()):
+    if any((theorem in names) != isinstance(metric, own) for own, names in _OWN_THEOREMS.items()):
         yield f"the theorem {theorem!r} does not bound this metric."
     if metric.name not in METRICS and metric not in (LOSS, SCORE):
         return  # the caller's own, on any scale

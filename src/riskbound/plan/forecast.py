@@ -92,8 +92,8 @@ def _repeated(inputs: Mapping[str, Any], times: int) -> dict[str, Any]:
         repeated["counts"] = [count * times for count in inputs["counts"]]
     if "inputs" in inputs:
         repeated["inputs"] = _repeated(inputs["inputs"], times)
-    if "classes" in inputs:
-        repeated["classes"] = [_repeated(entry, times) for entry in inputs["classes"]]
+    for key in inputs.keys() & {"classes", "deals"}:
+        repeated[key] = [_repeated(entry, times) for entry in inputs[key]]
     return repeated
 
 
@@ -104,9 +104,12 @@ def _variance(theorem: str, inputs: Mapping[str, Any], n: int) -> float:
         return sum(each) / len(inputs["classes"]) ** 2
     if "inputs" in inputs:
         return _variance(inputs["theorem"], inputs["inputs"], inputs["n"])
+    if "deals" in inputs:
+        return _variance("gaffke", inputs["deals"][-1], sum(inputs["deals"][-1]["counts"]))
     if weight := next((key for key in ("sizes", "weights") if key in inputs), None):
         values, counts, sizes = (np.asarray(inputs[key]) for key in ("values", "counts", weight))
-        gaps = sizes * (values - np.average(values, weights=counts * sizes))
+        mean = np.average(values, weights=counts * sizes)
+        gaps = sizes * (values - mean) * (2 / (2 - mean) ** 2 if theorem == "f1-groups" else 1)
         return float(counts @ gaps**2 / float(counts @ sizes) ** 2)
     if "counts" in inputs:
         return float(np.cov(inputs["values"], fweights=inputs["counts"], ddof=0)) / n

@@ -98,13 +98,19 @@ class Grouped(Design):
         units = self.units[rows]
         ordered = np.lexsort([*(column[rows] for column in columns), units])
         sizes = np.bincount(units, minlength=len(self._lots))
-        places = self._places(sizes)
+        places = self._lots % self._n_places(sizes)
         drawn: Rows = ordered[(np.cumsum(sizes) - sizes + places)[places < sizes]]
         return drawn if isinstance(rows, slice) else rows[drawn]
 
-    def _places(self, sizes: Codes) -> Codes:
-        """Return which of its rows each group gives. Past its last row, it gives none."""
-        return self._lots % np.maximum(sizes, 1)
+    def chances(self, is_counted: Vector, rows: Subset) -> Floats:
+        """Return the chance that :meth:`draw` gives a counted row, for each group that has one."""
+        units = self.units[rows]
+        counts = np.bincount(units, is_counted[rows])
+        return np.asarray(counts / self._n_places(np.bincount(units)))[counts > 0]
+
+    def _n_places(self, sizes: Codes) -> Codes:
+        """Return how many places each group draws among. Past its last row, it gives none."""
+        return np.maximum(sizes, 1)
 
     @cached_property
     def _factors(self) -> tuple[list[Any], Codes]:

@@ -61,9 +61,9 @@ class PooledGroups(Grouped):
         exact = self.average(losses[rows]) if "floors" in inputs else None
         return Evidence("pooled", inputs, sizes.size, exact)
 
-    def _places(self, sizes: Codes) -> Codes:
+    def _n_places(self, sizes: Codes) -> Codes:
         """Draw among ``max_size`` places, so that every row has one chance whatever its group.
 
         The rows that are drawn are then independent draws from all the rows of new groups.
         """
-        return self._lots % self.max_size
+        return np.full(len(sizes), self.max_size)
