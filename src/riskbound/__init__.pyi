@@ -28,6 +28,7 @@ from .metrics.error_quantile import ErrorQuantile
 from .metrics.given import Loss
 from .plan.verdicts import check_requirements
 from .reusable import ReusableHoldout
+from .sampling.draw import Draw, sample
 from .search import CertifiedSearch
 from .selection.race import Race
 from .storage.run import Run, load
@@ -43,6 +44,7 @@ __all__ = [
     "Complexity",
     "Compression",
     "CrossValidation",
+    "Draw",
     "ErrorQuantile",
     "HoldOut",
     "Loss",
@@ -76,6 +78,7 @@ __all__ = [
     "monitor_table",
     "plan",
     "report",
+    "sample",
     "save_certificate",
     "select",
     "survey",

@@ -34,7 +34,7 @@ def as_array(values: Any, name: str, n_rows: int | None = None) -> Vector:
             f"{name} has {len(array):,} rows, but {n_rows:,} are needed. Give one value for each "
             "row, in the same order."
         )
-    missing = np.ma.getmaskarray(values) if np.ma.is_masked(values) else _is_missing(array)
+    missing = np.ma.getmaskarray(values) if np.ma.is_masked(values) else is_missing(array)
     refuse_rows(
         missing,
         f"{name} is missing",
@@ -128,7 +128,8 @@ def in_order(values: Iterable[Any]) -> list[Any]:
         return sorted(plain, key=str)
 
 
-def _is_missing(array: Vector) -> NDArray[np.bool_]:
+def is_missing(array: Vector) -> NDArray[np.bool_]:
+    """Return whether each entry is None, NaN or their like."""
     if array.dtype.kind in "fmM":
         return np.asarray(np.isnan(array))
     if array.dtype.kind != "O":

@@ -7,7 +7,9 @@ Importing a module registers its theorems, so every module is imported here.
 """
 
 from riskbound.bounds import cutoff as cutoff
+from riskbound.bounds import judged as judged
 from riskbound.bounds import paired_auc as paired_auc
+from riskbound.bounds import prevalence as prevalence
 from riskbound.bounds import refit as refit
 from riskbound.bounds.alarm import alarm_evidence as alarm_evidence
 from riskbound.bounds.anytime import anytime_lower as anytime_lower

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from riskbound._base.inputs import Floats
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Delta, nats
-from riskbound.bounds.checks import check_between, check_losses
+from riskbound.bounds.checks import check_between, check_losses, check_number
 from riskbound.bounds.gaffke import MAX_LEVELS, check_tally, tallied_lower, tallied_mean, tally_by
 from riskbound.bounds.registry import register
 from riskbound.bounds.rounding import bisect, round_up
@@ -88,8 +88,41 @@ def _tallied_upper(
     weights = _check_weights(weights, values)
     ratios = weights / weights.max()
     slopes = _HEADROOM * math.sqrt(2 * nats(delta) / (counts @ ratios**2))
+    return _least_rejected(values, counts, ratios, slopes, delta)
+
+
+def _part_upper(
+    values: ArrayLike,
+    counts: ArrayLike,
+    weights: ArrayLike,
+    floors: Any = None,
+    *,
+    squares: float,
+    n_samples: int,
+    delta: Delta,
+) -> float:
+    """Bound the mean loss in part of a population, such as a class, that was sampled in strata.
+
+    The tally is of the units in that part. Each weight is over the largest in the whole sample,
+    and ``squares`` is about the sum of their squares in the whole sample. Neither depends on which
+    units fell in the part.
+
+    The true mean ``m`` is a ratio, which makes ``sum(r_i E[s_i (m - x_i)])`` zero, where ``s_i``
+    is 1 in the part and 0 outside. So the proof of :func:`weighted_upper` holds with ``r_i s_i``
+    for ``r_i``. The stakes may not depend on the part's size, so they double up to the largest.
+    """
+    values, counts = check_tally(values, counts, n_samples)
+    ratios = check_between("Every weight", _check_weights(weights, values), 0, 1)
+    least = math.sqrt(2 * nats(delta) / check_number("squares", squares, 1))
+    slopes = least * 2.0 ** np.arange(max(1, math.ceil(math.log2(4 / least))))
+    return _least_rejected(values, counts, ratios, slopes, delta)
+
+
+def _least_rejected(
+    values: Floats, counts: Floats, ratios: Floats, slopes: Floats, delta: Delta
+) -> float:
     bets = np.outer(np.minimum(0.99, slopes / (1 + slopes / 2)), ratios)
-    goal = (nats(delta) + math.log(len(bets))) * (1 + 1e-12) + 1e-14 * n_samples  # past rounding
+    goal = (nats(delta) + math.log(len(bets))) * (1 + 1e-12) + 1e-14 * counts.sum()  # past rounding
 
     def is_rejected(trial: float) -> bool:
         wealth = np.log1p(bets * ((trial - values) / (1 - trial))) @ counts
@@ -104,3 +137,9 @@ def _estimate(counts: ArrayLike, weights: ArrayLike, **inputs: Any) -> float:
 
 _tallied_lower = partial(tallied_lower, _tallied_upper)
 register("weighted", upper=_tallied_upper, lower=_tallied_lower, estimate=_estimate)
+register(
+    "weighted-part",
+    upper=_part_upper,
+    lower=partial(tallied_lower, _part_upper),
+    estimate=_estimate,
+)

@@ -16,7 +16,9 @@ from riskbound.certificate.assumptions import IN_RANGE, in_range
 from riskbound.certificate.trail import recorded
 from riskbound.evaluation.fixed_threshold import claim_at, threshold_metrics, usual_metrics
 from riskbound.evaluation.joint import claim_all
+from riskbound.evaluation.judging import fill_unlabelled, read_judged, with_saving
 from riskbound.evaluation.measured import measure_losses
+from riskbound.evaluation.prevalence import enrol
 from riskbound.evaluation.question import Question
 from riskbound.evaluation.scores import check_columns, refuse_class_score
 from riskbound.metrics import Cap, Metric, Outputs, check_metrics, default_metric
@@ -24,9 +26,10 @@ from riskbound.metrics.given import LOSS, SCORE
 from riskbound.metrics.ranges import rescale
 from riskbound.metrics.roc_auc import RocAuc
 from riskbound.sampling import make_design
+from riskbound.sampling.draw import Draw
 
 
-@recorded("y_true", "y_pred", "y_score", "groups", "time", "by")
+@recorded("y_true", "y_pred", "y_score", "proxy", "strata", "groups", "time", "by")
 def certify(
     y_true: ArrayLike,
     y_pred: ArrayLike | None = None,
@@ -38,6 +41,11 @@ def certify(
     pos_label: Any = None,
     labels: Sequence[Any] | None = None,
     cap: Cap = None,
+    prevalence: float | None = None,
+    strata: ArrayLike | None = None,
+    shares: Mapping[Any, float] | None = None,
+    proxy: ArrayLike | None = None,
+    draw: Draw | None = None,
     groups: ArrayLike | None = None,
     per: Literal["group", "row"] | None = None,
     max_group_size: int | None = None,
@@ -78,6 +86,17 @@ def certify(
         The classes, in the order of the columns of ``y_score``. By default those seen, sorted.
     cap : float or dict of metric to float
         For the capped metrics. Choose it without looking at these rows.
+    prevalence : float, optional
+        The positive class's share of the population, if cases and controls were enrolled apart.
+    strata : array of shape (n_rows,), optional
+        Each row's stratum, if a set number of rows was drawn from each.
+    shares : dict of stratum to float
+        With ``strata``, each one's share of the population, or its count there.
+    proxy : array of shape (n_rows,), optional
+        The class that a judge takes each row for. ``y_true`` is then NaN or None but for a random
+        few. A bad judge widens the bounds, and never makes them false.
+    draw : Draw, optional
+        From :func:`sample`: the rows that must have a label. Other labels are ignored.
     groups : array of shape (n_rows,), optional
         The independent unit that each row belongs to, such as the patient.
     per : {"group", "row"}, optional
@@ -122,7 +141,11 @@ def certify(
         confidence_level=confidence_level,
         two_sided=two_sided,
     )
-    refuse_reordered(y_true=y_true, y_pred=y_pred, y_score=y_score, groups=groups, time=time, by=by)
+    sampled: dict[str, Any] = {"groups": groups, "time": time, "strata": strata, "proxy": proxy}
+    refuse_reordered(y_true=y_true, y_pred=y_pred, y_score=y_score, **sampled, by=by)
+    if proxy is not None:
+        y_true, judged = read_judged(question.metrics, y_true, y_pred, proxy)
+        sampled |= judged
     if is_cut:
         outputs = read_scored(question, y_true, y_pred, y_score, abstain=abstain)
     else:
@@ -132,27 +155,35 @@ def certify(
             outputs = _with_matched_labels(outputs, labels)
     design = make_design(
         len(outputs.truth),
-        groups=groups,
+        **sampled,
+        shares=shares,
+        draw=draw,
+        prevalence=prevalence,
         per=per,
         max_group_size=max_group_size,
-        time=time,
         seed=random_state,
         bound=bound,
         anytime=bool(anytime),
     )
+    if prevalence is not None:
+        design = enrol(prevalence, question, outputs, design)
     data = [outputs.truth, outputs.prediction, outputs.scores]
     claim = partial(claim_at, threshold, abstain=abstain) if is_cut else claim_all
-    return claim(question, outputs, design).certificate(question, design, data)
+    certificate = claim(question, outputs, design).certificate(question, design, data)
+    return with_saving(certificate, design, lambda other: claim(question, outputs, other).claims)
 
 
-@recorded("losses", "groups", "time", "by")
+@recorded("losses", "proxy", "strata", "groups", "time", "by")
 def certify_losses(
     losses: ArrayLike,
     *,
     loss_range: tuple[float, float] | None = None,
     cap: float | None = None,
     higher_is_better: bool = False,
+    proxy: ArrayLike | None = None,
+    draw: Draw | None = None,
     tasks: ArrayLike | None = None,
+    strata: ArrayLike | None = None,
     shares: Mapping[Any, float] | None = None,
     groups: ArrayLike | None = None,
     per: Literal["group", "row"] | None = None,
@@ -179,11 +210,14 @@ def certify_losses(
         claim is about the mean of ``min(loss, cap)``. Choose it without looking at these rows.
     higher_is_better : bool
         The values are scores: bound their mean from below, as the metric ``"score"``.
+    proxy : array of shape (n_rows,), optional
+        A judge's verdict on each row, or its grade on any scale. ``losses`` is then NaN but for a
+        random few. A bad judge widens the bound, and never makes it false.
     tasks : array of shape (n_rows,), optional
         Each row's task. The claim is then about the mean of the tasks' own means.
     shares : dict of task to float, optional
-        The tasks' weights, if they are not equal.
-    groups, per, max_group_size, time, by, levels
+        The tasks' weights, if they are not equal; or the strata's shares of the population.
+    draw, strata, groups, per, max_group_size, time, by, levels
     confidence_level, two_sided, anytime, bound, random_state
         As for :func:`certify`.
 
@@ -193,7 +227,10 @@ def certify_losses(
     0.6236
     """
     metric, name = (SCORE, "scores") if higher_is_better else (LOSS, "losses")
-    refuse_reordered(losses=losses, tasks=tasks, groups=groups, time=time, by=by)
+    sampled: dict[str, Any] = {"groups": groups, "time": time, "strata": strata, "proxy": proxy}
+    refuse_reordered(losses=losses, tasks=tasks, **sampled, by=by)
+    if proxy is not None:
+        losses, sampled["is_labelled"] = fill_unlabelled(losses)
     values = as_numbers(as_column(losses, name), name)
     if cap is None:
         unit, limits = rescale(values, loss_range, name, "loss_range")
@@ -220,18 +257,20 @@ def certify_losses(
         len(values),
         tasks=tasks,
         shares=shares,
-        groups=groups,
+        **sampled,
+        draw=draw,
+        is_zero_one=loss_range is None and cap is None,
         per=per,
         max_group_size=max_group_size,
-        time=time,
         seed=random_state,
         bound=bound,
         anytime=bool(anytime),
     )
     measure = None if cap is None else partial(measure_losses, metric, values)
-    found = claim_all(question, Outputs(None, unit), design, measure)
+    found = claim_all(question, outputs := Outputs(None, unit), design, measure)
     found = replace(found, assumptions=[assumption, *found.assumptions])
-    return found.certificate(question, design, [values])
+    certificate = found.certificate(question, design, [values])
+    return with_saving(certificate, design, lambda own: claim_all(question, outputs, own).claims)
 
 
 def read_outputs(question: Question, y_true: Any, y_pred: Any, y_score: Any) -> Outputs:

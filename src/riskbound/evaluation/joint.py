@@ -30,6 +30,7 @@ from riskbound.evaluation.measured import (
     describe_figures,
     measure_errors,
 )
+from riskbound.evaluation.prevalence import design_assumptions, evidence_of, name_prevalence
 from riskbound.evaluation.question import Question
 from riskbound.evaluation.subgroups import LEFT_OUT, find_subgroups, subgroup_columns
 from riskbound.evaluation.weighting import (
@@ -41,10 +42,12 @@ from riskbound.evaluation.weighting import (
     measure_pooled,
     name_scope,
 )
-from riskbound.metrics import Metric, Outputs, name_metrics
+from riskbound.metrics import MeanMetric, Metric, Outputs, name_metrics
+from riskbound.metrics.answered import Answered
 from riskbound.metrics.capped import Capped
 from riskbound.metrics.given import Loss
-from riskbound.sampling import Design, Grouped
+from riskbound.metrics.rates import Rate
+from riskbound.sampling import Design, Grouped, Stratified
 
 MAX_CLAIMS = 50_000
 # A bound further than this from its estimate, as a share of the range, is marked uninformative.
@@ -84,7 +87,8 @@ class Findings:
 
     def scope(self, design: Design) -> str:
         """Name the rows that the claims are about, and how they are weighted."""
-        return name_scope(self.claims, self.measured.get(POOLED, {}), design)
+        rows = name_scope(self.claims, self.measured.get(POOLED, {}), design)
+        return rows + name_prevalence(self.claims, self.trail, design)
 
     def certificate(
         self,
@@ -104,7 +108,7 @@ class Findings:
             data=[*data, design.column, by],
             confidence_level=question.confidence_level,
             scope=self.scope(design),
-            assumptions=[*design.assumptions, unseen, stopping, *self.assumptions],
+            assumptions=[*design_assumptions(design), unseen, stopping, *self.assumptions],
             notes=self.notes,
             cautions=self.cautions,
             trail=self.trail,
@@ -123,6 +127,12 @@ def check_design(metrics: Sequence[Metric], design: Design) -> None:
                 "Leave it out, or fix the number of rows beforehand and certify once, without "
                 "{anytime}.",
             )
+        if isinstance(design, Stratified) and design.is_population and not _is_mean(metric):
+            raise Refusal(
+                f"{metric} is no average over rows, so it has no bound from a stratified sample.",
+                "With {strata}, choose from {able}. For cases and controls, give {prevalence}.",
+                able=name_metrics(_is_mean),
+            )
         if metric.draws_rows and not design.is_independent:
             raise Refusal(
                 f"{metric} is no average over rows, and its bound needs them to be independent.",
@@ -130,6 +140,10 @@ def check_design(metrics: Sequence[Metric], design: Design) -> None:
                 option=Option(design.option),
                 able=name_metrics(lambda each: not each.draws_rows),
             )
+
+
+def _is_mean(metric: Metric) -> bool:
+    return isinstance(metric, MeanMetric | Rate | Answered)
 
 
 def claim_all(
@@ -206,7 +220,7 @@ def claim_one(
     two_sided: bool,
 ) -> Claim:
     """Bound one metric on one population, and say why the claim says little, if it does."""
-    found = metric.evidence(outputs, target, design, rows, budget.split(2 if two_sided else 1))
+    found = evidence_of(metric, outputs, target, design, rows, budget.split(2 if two_sided else 1))
     (at_zero, at_one), exact = found.scale, found.estimate
     claim = make_claim(
         metric.name,

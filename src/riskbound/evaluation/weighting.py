@@ -10,6 +10,7 @@ from riskbound.bounds.budget import Budget
 from riskbound.bounds.registry import find_theorem
 from riskbound.certificate import Caution, Claim
 from riskbound.certificate.view import format_value, name_claim
+from riskbound.evaluation.prevalence import evidence_of
 from riskbound.metrics import Metric, Outputs, metric_named
 from riskbound.metrics.paired import is_difference
 from riskbound.sampling import Design, Grouped, Independent, PooledGroups, Stratified
@@ -28,8 +29,8 @@ def measure_pooled(
     sizes = (sizes := np.bincount(design.units[rows]))[sizes > 0]
     if not sizes.size or (metric.draws_rows and sizes.min() == sizes.max()):
         return None
-    plain = Independent(n_rows=design.n_rows, bound="kl")
-    found = metric.evidence(outputs, target, plain, rows, Budget.of(0.5))
+    plain = Independent(n_rows=design.n_rows, bound="kl", case_control=design.case_control)
+    found = evidence_of(metric, outputs, target, plain, rows, Budget.of(0.5))
     value = (
         find_theorem(found.theorem).estimate(**found.inputs, n_samples=found.n) if found.n else None
     )

@@ -31,6 +31,7 @@ def misfits(
 ) -> Iterator[str]:
     """Yield each way in which a claim is unlike any that ``metric`` gives."""
     metric = metric.base if isinstance(metric, Own) else metric
+    theorem = "f1" if inputs.get("quantity") == "f1" else theorem  # of two strata
     if any((theorem in names) != isinstance(metric, own) for own, names in _OWN_THEOREMS.items()):
         yield f"the theorem {theorem!r} does not bound this metric."
     if metric.name not in METRICS and metric not in (LOSS, SCORE):

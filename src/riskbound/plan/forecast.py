@@ -11,6 +11,7 @@ from scipy import special
 from riskbound.bounds.budget import Budget
 from riskbound.certificate import Claim
 from riskbound.plan.power import MAX_ROWS, BinomialTest, TooManyRowsError
+from riskbound.plan.stratified import repeated_strata, strata_variance
 
 POWER = 0.8
 
@@ -85,7 +86,7 @@ def _by_scaling(claim: Claim, target: float) -> int:
 
 def _repeated(inputs: Mapping[str, Any], times: int) -> dict[str, Any]:
     """Return the inputs that ``times`` copies of the sample would give."""
-    repeated = dict(inputs)
+    repeated = {**inputs, **repeated_strata(inputs, times)}
     for key in inputs.keys() & {"n", "n_errors", "n_positives", "n_negatives"}:
         repeated[key] = inputs[key] * times
     if "counts" in inputs:
@@ -99,6 +100,8 @@ def _repeated(inputs: Mapping[str, Any], times: int) -> dict[str, Any]:
 
 def _variance(theorem: str, inputs: Mapping[str, Any], n: int) -> float:
     """Return the variance of the estimate in [0, 1], or the most that its mean allows."""
+    if (variance := strata_variance(theorem, inputs)) is not None:
+        return variance
     if "classes" in inputs:
         each = [_variance(c["theorem"], c["inputs"], c["n"]) for c in inputs["classes"] if c["n"]]
         return sum(each) / len(inputs["classes"]) ** 2

@@ -18,6 +18,7 @@ from riskbound.metrics import metric_named
 from riskbound.metrics.answered import WHEN_ABSTAINING
 from riskbound.plan.forecast import forecast_size
 from riskbound.plan.power import MAX_ROWS
+from riskbound.plan.stratified import COUNTED
 
 _FORM = re.compile(
     r"(?P<metric>\w+)\s*(\((?P<of>.+?)\))?\s*(\[(?P<subgroup>.+)\])?\s*(?P<sign>[<>]=?|[≤≥])\s*"
@@ -211,6 +212,7 @@ class Requirement:
     def _advice(self, claim: Claim, unit: str) -> tuple[int | None, str]:
         rows = "rows" if unit == "row" else f"{unit}s with a row"
         counted = metric_named(claim.metric).counted(claim.of, rows) or f"{unit}s"
+        counted = COUNTED.get(claim.theorem, "{}").format(counted)
         if claim.estimate is None:
             return None, f"There is nothing to count: it needs {counted}."
         measured = format_value(claim, claim.estimate)

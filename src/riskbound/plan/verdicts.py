@@ -15,7 +15,8 @@ from riskbound.evaluation.baseline_comparison import BaselineComparison
 from riskbound.evaluation.cut import Cut
 from riskbound.plan.gate import Requirement, Verdict
 from riskbound.plan.no_worse import judge_against
-from riskbound.sampling.stratified import SET_SHARES
+from riskbound.sampling.judged import FIXED_JUDGE
+from riskbound.sampling.stratified import KNOWN_SHARES, SET_SHARES
 
 ALL_OR_NOTHING = "all_or_nothing"  # the key of the requirements in a certificate's provenance
 _VOID = "The test was all or nothing, and a requirement was not met."
@@ -60,7 +61,8 @@ class Verdicts:
                 "Adding rows and trying again until it passes voids the guarantee. Plan one fresh "
                 "test of that size{watch}."
             )
-            lines.append(Message(text, watch="" if certificate.assumes(SET_SHARES) else watch))
+            is_fixed = any(map(certificate.assumes, (SET_SHARES, KNOWN_SHARES, FIXED_JUDGE)))
+            lines.append(Message(text, watch="" if is_fixed else watch))
         return lines
 
     def __str__(self) -> str:

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any, ClassVar, Literal, Self, TypeAlias
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -49,6 +49,13 @@ class Evidence:
     if_weak: str | None = None
 
 
+class CaseControl(NamedTuple):
+    """The class that was enrolled apart from the rest, and its share of the population."""
+
+    positive: Any
+    prevalence: float
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Design(ABC):
     """How some rows were sampled. The defaults suit units that are independent draws.
@@ -61,6 +68,8 @@ class Design(ABC):
         Which theorem bounds a mean, as in :func:`riskbound.certify`.
     n_levels : int
         The most distinct losses that a claim records.
+    case_control : CaseControl, optional
+        If the units were drawn class by class.
     """
 
     unit: ClassVar[str] = "row"  # what a claim's n counts
@@ -73,6 +82,7 @@ class Design(ABC):
     bound: str = "gaffke"
     anytime: bool = False
     n_levels: int = MAX_LEVELS
+    case_control: CaseControl | None = None
 
     def __post_init__(self) -> None:
         if self.bound not in ("gaffke", "kl"):
