@@ -2,9 +2,19 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from riskbound._base.refusal import Refusal
-from riskbound.bounds import block_aucs, empirical_auc
+from riskbound.bounds import (
+    auc_lower,
+    block_aucs,
+    blocked_auc_lower,
+    blocked_auc_upper,
+    deal_for_bound,
+    empirical_auc,
+    gaffke_lower,
+)
+from tests.coverage import assert_covers
 
 
 def rows(m, n, seed=0, models=1):
@@ -45,3 +55,61 @@ def test_every_model_gets_the_same_deal():
 def test_bad_arguments_are_refused(truth, scores, size):
     with pytest.raises(Refusal):
         block_aucs(truth, scores, seed=0, size=size)
+
+
+def bounded(positives, negatives, bound=blocked_auc_lower, seed=0):
+    m, n = len(positives), len(negatives)
+    deals = deal_for_bound(np.arange(m + n) < m, np.append(positives, negatives), seed=seed)
+    return bound(empirical_auc(positives, negatives), m, n, deals, delta=0.05)
+
+
+def test_where_a_share_of_positives_hides_it_misses_almost_delta_and_never_more():
+    """The AUC is then the share that does not hide, and the count of those is binomial."""
+    m, n = 12, 48
+    samples = [(np.where(np.arange(m) < k, 1, -1), np.zeros(n)) for k in range(m + 1)]
+    aucs = np.linspace(0, 1, 1001)[:, None]
+    chances = stats.binom.pmf(np.arange(m + 1), m, aucs)
+    for bound, sign in ((blocked_auc_lower, 1), (blocked_auc_upper, -1)):
+        ends = np.array([bounded(*sample, bound) for sample in samples])
+        assert 0.04 < (chances * (sign * ends > sign * aucs)).sum(axis=1).max() <= 0.05
+
+
+@pytest.mark.parametrize("auc", [0.7, 0.78])  # blocks of two take over at 0.787
+def test_hidden_positives_are_covered_over_seeds_where_blocks_have_several(auc):
+    counts = np.random.default_rng(0).binomial(150, auc, 300)
+    lowers = [
+        bounded(np.where(np.arange(150) < k, 1, -1), np.zeros(300), seed=seed)
+        for seed, k in enumerate(counts)
+    ]
+    assert_covers(np.sum(np.array(lowers) > auc), len(counts))
+
+
+@pytest.mark.parametrize(("m", "n", "auc"), [(40, 160, 0.8), (300, 300, 0.55)])
+def test_sorted_samples_under_one_seed_are_covered_and_more_tightly_than_by_pairs(m, n, auc):
+    rng, shift = np.random.default_rng(0), 2**0.5 * stats.norm.ppf(auc)
+    samples = [
+        (np.sort(rng.normal(shift, size=m)), np.sort(rng.normal(size=n))) for _ in range(300)
+    ]
+    lowers = np.array([bounded(*sample) for sample in samples])
+    assert_covers(np.sum(lowers > auc), len(samples))
+    assert auc - lowers.mean() < 0.9 * (auc - auc_lower(auc, m, n, delta=0.05))
+
+
+def test_each_trial_value_meets_only_its_own_test():
+    blocks = {"values": [0.0, 0.5], "counts": [80, 20]}
+    by_blocks = gaffke_lower([1] * 80 + [0.5] * 20, delta=0.05)  # 0.857
+    by_pairs = auc_lower(0.9, 100, 400, delta=0.05)  # 0.822
+
+    def lower(start):
+        return blocked_auc_lower(0.9, 100, 400, [{"start": start, **blocks}], delta=0.05)
+
+    assert lower(0) == lower(14) == pytest.approx(by_blocks)
+    assert lower(16) == pytest.approx(0.84)  # blocks reject all below, and pairs nothing above
+    assert lower(20) == by_pairs
+    with pytest.raises(Refusal):
+        lower(-1)
+
+
+def test_a_lucky_deal_cannot_carry_the_bound_past_the_measured_value():
+    deals = [{"start": 0, "values": [0.0], "counts": [100]}]
+    assert blocked_auc_lower(0.9, 100, 400, deals, delta=0.05) == 0.9

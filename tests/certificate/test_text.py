@@ -23,7 +23,7 @@ def lines(certificate):
         ("recall", "recall (class 1) on new rows is at least 89.7%"),
         ("npv", "negative predictive value (class 1) on new rows is at least 89.7%"),
         ("f1", "F1 (class 1) on new rows is at least 0.915"),
-        ("balanced_accuracy", "balanced accuracy (classes 0, 1) on new rows is at least 88.7%"),
+        ("balanced_accuracy", "balanced accuracy (classes 0, 1) on new rows is at least 91.6%"),
         ("brier", "Brier score on new rows is at most 0.0834"),
     ],
 )

@@ -11,6 +11,7 @@ from sklearn import metrics as reference
 
 from riskbound import Certificate, ErrorQuantile, Loss, certify, certify_losses
 from riskbound.metrics import METRICS, Outputs
+from riskbound.metrics.superseded import recounting
 from tests.metric_names import CLASS_METRICS
 
 RNG = np.random.default_rng(0)
@@ -96,11 +97,11 @@ def test_overall_estimates_match_scikit_learn():
     assert binary.estimate == pytest.approx(np.mean((PROBABILITIES[:, 1] - (TRUTH == 1)) ** 2))
 
 
-def test_balanced_accuracy_splits_its_budget_and_counts_an_absent_class_as_zero():
+def test_balanced_accuracy_counts_an_absent_class_as_zero():
     truth, prediction = [0] * 50 + [1] * 20, [0] * 45 + [1] * 25
     claim = certify(truth, prediction, metrics="balanced_accuracy", labels=[0, 1, 2]).claims[0]
-    recalls = stats.beta.ppf(0.05 / 3, [45, 20], [6, 1])
-    assert (claim.of, claim.lower) == ("0, 1, 2", pytest.approx(recalls.sum() / 3))
+    present = certify(truth, prediction, metrics="balanced_accuracy").claims[0]
+    assert (claim.of, claim.lower) == ("0, 1, 2", pytest.approx(present.lower * 2 / 3))
     assert "counts as 0" in claim.note
     found = certify(TRUTH, PREDICTION, metrics="balanced_accuracy")
     assert "too rare to appear is not covered" in str(found)
@@ -170,7 +171,8 @@ def test_copies_under_one_id_count_once():
     truth, scores = TRUTH[:50] == 1, PROBABILITIES[:50, 1]
     ids = RNG.permutation(np.repeat(np.arange(50), 10))
     arguments = {"metrics": list(CLASS_METRICS)}
-    once = certify(truth, scores > 0.4, y_score=scores, **arguments)
+    with recounting({"balanced-error"}):  # the joint bound on the classes needs independent rows
+        once = certify(truth, scores > 0.4, y_score=scores, **arguments)
     copies = certify(truth[ids], scores[ids] > 0.4, y_score=scores[ids], groups=ids, **arguments)
     for one, many in zip(once.claims, copies.claims, strict=True):
         assert (many.n, many.lower, many.upper) == pytest.approx((one.n, one.lower, one.upper))
@@ -181,11 +183,11 @@ def test_a_group_counts_the_same_whatever_its_size():
 
 
 def test_the_row_drawn_from_a_group_depends_on_the_seed_and_not_on_the_order():
-    def f1(rows, seed):
-        arguments = {"metrics": "f1", "pos_label": 1, "groups": GROUPS[rows], "random_state": seed}
-        return certify(TRUTH[rows], PREDICTION[rows], **arguments).claims
+    def auc(rows, seed):
+        arguments = {"y_score": PROBABILITIES[rows, 1], "groups": GROUPS[rows]}
+        return certify(TRUTH[rows] == 1, **arguments, random_state=seed).claims
 
-    assert f1(np.arange(300), 0) == f1(RNG.permutation(300), 0) != f1(np.arange(300), 1)
+    assert auc(np.arange(300), 0) == auc(RNG.permutation(300), 0) != auc(np.arange(300), 1)
 
 
 def test_swapped_score_columns_are_not_flipped():

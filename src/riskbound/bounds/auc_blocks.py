@@ -70,7 +70,7 @@ class Deal:
     ranks: for any given rows it is uniform over seeds, as far as any generator is, which is all
     that independence means. So, as with a random split, the probability is over the seed too.
     Without the ranks in the hash, one seed would pair the same ranks in every sample, and its luck
-    would never average out.
+    would never average out. With it, it does, unless samples can show only a few patterns of ranks.
 
     The order of the rows, which class is called positive, and any rising function of the scores
     all leave the deal as it is.

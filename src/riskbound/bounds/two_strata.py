@@ -111,7 +111,8 @@ def two_strata_estimate(
     strata, weight, g = _checked(errors, totals, share, pool, quantity)
     w = weight.observed if isinstance(weight, Count) else weight
     with np.errstate(invalid="ignore"):
-        least, most = (g(*(k / n if n else end for k, n in strata), w) for end in (0.0, 1.0))
+        rates = ([k / n if n else end for k, n in strata] for end in (0.0, 1.0))
+        least, most = (g(q1, q2, w) for q1, q2 in rates)
     return float(least) if least == most else None
 
 

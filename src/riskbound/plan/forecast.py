@@ -9,6 +9,7 @@ import numpy as np
 from scipy import special
 
 from riskbound.bounds.budget import Budget
+from riskbound.bounds.gaffke import tallied_mean
 from riskbound.certificate import Claim
 from riskbound.plan.power import MAX_ROWS, BinomialTest, TooManyRowsError
 from riskbound.plan.stratified import repeated_strata, strata_variance
@@ -93,8 +94,11 @@ def _repeated(inputs: Mapping[str, Any], times: int) -> dict[str, Any]:
         repeated["counts"] = [count * times for count in inputs["counts"]]
     if "inputs" in inputs:
         repeated["inputs"] = _repeated(inputs["inputs"], times)
-    for key in inputs.keys() & {"classes", "deals"}:
-        repeated[key] = [_repeated(entry, times) for entry in inputs[key]]
+    if "classes" in inputs:
+        repeated["classes"] = [_repeated(entry, times) for entry in inputs["classes"]]
+    if "deals" in inputs:  # measured from the blocks' own mean, since a deal's luck does not last
+        deal = inputs["deals"][0]
+        repeated |= {"deals": [_repeated(deal, times)], "auc": 1 - tallied_mean(**deal)}
     return repeated
 
 
@@ -108,7 +112,7 @@ def _variance(theorem: str, inputs: Mapping[str, Any], n: int) -> float:
     if "inputs" in inputs:
         return _variance(inputs["theorem"], inputs["inputs"], inputs["n"])
     if "deals" in inputs:
-        return _variance("gaffke", inputs["deals"][-1], sum(inputs["deals"][-1]["counts"]))
+        return _variance("gaffke", inputs["deals"][0], sum(inputs["deals"][0]["counts"]))
     if weight := next((key for key in ("sizes", "weights") if key in inputs), None):
         values, counts, sizes = (np.asarray(inputs[key]) for key in ("values", "counts", weight))
         mean = np.average(values, weights=counts * sizes)
