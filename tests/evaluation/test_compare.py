@@ -5,8 +5,11 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from benchmarks.audit.comparisons import audit
 from riskbound import Certificate, certify_losses, compare
 from riskbound.evaluation.compare import Comparison
+from riskbound.report import render_report
+from tests.coverage import assert_covers
 
 A, B = np.arange(200) < 160, np.arange(200) < 150
 LADDER = {"low": np.arange(200) < 50, "b": B, "twin": np.arange(200) < 151, "top": np.ones(200)}
@@ -107,3 +110,56 @@ def test_a_comparison_is_rebuilt_from_its_stored_certificate():
 def test_bad_input_names_the_cause(scores, message):
     with pytest.raises(ValueError, match=message):
         compare(scores)
+
+
+def test_the_best_gets_what_the_pairs_leave():
+    """With w wins and no loss, the sign test gives 2^-w."""
+    others = {f"weak {i}": np.zeros(200) for i in range(8)}
+    each_side = (0.05 / 90) ** 1.045
+    for_best = each_side + (0.05 - 90 * each_side) / 9
+    assert 2**-9 < for_best < 2**-8 and each_side < 2**-11  # noqa: PT018
+    for wins, best, ranks in ((8, ["a", "b"], (1, 2)), (9, ["a"], (2, 2))):
+        result = compare({"a": np.arange(200) < 100 + wins, "b": np.arange(200) < 100, **others})
+        assert (result.could_be_best, result.ranks["b"]) == (best, ranks)
+        assert result.difference("a", "b").lower < 0
+    assert "a test of the best alone rules b out" in str(result)
+    losses = {"b": np.arange(200) >= 100, "a": np.arange(200) >= 109}
+    losses |= dict.fromkeys(others, np.ones(200))
+    assert compare(losses, higher_is_better=False).could_be_best == ["a"]
+
+
+def test_pairs_ranks_and_the_best_hold_together():
+    runs = audit([60], 200, ["ranks and the best of 6"])
+    assert_covers(runs["missed"].sum(), len(runs))
+
+
+@pytest.mark.parametrize(("n_models", "confidence"), [(3, 0.5), (3, 0.95), (12, 0.999)])
+@pytest.mark.parametrize("n_wins", [0, 3, 1000])
+def test_no_pair_is_5_percent_looser_than_with_equal_shares(n_models, confidence, n_wins):
+    scores = dict.fromkeys(range(n_models), np.arange(2000) < n_wins)
+    scores[0] = np.arange(2000) >= 2000 - n_wins
+    now = compare(scores, confidence_level=confidence).certificate.claims[0]
+    then = replace(now, delta=(1 - confidence) / (n_models * (n_models - 1) / 2)).recomputed()
+    assert then.upper < now.upper < 1.05 * then.upper
+
+
+def test_own_bounds_take_half_of_the_budget():
+    result = compare({"a": A, "b": B}, own_bounds=True)
+    alone = certify_losses(A, higher_is_better=True, two_sided=True, confidence_level=0.9875)
+    assert (result.own("a").lower, result.own("a").upper) == pytest.approx(
+        (alone["score"].lower, alone["score"].upper)
+    )
+    assert result.difference("a", "b").delta == 0.025
+    assert result.table[1] == ["a", "0.800", "between 0.720 and 0.866", "1", "best"]
+    assert (
+        Comparison.from_certificate(Certificate.from_json(result.certificate.to_json())) == result
+    )
+    assert compare({"a": A, "b": B}, own_bounds=True, higher_is_better=False).certificate.verify()
+    with pytest.raises(KeyError, match="own_bounds=True"):
+        compare({"a": A, "b": B}).own("a")
+
+
+def test_the_rank_chart_has_one_axis_however_many_models():
+    scores = {index: np.arange(40) < index for index in range(20)}
+    page = render_report(compare(scores).certificate)
+    assert page.count('<figure aria-label="Possible ranks"') == 1

@@ -249,7 +249,7 @@ def compare(kind, grouped=False, **options):
 
 
 def with_equal_shares(certificate):
-    """The pairs now leave some budget for the best. At the released shares they are as they were."""
+    """The pairs now leave some budget for the best. At the released shares they are the same."""
     claims = [replace(claim, delta=0.05 / 3).recomputed() for claim in certificate.claims]
     for now, then in zip(certificate.claims, claims, strict=True):
         assert now.upper - now.estimate <= 1.05 * (then.upper - then.estimate)

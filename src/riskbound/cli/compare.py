@@ -90,7 +90,7 @@ def compare(
     check_out(out, overwrite)
     if require and baseline is None:
         raise riskbound.Refusal("", "{require} needs {baseline}.")
-    required = [name for text in require or () for name in metrics_named(text)]
+    required = metrics_named(require or (), has_others=bool(metric))
     declared = conditions(levels, "--levels", "sex=F,M")
     comparison = riskbound.compare_table(
         *files,

@@ -2,6 +2,7 @@
 
 import json
 import math
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -23,6 +24,7 @@ _PROMISES = {
     "agnostic": "the rule of least training error is within {} of the class's best",
     "uniform": "every rule's training error is within {} of its true error",
 }
+_SIMULATED = "This is simulated, with normal scores of equal spread in each class."
 
 
 def _share(flag: str, help: str) -> Any:
@@ -35,13 +37,14 @@ def _count(flag: str, help: str, fewest: int = 1) -> Any:
 
 Expected = Annotated[float, _share("--expected", "Your guess at the metric's true value.")]
 Power = Annotated[float, _share("--power", "The chance of success, if your guess is right.")]
+Prevalence = Annotated[float | None, _share("--prevalence", "The share of rows that are positive.")]
 Claims = Annotated[int, _count("--claims", "How many claims will share the failure budget.")]
 MetricName = Annotated[
     str,
     typer.Option(
         metavar="NAME",
         callback=lambda name: name.strip().lower(),
-        help="error, accuracy, recall, specificity, precision, npv or f1.",
+        help="error, accuracy, recall, specificity, precision, npv or f1; for rows, also roc_auc.",
     ),
 ]
 
@@ -51,9 +54,7 @@ def rows(
     target: Annotated[float, _share("--target", "The value to guarantee, such as 0.07 or 7%.")],
     expected: Expected,
     metric: MetricName = "error",
-    prevalence: Annotated[
-        float | None, _share("--prevalence", "The share of rows that are positive.")
-    ] = None,
+    prevalence: Prevalence = None,
     predicted: Annotated[
         float | None, _share("--predicted", "The share predicted positive; else the prevalence.")
     ] = None,
@@ -66,6 +67,18 @@ def rows(
     from riskbound.plan import rows_needed
 
     settings: dict[str, Any] = {"power": power, "confidence_level": confidence, "n_claims": claims}
+    if _metric(metric).needs != "predictions":
+        settings |= {"prevalence": prevalence, "predicted": predicted}
+        needed = rows_needed(target, expected, metric=metric, **settings)
+        lines = [
+            f"You need {needed:,} rows.",
+            f"If the true AUC is {expected:g} and {_percent(prevalence or 0)} of rows are "
+            f"positive, that many guarantee at least {target:g}, {_terms(confidence, claims)}, "
+            f"with a chance of at least {_percent(power)}.",
+            _SIMULATED,
+        ]
+        _answer(lines, {"n": needed, "counts": "rows", "n_rows": needed}, as_json)
+        return
     needed = rows_needed(target, expected, metric=metric, **settings)
     counted = _counted(metric)
     lines = [
@@ -155,6 +168,72 @@ def compare(
     if disagreement == 1:
         lines.append("That is the worst case. Similar models need far fewer: give --disagreement.")
     _answer(lines, {"n": needed}, as_json)
+
+
+@plan.command()
+def no_worse(
+    allowed: Annotated[float, _share("--margin", "How much worse the new model may be: 1%.")],
+    disagreement: Annotated[
+        float | None, _share("--disagreement", "The share of rows that just one gets right.")
+    ] = None,
+    better_by: Annotated[
+        float,
+        typer.Option(
+            parser=options.read_number,
+            metavar="GAP",
+            help="How much better you guess that it is; negative if worse.",
+        ),
+    ] = 0.0,
+    metric: Annotated[
+        str, typer.Option(metavar="NAME", help="accuracy, error, recall, specificity or roc_auc.")
+    ] = "accuracy",
+    prevalence: Prevalence = None,
+    expected: Annotated[float | None, _share("--expected", "For AUC: the baseline's.")] = None,
+    correlation: Annotated[
+        float | None, _share("--correlation", "For AUC: of the two models' scores, within a class.")
+    ] = None,
+    power: Power = 0.8,
+    claims: Claims = 1,
+    confidence: options.Confidence = 0.95,
+    as_json: options.AsJson = False,
+) -> None:
+    """The rows needed to show that a model is no worse than a baseline."""
+    from riskbound.plan import no_worse_rows
+
+    kind = _metric(metric := metric.strip().lower())
+    settings: dict[str, Any] = {"power": power, "confidence_level": confidence, "n_claims": claims}
+    settings |= {"metric": metric, "expected": expected, "correlation": correlation}
+    size = partial(no_worse_rows, allowed, disagreement, better_by=better_by, **settings)
+    is_auc = kind.needs != "predictions"
+    needed = size(prevalence=prevalence if is_auc else None)
+    counted = "rows" if is_auc else _counted(metric)
+
+    def gap(value: float) -> str:
+        return (
+            f"{value:g}" if is_auc else f"{100 * value:.6g} percentage point{'s' * (value != 0.01)}"
+        )
+
+    truth = f"{gap(abs(better_by))} {'better' if better_by > 0 else 'worse'}"
+    alike = (
+        f"their scores have a correlation of {correlation}"
+        if is_auc
+        else f"the two disagree on {_percent(disagreement or 0)} of {counted}"
+    )
+    lines = [
+        f"You need {needed:,} {counted}.",
+        f"If the new model is truly {truth if better_by else 'just as good'} and {alike}, that "
+        f"many show that it is at most {gap(allowed)} worse in {kind.quantity()}, "
+        f"{_terms(confidence, claims)}, with a chance of at least {_percent(power)}.",
+        *[_SIMULATED] * is_auc,
+    ]
+    answer = {"n": needed, "counts": counted}
+    if prevalence is not None:
+        answer["n_rows"] = total = needed if is_auc else size(prevalence=prevalence)
+        text = (
+            f"If {_percent(prevalence)} of rows are positive, {total:,} rows in all give the same"
+        )
+        lines += [f"{text} chance."] * (total != needed)
+    _answer(lines, answer, as_json)
 
 
 @plan.command()

@@ -57,6 +57,7 @@ def claim_against(
             f"That would be {n_claims:,} claims, and the limit is {MAX_CLAIMS:,}. Ask for fewer "
             "models, metrics, classes or subgroups."
         )
+    plan.sort(key=lambda step: isinstance(step[1], Own))
     claims, pooled, entries = [], [], []
     for subgroup, rows, share in subgroups.populations:
         for model, each, target, n_parts in plan:

@@ -166,18 +166,21 @@ class Comparison:
                 row.insert(2, text)
         return rows
 
+    @property
+    def _uses(self) -> list[str]:
+        uses = [counted(len(self._claims), "pair")] + ["the models' own bounds"] * bool(self._own)
+        return uses + ["a test of the best"] * bool(self.certificate.provenance.get(FOR_THE_BEST))
+
     def __str__(self) -> str:
         certificate, (leader, runner_up, *_) = self.certificate, self.means
         gap = describe_claim(self.claim_about(leader, runner_up), certificate.unit)
         lines = [*align(self.table, right={1}), gap[0].upper() + gap[1:].removesuffix(".") + "."]
         if len(certificate.claims) > 1:
             budget = format_chance(1 - certificate.confidence_level)
-            uses = [counted(len(self._claims), "pair")]
-            uses += ["the models' own bounds"] * bool(self._own)
-            uses += ["the search for the best"] * bool(certificate.provenance.get(FOR_THE_BEST))
+            *uses, last = self._uses
             lines.append(
                 f"All of this holds together: the {budget} failure budget is shared by "
-                f"{' and '.join(uses)}."
+                f"{', '.join(uses)}{' and ' * bool(uses)}{last}."
             )
         closest = self.claim_about(leader, runner_up)
         if runner_up not in self.could_be_best and closest.lower <= 0 <= closest.upper:

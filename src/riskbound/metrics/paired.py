@@ -154,7 +154,9 @@ def _of_aucs(
         note = f"It needs rows of class {target!r} and rows of another."
         return Evidence("paired_auc", {}, 0, note=note), None
     ours, baseline = (empirical_auc(each[truth], each[~truth]) for each in scores.T)
-    blocks = block_aucs(truth, scores, seed=design.seed)
+    # A difference varies less than one AUC, so smaller blocks pay. The counts alone decide.
+    size = max(1, round(0.38 * n**0.25 * (n / (truth.size - n)) ** 0.5))
+    blocks = block_aucs(truth, scores, seed=design.seed, size=size)
     plain = Independent(n_rows=len(blocks), bound=design.bound, n_levels=design.n_levels)
     mean = plain.mean((1 + (blocks[:, 1] - blocks[:, 0])) / 2, slice(None))
     inputs = {"theorem": mean.theorem, "inputs": mean.inputs, "n": mean.n}

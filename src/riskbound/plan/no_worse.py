@@ -1,7 +1,7 @@
 """Requirements on a comparison with a baseline, such as ``new-old>=-1%``."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
@@ -17,8 +17,8 @@ from riskbound.plan.gate import Requirement, Verdict
 
 _DASHES = "-\N{MINUS SIGN}\N{EN DASH}"
 _FORM = re.compile(
-    rf"(?P<left>.+?)\s*(?P<sign>[<>]=?|[≤≥])\s*(?P<minus>[+{_DASHES}])?\s*".replace("+-", r"+\-")
-    + r"(?P<number>(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2})?)\s*(?P<percent>%?)",
+    rf"(?P<left>.+?)\s*(?P<sign>[<>]=?|[≤≥])\s*(?P<minus>[{_DASHES}+])?\s*"
+    r"(?P<number>(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2})?)\s*(?P<percent>%?)",
     re.IGNORECASE | re.DOTALL,
 )
 _OF_A_METRIC = re.compile(r"(?P<metric>\w+)\s*\((?P<inside>.+)\)", re.DOTALL)
@@ -37,10 +37,20 @@ class _Reading:
     is_spaced: bool
 
 
-def metrics_named(text: str) -> list[str]:
-    """Check the form of a requirement before any file is read, and return any metric in it."""
-    found = _OF_A_METRIC.match(_match(text)["left"])
-    return [found["metric"].lower()] if found and found["metric"].lower() in METRICS else []
+def metrics_named(texts: Sequence[str], *, has_others: bool) -> list[str]:
+    """Check the requirements' form before any file is read, and return the metrics in them.
+
+    ``has_others`` says whether the caller lists metrics too.
+    """
+    found = {text: _OF_A_METRIC.match(_match(text)["left"]) for text in texts}
+    names = {text: each["metric"].lower() for text, each in found.items() if each}
+    names = {text: name for text, name in names.items() if name in METRICS}
+    if names and not has_others and (bare := [text for text in texts if text not in names]):
+        raise Refusal(
+            f"{bare[0]!r} names no metric, and another requirement does. Name it, as in "
+            '"accuracy(new-old)".'
+        )
+    return list(names.values())
 
 
 def _match(text: str) -> re.Match[str]:

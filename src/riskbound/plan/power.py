@@ -79,27 +79,8 @@ class BinomialTest:
         return int(self._first_size(k - 1))
 
     def rows_among(self, power: float, share: float) -> int:
-        """Return the rows needed if each is counted only with probability ``share``.
-
-        The count is then binomial. Averaging over it the least power at or above each count gives
-        a chance that rises with the rows and is never more than the true one.
-        """
-        needed = self.rows_for(power)
-        if share == 1:
-            return needed
-        reach = 50 + 12 * math.sqrt(needed)
-        counts = np.unique(np.linspace(max(1, needed - reach), needed + reach, 1001).astype(int))
-        counts = np.union1d(counts, [needed])
-        envelope = np.minimum.accumulate(self.power(counts)[::-1])[::-1]
-        gains = np.diff(envelope, prepend=0.0)
-
-        def is_enough(n: int) -> bool:
-            return bool(gains @ (1 - binomial_cdf(counts - 1, n, share)) >= power)
-
-        rows = bisect_left(range(MAX_ROWS + 1), True, lo=needed, key=is_enough)
-        if rows > MAX_ROWS:
-            raise TooManyRowsError
-        return rows
+        """Return the rows needed if each is counted only with probability ``share``."""
+        return rows_among(self.rows_for(power), self.power, power, share)
 
     def _passes(self, k: ArrayLike, n: ArrayLike) -> Any:
         # A bound is rounded up, so a tail that exactly equals the budget does not pass.
@@ -115,3 +96,28 @@ class BinomialTest:
     def _trough(self, k: Any) -> Any:
         """Return the chance of passing one row before ``k`` errors are allowed."""
         return binomial_cdf(k - 1, self._first_size(k) - 1, self.expected)
+
+
+def rows_among(
+    needed: int, power_at: Callable[[Any], Any], power: float, share: float, n_counts: int = 1001
+) -> int:
+    """Return the rows that give ``needed`` if each is counted only with probability ``share``.
+
+    The count is then binomial. Averaging over it the least power at or above each count gives
+    a chance that rises with the rows and is never more than the true one.
+    """
+    if share == 1:
+        return needed
+    reach = 50 + 12 * math.sqrt(needed)
+    counts = np.unique(np.linspace(max(1, needed - reach), needed + reach, n_counts).astype(int))
+    counts = np.union1d(counts, [needed])
+    envelope = np.minimum.accumulate(power_at(counts)[::-1])[::-1]
+    gains = np.diff(envelope, prepend=0.0)
+
+    def is_enough(n: int) -> bool:
+        return bool(gains @ (1 - binomial_cdf(counts - 1, n, share)) >= power)
+
+    rows = bisect_left(range(MAX_ROWS + 1), True, lo=needed, key=is_enough)
+    if rows > MAX_ROWS:
+        raise TooManyRowsError
+    return rows

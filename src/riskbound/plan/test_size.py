@@ -10,8 +10,11 @@ from riskbound._base.refusal import Refusal
 from riskbound.bounds.binomial import binomial_upper
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.checks import check_whole
+from riskbound.evaluation.comparison import pair_budget
 from riskbound.metrics import METRICS, metric_named, name_metrics
+from riskbound.metrics.roc_auc import RocAuc
 from riskbound.plan.power import MAX_ROWS, BinomialTest, binomial_cdf, least
+from riskbound.plan.simulated import auc_shortfall, simulated_size
 
 
 def rows_needed(
@@ -42,7 +45,8 @@ def rows_needed(
     metric : str
         ``error``, ``accuracy``, ``recall`` (or ``sensitivity``), ``specificity``, ``precision``,
         ``npv`` or ``f1``. The answer counts the rows that the metric does: positives for recall,
-        predicted positives for precision, and either for F1.
+        predicted positives for precision, and either for F1. ``roc_auc`` needs ``prevalence``,
+        and is planned by simulation, with normal scores in each class.
     prevalence : float, optional
         The share of all rows that are positive. With it, the answer counts all rows.
     predicted : float, optional
@@ -58,16 +62,16 @@ def rows_needed(
     >>> rows_needed(0.93, 0.95, metric="recall")
     961
     """
+    if isinstance(metric_named(metric), RocAuc):
+        if prevalence is None or predicted is not None:
+            raise Refusal("", "For AUC give {prevalence}, and not {predicted}.")
+        budget = claim_budget(confidence_level, n_claims)
+        truth = check_share("expected", expected, ends="(]")
+        _check_reachable(check_share("target", target) < truth, target, expected, metric)
+        shortfall = auc_shortfall(truth, check_share("prevalence", prevalence), budget)
+        return simulated_size(shortfall, truth - target, check_share("power", power))
     test = _test(target, expected, metric, confidence_level, n_claims)
-    if not test.expected < test.target:
-        is_floor = METRICS[metric].higher_is_better
-        direction = "at least" if is_floor else "at most"
-        hint = "" if is_floor else " If you mean accuracy or recall, name that metric."
-        raise Refusal(
-            f"The target is unreachable: no number of rows can be counted on to show {metric} "
-            f"{direction} {target:g} if it is really {expected:g}. Relax the target, or improve "
-            f"the model.{hint if target > 0.5 else ''}"
-        )
+    _check_reachable(test.expected < test.target, target, expected, metric)
     share = 1.0
     if prevalence is not None:
         positives = check_share("prevalence", prevalence, ends="(]")
@@ -77,6 +81,18 @@ def rows_needed(
     elif predicted is not None:
         raise Refusal("", "{predicted} goes with {prevalence}. Give both.")
     return test.rows_among(check_share("power", power), share)
+
+
+def _check_reachable(is_reachable: bool, target: float, expected: float, metric: str) -> None:
+    if not is_reachable:
+        is_floor = METRICS[metric].higher_is_better
+        direction = "at least" if is_floor else "at most"
+        hint = "" if is_floor else " If you mean accuracy or recall, name that metric."
+        raise Refusal(
+            f"The target is unreachable: no number of rows can be counted on to show {metric} "
+            f"{direction} {target:g} if it is really {expected:g}. Relax the target, or improve "
+            f"the model.{hint if target > 0.5 else ''}"
+        )
 
 
 def chance_of_passing(
@@ -122,7 +138,7 @@ def margin(
     rate = _error_rate("expected", expected, metric)
     check_share("power", power)
     n_errors = least(lambda k: binomial_cdf(k, n, rate) >= power, -1, n)
-    bound = float(binomial_upper(n_errors, n, delta=_budget(confidence_level, n_claims)))
+    bound = float(binomial_upper(n_errors, n, delta=claim_budget(confidence_level, n_claims)))
     gap = METRICS[metric].from_error_rate(bound) - expected
     return -gap if METRICS[metric].higher_is_better else gap
 
@@ -164,22 +180,23 @@ def items_needed(
     count = check_whole("n_models", n_models, least=2)
     # The sign test: among the items that they disagree on, the better one loses under half.
     losses = (1 - difference / disagreement) / 2
-    test = BinomialTest(0.5, losses, _budget(confidence_level, count * (count - 1)))
+    test = BinomialTest(0.5, losses, pair_budget(claim_budget(confidence_level, 1), count).split(2))
     return test.rows_among(check_share("power", power), disagreement)
 
 
-def check_share(name: str, value: float, ends: str = "()") -> float:
+def check_share(name: str, value: float | None, ends: str = "()") -> float:
     """Return a probability; ``ends`` says in brackets whether 0 and 1 are allowed."""
     if isinstance(value, Real) and (
         0 < value < 1 or (value == 0 and ends[0] == "[") or (value == 1 and ends[1] == "]")
     ):
         return float(value)
-    is_percentage = isinstance(value, Real) and 1 < value <= 100
-    hint = f" For {value:g}% give {value / 100:g}." if is_percentage else ""
+    number = float(value) if isinstance(value, Real) else 0.0
+    hint = f" For {number:g}% give {number / 100:g}." if 1 < number <= 100 else ""
     raise Refusal(f"{name} must lie in {ends[0]}0, 1{ends[1]}, not {value!r}.{hint}")
 
 
-def _budget(confidence_level: float, n_claims: float) -> Budget:
+def claim_budget(confidence_level: float, n_claims: float) -> Budget:
+    """Return one claim's share of the failure budget."""
     if not isinstance(n_claims, Real) or not 1 <= n_claims <= 1e30:
         raise Refusal(f"n_claims must be a number from 1 to 1e30, not {n_claims!r}.")
     return Budget.from_confidence(confidence_level).split(n_claims)
@@ -194,7 +211,7 @@ def _test(
             f"target must lie strictly between 0 and 1, not {target:g}: no sample shows that a "
             "model is perfect, and none is needed to show that it is no worse than always wrong."
         )
-    return BinomialTest(*rates, _budget(confidence_level, n_claims))
+    return BinomialTest(*rates, claim_budget(confidence_level, n_claims))
 
 
 def _error_rate(name: str, value: float, metric: str) -> float:
@@ -203,7 +220,7 @@ def _error_rate(name: str, value: float, metric: str) -> float:
     if rate is None:
         able = name_metrics(lambda each: each.error_rate(0.5) is not None)
         raise Refusal(
-            f"Sizes are planned for {able}, not {metric!r}. For any other metric, certify a pilot "
-            "sample with --require, which estimates the rows needed."
+            f"This is planned for {able}, not {metric!r}. The rows needed are planned for AUC too. "
+            "For any other metric, certify a pilot sample with --require, which estimates them."
         )
     return rate

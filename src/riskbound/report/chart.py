@@ -22,6 +22,7 @@ _FONT_POINTS = 10
 _LETTER_INCHES = 0.58 * _FONT_POINTS / 72  # an ordinary letter, in a generous sans-serif font
 _STACK_BELOW_INCHES = 4.5
 AXIS_INCHES = 0.55
+ROWS_PER_FIGURE = 16  # a figure cannot break across printed pages, and two such fill one
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +41,10 @@ class Row:
 
 @dataclass(frozen=True, kw_only=True)
 class Chart:
-    """Rows on one scale, which runs over ``limits``. ``reference`` is a dashed line."""
+    """Rows on one scale, which runs over ``limits``. ``reference`` is a dashed line.
+
+    A chart that ``is_whole`` is never cut into several figures, and sets many rows closer.
+    """
 
     rows: Sequence[Row]
     limits: tuple[float, float]
@@ -48,10 +52,12 @@ class Chart:
     percent: bool = False
     whole_numbers: bool = False
     reference: float | None = None
+    is_whole: bool = False
 
     def height(self, width: float) -> float:
         """The inches that the rows need in an Axes ``width`` inches wide, without the axis."""
-        return len(self.rows) * (0.46 if width < _STACK_BELOW_INCHES else 0.3)
+        side_by_side = 0.18 if self.is_whole and len(self.rows) > ROWS_PER_FIGURE else 0.3
+        return len(self.rows) * (0.46 if width < _STACK_BELOW_INCHES else side_by_side)
 
     def draw(self, ax: Axes) -> Axes:
         """Draw on ``ax``, whose x is then in the scale's units and y the row's position."""

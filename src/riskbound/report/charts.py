@@ -56,7 +56,7 @@ def intervals(claims: Sequence[Claim], labels: Sequence[str] | None = None) -> C
         chart,
         limits=_around([*ends, *estimates, 0], claims[0].limits),
         reference=0,
-        axis_label=f"{side} of the dashes: the first is better",
+        axis_label=f"dot: measured; {side} of 0: the first is better",
     )
 
 
@@ -97,6 +97,7 @@ def ranks(spans: Mapping[str, tuple[int, int]]) -> Chart:
         limits=(0.5, len(rows) + 0.5),
         axis_label="possible true rank (1 is best)",
         whole_numbers=True,
+        is_whole=True,
     )
 
 

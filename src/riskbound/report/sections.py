@@ -28,7 +28,7 @@ _RECORDS = {
 def meanings(certificate: Certificate) -> str:
     """Define each metric that the certificate uses."""
     names = dict.fromkeys(claim.metric for claim in certificate.claims)
-    return " ".join(filter(None, (metric_named(name).meaning for name in names)))
+    return " ".join(filter(None, dict.fromkeys(metric_named(name).meaning for name in names)))
 
 
 def interval_panels(claims: Sequence[Claim], unit: str) -> Iterator[dict[str, Any]]:
@@ -65,6 +65,10 @@ def comparison_section(comparison: Comparison) -> dict[str, Any]:
         "could_be_best": comparison.could_be_best,
         "models": [(row[0], row[1], row[-2]) for row in comparison.table[1:]],
         "own": own and inline_figures(charts.intervals(own, [str(claim.of) for claim in own])),
+        "has_closer_test": any(
+            claim.lower <= 0 <= claim.upper and other not in comparison.could_be_best
+            for other, claim in zip(others, margins, strict=False)
+        ),
         "n_pairs": math.comb(len(comparison.means), 2),
         "margins": inline_figures(chart),
     }

@@ -12,9 +12,8 @@ from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from riskbound.report.chart import AXIS_INCHES, Chart
+from riskbound.report.chart import AXIS_INCHES, ROWS_PER_FIGURE, Chart
 
-_ROWS_PER_FIGURE = 16  # a figure cannot break across printed pages, and two such fill one
 _WIDTHS_INCHES = {"wide": 7.6, "narrow": 3.5}
 
 
@@ -27,7 +26,7 @@ class Drawing(Protocol):
 
 def inline_figures(chart: Chart) -> Iterator[dict[str, Markup]]:
     """Yield the chart a printed page's worth at a time, each drawn "wide" and "narrow"."""
-    n_figures = -(-len(chart.rows) // _ROWS_PER_FIGURE)
+    n_figures = 1 if chart.is_whole else -(-len(chart.rows) // ROWS_PER_FIGURE)
     for index in range(n_figures):
         start, stop = (len(chart.rows) * i // n_figures for i in (index, index + 1))
         yield inline_figure(replace(chart, rows=chart.rows[start:stop]))

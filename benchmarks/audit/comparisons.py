@@ -1,0 +1,101 @@
+"""Audit comparisons and gates, on generated models whose true values are known.
+
+    python -m benchmarks.audit.comparisons
+
+A run misses if anything that it shows is false. Exits 1 if any kind of comparison misses
+significantly more than 5% of the time.
+"""
+
+import argparse
+import sys
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+import riskbound as rb
+from benchmarks.audit.summary import table, too_many_misses
+
+SHIFTS = {"old": 1.8, "new": 1.7}  # of the positives' scores, in standard deviations
+CUT, CORRELATION = 0.9, 0.8
+TRUE = {
+    "sensitivity": {name: special.ndtr(shift - CUT) for name, shift in SHIFTS.items()},
+    "specificity": dict.fromkeys(SHIFTS, special.ndtr(CUT)),
+    "roc_auc": {name: special.ndtr(shift / 2**0.5) for name, shift in SHIFTS.items()},
+}
+GAPS = {metric: each["new"] - each["old"] for metric, each in TRUE.items()}
+
+
+def patients(generator, n_rows, repeats=1):
+    """Draw patients, each scanned `repeats` times with much the same result."""
+    truth = np.repeat(generator.random(n_rows) < 0.3, repeats)
+    shared = np.repeat(generator.normal(size=n_rows), repeats) * CORRELATION**0.5
+    scores = {
+        name: shift * truth + shared + (1 - CORRELATION) ** 0.5 * generator.normal(size=len(truth))
+        for name, shift in SHIFTS.items()
+    }
+    calls = {name: each > CUT for name, each in scores.items()}
+    return {"y_true": truth, "y_pred": calls, "y_score": scores, "baseline": "old"}
+
+
+def paired(metrics, repeats=1):
+    def run(generator, n_rows):
+        groups = np.repeat(np.arange(n_rows), repeats) if repeats > 1 else None
+        result = rb.compare(**patients(generator, n_rows, repeats), metrics=metrics, groups=groups)
+        slacks = [GAPS[name] - result.difference("new", metric=name).lower for name in metrics]
+        return min(slacks) < 0, np.mean(slacks)
+
+    return run
+
+
+def all_or_nothing(generator, n_rows):
+    """One target is just out of reach, and the others are easy: the worst case."""
+    result = rb.compare(**patients(generator, n_rows), metrics=list(TRUE))
+    targets = dict.fromkeys(TRUE, -0.4) | {"specificity": GAPS["specificity"] + 1e-9}
+    require = [f"{metric}(new-old)>={target:.12f}" for metric, target in targets.items()]
+    return rb.check_requirements(result, require, all_or_nothing=True).passed, np.nan
+
+
+def ranks(generator, n_rows, n_models=6):
+    """The models all but tie, so that any that is ruled out may be the best."""
+    means = 0.5 - 1e-9 * np.arange(n_models)
+    result = rb.compare(dict(enumerate(generator.random((n_models, n_rows)) < means[:, None])))
+    is_wrong = [not c.lower <= 0 <= c.upper for c in result.certificate.claims]
+    is_wrong += [not low <= int(name) + 1 <= high for name, (low, high) in result.ranks.items()]
+    return any(is_wrong), np.mean([claim.upper for claim in result.certificate.claims])
+
+
+KINDS = {
+    "paired sensitivity": paired(["sensitivity"]),
+    "paired AUC": paired(["roc_auc"]),
+    "sensitivity, specificity and AUC": paired(list(TRUE)),
+    "the same, 3 scans a patient": paired(list(TRUE), repeats=3),
+    "all or nothing": all_or_nothing,
+    "ranks and the best of 6": ranks,
+}
+
+
+def audit(sizes, n_runs, kinds=tuple(KINDS)):
+    rows = [
+        (kind, "", "generated", n, *KINDS[kind](np.random.default_rng([at, n, seed]), n))
+        for at, kind in enumerate(kinds)
+        for n in sizes
+        for seed in range(n_runs)
+    ]
+    return pd.DataFrame(rows, columns=["method", "metric", "population", "n", "missed", "slack"])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[200, 2_000])
+    parser.add_argument("--runs", type=int, default=1_000)
+    arguments = parser.parse_args()
+    runs = audit(arguments.sizes, arguments.runs)
+    print(table(runs, ["method"]).replace("nan", "-"))
+    faults = too_many_misses(runs)
+    print(f"\nMissing significantly more than 5%: {faults or 'none'}.")
+    sys.exit(1 if faults else 0)
+
+
+if __name__ == "__main__":
+    main()
