@@ -88,7 +88,7 @@ def test_a_run_is_recounted_with_the_theorems_that_it_names(grouped, is_older, t
     with recounting(OLDER * is_older):
         certificate = rb.certify(**data, metrics=METRICS)
     assert ([claim.theorem for claim in certificate.claims] == OLDER) == is_older
-    rb.Run(None, certificate).save(tmp_path / "run")
+    rb.Run(None, certificate, {}).save(tmp_path / "run")
     assert rb.verify(tmp_path / "run", data).recounted
 
 
