@@ -35,7 +35,7 @@ from riskbound.methods.refit import Refit, certify_refit
 from riskbound.methods.search_trail import search_trail
 from riskbound.methods.searched import as_searched
 from riskbound.methods.summary import summarise
-from riskbound.metrics import check_metrics, default_metric
+from riskbound.metrics import check_metrics, default_metric, selecting_first
 from riskbound.models.columns import left_out_by
 from riskbound.models.covering import intervals_of, sets_of
 from riskbound.models.random_pick import RandomPick
@@ -99,7 +99,8 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
     method : Method, default ``HoldOut()``
     metrics : str, Loss, ErrorQuantile or a list of them, optional
         What to certify: by default ``"error"`` or ``"capped_mae"``. Selection is by
-        ``scoring``, else by the first of ``metrics``, else by the estimator's own ``score``.
+        ``scoring``, else by the first of ``metrics`` that is no selection rate, gap or calibration
+        error, else by the estimator's own ``score``.
     pos_label, labels : optional
         The positive class, and all classes; by default from the learning rows.
     cap : float or dict of metric to float, optional
@@ -393,6 +394,7 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         default = default_metric(is_regression=not space.is_classification)
         task = "classification" if space.is_classification else "regression"
         asked = None if self.metrics is None else check_metrics(self.metrics, task)
+        asked = asked and selecting_first(asked, must_select=self.scoring is None)
         aim = make_aim(coverage=self.coverage)
         return Problem(
             data=Data(X, target, routed.fit, names, as_series(y, target)),

@@ -10,6 +10,7 @@ from scipy import stats
 from sklearn import metrics as reference
 
 from riskbound import Certificate, ErrorQuantile, Loss, certify, certify_losses
+from riskbound.certificate.certificate import paid_claims
 from riskbound.metrics import METRICS, Outputs
 from riskbound.metrics.superseded import recounting
 from tests.metric_names import CLASS_METRICS
@@ -80,7 +81,9 @@ def test_per_class_estimates_match_scikit_learn(label):
         claim = certificate.claim(metric, of=label)
         assert claim.lower < claim.estimate == pytest.approx(value)
         assert claim.upper == 1
-        assert claim.delta == pytest.approx(0.05 / len(CLASS_METRICS) / 3)
+        assert claim.delta == pytest.approx(
+            0.05 / len({METRICS[m].event for m in CLASS_METRICS}) / 3
+        )
         chosen = METRICS[metric].score(Outputs(TRUTH, PREDICTION, PROBABILITIES, [0, 1, 2], label))
         assert chosen == pytest.approx(value)
 
@@ -161,7 +164,7 @@ def test_every_metric_takes_groups_and_subgroups_and_spends_the_budget_once(opti
         levels={"site": [0, 1]},
         **options,
     )
-    assert sum(claim.delta for claim in verified(certificate).claims) == pytest.approx(0.05)
+    assert sum(c.delta for c in paid_claims(verified(certificate).claims)) == pytest.approx(0.05)
     assert certificate["error"].n == 100
     assert certificate.claim("error", subgroup="site=1").n == 50
     assert all(c.lower < c.estimate < c.upper and c.n <= 100 for c in certificate.claims)

@@ -36,17 +36,23 @@ def test_it_selects_certifies_verifies_and_is_shown(metric, design):
         weights = [{0: 1, 1: 1}, {0: 1, 1: 1.1}]
         y, search = AMOUNT > 0, rb.CertifiedSearch(LogisticRegression(), {"class_weight": weights})
     search.set_params(metrics=metric.name, cv=2)
+    columns = DESIGNS[design] | ({"by": X[:, 1] > 0} if metric.compares_levels else {})
+    if not metric.selects:
+        with pytest.raises(rb.Refusal, match="cannot choose a model"):
+            search.fit(X, y, **columns)
+        search.set_params(scoring="accuracy")
     if design == "period" and metric.draws_rows:
         with pytest.raises(rb.Refusal, match="needs them to be independent"):
-            search.fit(X, y, **DESIGNS[design])
+            search.fit(X, y, **columns)
         return
-    search.fit(X, y, **DESIGNS[design])
+    search.fit(X, y, **columns)
     certificate = rb.Certificate.from_json(search.certificate_.to_json())
     (claim,) = certificate.claims
 
     assert certificate.verify()
     assert not claim.is_vacuous
-    assert claim.side == ("lower" if metric.higher_is_better else "upper")
+    side = "lower" if metric.higher_is_better else "upper"
+    assert claim.side == ("both" if metric.name == "selection_rate" else side)
     assert claim.lower <= claim.estimate <= claim.upper
     assert design in certificate.scope
     assert certificate.scope in str(certificate).splitlines()[0]
@@ -57,4 +63,17 @@ def test_it_selects_certifies_verifies_and_is_shown(metric, design):
     scores = search.predict_proba(X[test]) if metric.needs != "predictions" else None
     outputs = Outputs(y[test], search.predict(X[test]), scores, [False, True], True)
     slack = 0.03 if design != "groups" else 0.15
-    assert claim.estimate == pytest.approx(metric.with_cap(3).estimate(outputs), abs=slack)
+    expected = metric.with_cap(3).estimate(outputs)
+    if metric.compares_levels:
+        halves = [test[X[test, 1] > 0], test[X[test, 1] <= 0]]
+        parts = [Outputs(y[h], search.predict(X[h]), None, [False, True], True) for h in halves]
+        expected = np.ptp([*map(metric.rate.estimate, parts)])
+    assert claim.estimate == pytest.approx(expected, abs=slack)
+
+
+def test_the_first_metric_that_can_choose_a_model_does():
+    grid = {"class_weight": [{0: 1, 1: 1e-9}, None]}  # the first never predicts 1
+    metrics = ["selection_rate_gap", "selection_rate", "error"]
+    search = rb.CertifiedSearch(LogisticRegression(), grid, metrics=metrics, cv=2)
+    assert search.fit(X, (AMOUNT > 0) + 0, by=X[:, 1] > 0).best_index_ == 1
+    assert {claim.metric for claim in search.certificate_.claims} == {*metrics}

@@ -415,3 +415,20 @@ def test_no_margin_is_now_over_a_twentieth_wider_than_the_released_one(name):
 
 def test_every_case_is_stored_and_every_stored_case_is_run():
     assert {name for name in STORED if not name.startswith(RETIRED)} == {*COMMANDS, *CALLS}
+
+
+@pytest.fixture(autouse=True)
+def _released_shares(monkeypatch):
+    """That commit paid for both error and accuracy, and for both recall and sensitivity."""
+    monkeypatch.setattr("riskbound.evaluation.joint._twins", lambda metrics: [])
+
+
+@pytest.mark.parametrize("name", [name for name in CALLS if "-classes/all/" in name])
+def test_paying_once_for_one_event_loosens_no_claim(name, monkeypatch):
+    monkeypatch.undo()
+    with recounting(theorems_of(name)):
+        claims = CALLS[name]().claims
+    for claim, stored in zip(claims, STORED[name]["claims"], strict=True):
+        before = SimpleNamespace(**dict(zip(FIELDS, stored, strict=True)))
+        assert claim.delta > before.delta
+        assert before.lower <= claim.lower <= claim.upper <= before.upper, stored[:3]

@@ -291,7 +291,7 @@ def _obstacle(
     if cut and cut.is_chosen and metric.by_prediction and certificate.unit == Grouped.unit:
         return "it is about one random row of each group, and the alarm takes each group's mean"
     if not metric.can_be_watched:
-        return "it is no mean over rows"
+        return metric.why_unwatched
     if certificate.assumes(GROUP_SIZE):
         return "it is pooled over rows, and the alarm counts each group once"
     if claim.is_vacuous or _bound(claim) == claim.limits[at_zero < at_one]:

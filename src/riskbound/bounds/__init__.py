@@ -33,6 +33,8 @@ from riskbound.bounds.boltzmann import lever_divergence_upper as lever_divergenc
 from riskbound.bounds.boltzmann import lever_lower as lever_lower
 from riskbound.bounds.boltzmann import lever_upper as lever_upper
 from riskbound.bounds.budget import Budget as Budget
+from riskbound.bounds.calibration import calibration_lower as calibration_lower
+from riskbound.bounds.calibration import calibration_upper as calibration_upper
 from riskbound.bounds.classification import auc_lower as auc_lower
 from riskbound.bounds.classification import auc_upper as auc_upper
 from riskbound.bounds.classification import empirical_auc as empirical_auc
@@ -58,6 +60,8 @@ from riskbound.bounds.f1_groups import grouped_f1_lower as grouped_f1_lower
 from riskbound.bounds.f1_groups import grouped_f1_upper as grouped_f1_upper
 from riskbound.bounds.gaffke import gaffke_lower as gaffke_lower
 from riskbound.bounds.gaffke import gaffke_upper as gaffke_upper
+from riskbound.bounds.gap import gap_lower as gap_lower
+from riskbound.bounds.gap import gap_upper as gap_upper
 from riskbound.bounds.growth import half_space_log_growth as half_space_log_growth
 from riskbound.bounds.growth import intervals_log_growth as intervals_log_growth
 from riskbound.bounds.growth import stump_log_growth as stump_log_growth
@@ -71,6 +75,8 @@ from riskbound.bounds.local import fixed_point_upper as fixed_point_upper
 from riskbound.bounds.local import local_rademacher_upper as local_rademacher_upper
 from riskbound.bounds.local import local_suprema as local_suprema
 from riskbound.bounds.local import local_vc_upper as local_vc_upper
+from riskbound.bounds.macro_f1 import macro_f1_lower as macro_f1_lower
+from riskbound.bounds.macro_f1 import macro_f1_upper as macro_f1_upper
 from riskbound.bounds.majority_vote import vote_boltzmann_upper as vote_boltzmann_upper
 from riskbound.bounds.majority_vote import vote_c1_upper as vote_c1_upper
 from riskbound.bounds.majority_vote import vote_c2_upper as vote_c2_upper

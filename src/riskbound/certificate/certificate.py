@@ -195,7 +195,7 @@ class Certificate:
         if not self.claims:
             problems.append("It makes no claim.")
         allowed = Budget.from_confidence(self.confidence_level).delta
-        spent = math.fsum(claim.delta for claim in self.claims)
+        spent = math.fsum(claim.delta for claim in paid_claims(self.claims))
         if self.assumes(SET_TARGETS):  # fixed targets that stand or fall together share one event
             spent = max((claim.delta for claim in self.claims), default=0)
         if not spent <= allowed * (1 + 1e-12):
@@ -215,6 +215,26 @@ class Certificate:
 
     def _repr_html_(self) -> str:
         return as_html(View.of(self))
+
+
+def paid_claims(claims: Sequence[Claim]) -> list[Claim]:
+    """Leave out each claim that only restates another, as accuracy does error: it costs nothing.
+
+    Both apply one theorem to the same counts at the same level, so they fail together.
+    """
+
+    def basis(claim: Claim) -> tuple[object, ...]:
+        inputs = {name: each for name, each in claim.inputs.items() if name != "scale"}
+        return claim.theorem, inputs, claim.n, claim.delta
+
+    by_name = {(claim.metric, claim.of, claim.subgroup): claim for claim in claims}
+    paid = []
+    for claim in claims:
+        same_as = metric_named(claim.metric).same_as
+        other = by_name.pop((same_as, claim.of, claim.subgroup), None) if same_as else None
+        if other is None or basis(other) != basis(claim):
+            paid.append(claim)
+    return paid
 
 
 def make_certificate(

@@ -72,7 +72,7 @@ def claim_against(
     found = Findings(
         claims,
         [*entrants.assumptions, *about_classes.assumptions, *subgroups.assumptions],
-        [*about_classes.notes, *describe_draws(metrics, design), *subgroups.notes],
+        [*about_classes.notes, *describe_draws(metrics, targets, design), *subgroups.notes],
         measured={PAIRED: entries} | ({LEFT_OUT: subgroups.left_out} if subgroups.left_out else {}),
     )
     return found.with_pooled(pooled, design)

@@ -75,10 +75,11 @@ def certify(
         With ``threshold``: answer only where the confidence, ``y_score``, is at least that. The
         claims are about the error among the answers, and the share answered.
     metrics : str, Loss, ErrorQuantile, or a list of them
-        ``error``, ``accuracy``, ``recall`` (or ``sensitivity``), ``specificity``, ``precision``,
-        ``npv``, ``f1``, ``balanced_accuracy``, ``roc_auc``, ``brier``, ``capped_mae``,
-        ``capped_mse``, ``error_quantile``. The default is ``error``; or ``capped_mae`` given a
-        cap; or ``roc_auc`` given only scores.
+        ``error``, ``accuracy``, ``recall`` (or ``sensitivity``), ``specificity``, ``precision``
+        (or ``ppv``), ``npv``, ``selection_rate``; with ``by``, any of those followed by ``_gap``;
+        ``f1``, ``macro_f1``, ``balanced_accuracy``, ``roc_auc``, ``brier``, ``calibration_error``,
+        ``capped_mae``, ``capped_mse``, ``error_quantile``. The default is ``error``; or
+        ``capped_mae`` given a cap; or ``roc_auc`` given only scores.
     pos_label : label, optional
         The positive class. Of two it is needed, unless they say which, as 0 and 1 or no and yes do.
         With more, by default each class gets a claim.

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain, product
 from typing import Any, Self
 
 import numpy as np
@@ -32,7 +33,14 @@ from riskbound.evaluation.measured import (
 )
 from riskbound.evaluation.prevalence import design_assumptions, evidence_of, name_prevalence
 from riskbound.evaluation.question import Question
-from riskbound.evaluation.subgroups import LEFT_OUT, find_subgroups, subgroup_columns
+from riskbound.evaluation.subgroups import (
+    LEFT_OUT,
+    Population,
+    Subgroups,
+    check_comparable,
+    find_subgroups,
+    subgroup_columns,
+)
 from riskbound.evaluation.weighting import (
     PER,
     POOLED,
@@ -154,9 +162,10 @@ def claim_all(
 ) -> Findings:
     """Claim every metric on every population.
 
-    A population's share is split equally among the metrics, and a metric's among its classes, so
-    that no metric's share depends on how many classes another one found. ``measure`` gives
-    the plain figures of some rows, under their own design, if the outputs were capped beforehand.
+    The budget is split equally among the metrics, of which two that say one thing count once. A
+    metric's share is split among the populations and its classes, so that no metric's share depends
+    on how many classes another one found. ``measure`` gives the plain figures of some rows, under
+    their own design, if the outputs were capped beforehand.
     """
     check_design(question.metrics, design)
     metrics = [each.with_cap(question.cap) for each in question.metrics]
@@ -168,21 +177,10 @@ def claim_all(
         classes = Classes(question, outputs, design)
         targets = [classes.targets(metric) for metric in metrics]
         assumptions, notes = classes.assumptions, classes.notes
-    if (n_claims := len(subgroups.populations) * sum(map(len, targets))) > MAX_CLAIMS:
-        raise Refusal(
-            f"That would be {n_claims:,} claims, and the limit is {MAX_CLAIMS:,}. Ask for fewer "
-            "metrics, classes or subgroups."
-        )
-    claims, pooled = [], []
-    for name, rows, share in subgroups.populations:
-        for metric, own in zip(metrics, targets, strict=True):
-            budget = question.budget.share(share).split(len(metrics) * len(own))
-            for target in own:
-                claim = claim_one(metric, outputs, target, design, rows, budget, question.two_sided)
-                claims.append(replace(claim, subgroup=name))
-                pooled.append(measure_pooled(metric, outputs, target, design, rows))
+    claims, pooled = _claim_each(question, metrics, targets, subgroups, outputs, design)
+    notes += _describe_twins(metrics)
     assumptions += [in_range(each.name, each.range) for each in metrics if isinstance(each, Loss)]
-    notes += describe_draws(metrics, design)
+    notes += describe_draws(metrics, targets, design)
     found = Findings(claims, [*assumptions, *subgroups.assumptions], [*notes, *subgroups.notes])
     found = replace(found, measured={LEFT_OUT: subgroups.left_out} if subgroups.left_out else {})
     found = found.with_pooled(pooled, design)
@@ -195,6 +193,50 @@ def claim_all(
         if name is not None and len(taken := _positions(rows, design)):
             figures.setdefault("subgroups", {})[name] = measure(taken, design.take(taken))
     return found.with_figures(figures, design)
+
+
+def _claim_each(
+    question: Question,
+    metrics: Sequence[Metric],
+    targets: Sequence[Sequence[Any]],
+    subgroups: Subgroups,
+    outputs: Outputs,
+    design: Design,
+) -> tuple[list[Claim], list[float | None]]:
+    """Return the claims, a population at a time, and each one's figure pooled over rows."""
+    check_comparable(metrics, {each.column: each.rows for each in subgroups.columns})
+    if (n_claims := len(subgroups.populations) * sum(map(len, targets))) > MAX_CLAIMS:
+        raise Refusal(
+            f"That would be {n_claims:,} claims, and the limit is {MAX_CLAIMS:,}. Ask for fewer "
+            "metrics, classes or subgroups."
+        )
+    n_events = len(metrics) - len(_twins(metrics))
+    made: list[list[tuple[Claim, float | None]]] = [[] for _ in subgroups.populations]
+    everyone = [Population(None, slice(None), 1.0)]
+    for metric, own in zip(metrics, targets, strict=True):
+        is_gap = metric.compares_levels
+        asked = [*product(own, subgroups.columns)] if is_gap else own
+        for target in asked:  # outermost, since the outputs keep only one class's rows at hand
+            for at, (name, rows, share) in enumerate(everyone if is_gap else subgroups.populations):
+                budget = question.budget.share(share).split(n_events * len(asked))
+                claim = claim_one(metric, outputs, target, design, rows, budget, question.two_sided)
+                figure = measure_pooled(metric, outputs, target, design, rows)
+                made[at].append((replace(claim, subgroup=name), figure))
+    pairs = [*chain.from_iterable(made)]
+    return [claim for claim, _ in pairs], [figure for _, figure in pairs]
+
+
+def _twins(metrics: Sequence[Metric]) -> list[Metric]:
+    """Return the metrics that only say again what another one of them says."""
+    names = {metric.name for metric in metrics}
+    return [metric for metric in metrics if metric.same_as and metric.same_as in names]
+
+
+def _describe_twins(metrics: Sequence[Metric]) -> list[str]:
+    return [
+        f"The claims on {each.same_as} and {each.name} say one thing, so its budget is spent once."
+        for each in _twins(metrics)
+    ]
 
 
 def _error_measure(

@@ -1,6 +1,6 @@
 """The populations that claims are made about, and each one's share of the failure budget."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -11,6 +11,8 @@ from riskbound._base.inputs import Codes, Subset, Vector, as_column, factorise
 from riskbound._base.refusal import Option, Refusal
 from riskbound._base.words import list_some
 from riskbound.certificate.assumptions import ONE_LEVEL
+from riskbound.metrics import Metric
+from riskbound.metrics.gap import Levels
 from riskbound.sampling import Design
 
 MAX_SUBGROUPS = 1000
@@ -53,6 +55,7 @@ class Subgroups:
     notes: list[str] = field(default_factory=list)
     assumptions: list[Assumption] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)  # a few that have rows, but no claim
+    columns: list[Levels] = field(default_factory=list)
 
 
 def find_subgroups(columns: Mapping[str, Vector], levels: Any, design: Design) -> Subgroups:
@@ -80,9 +83,9 @@ def find_subgroups(columns: Mapping[str, Vector], levels: Any, design: Design) -
         order = np.argsort(codes.astype(np.min_scalar_type(len(values))), kind="stable")
         rows_of = dict(zip(values, np.split(order, np.cumsum(np.bincount(codes))), strict=False))
         share = 0.5 / len(columns) / len(wanted)
-        found.populations += [
-            Population(f"{name}={level}", rows_of.pop(level, order[:0]), share) for level in wanted
-        ]
+        claimed = {level: rows_of.pop(level, order[:0]) for level in wanted}
+        found.populations += [Population(f"{name}={k}", rows, share) for k, rows in claimed.items()]
+        found.columns.append(Levels(name, claimed, [*rows_of]))
         if rows_of:
             found.left_out += [f"{name}={level}" for level in [*rows_of][:6]]
             found.notes.append(
@@ -90,6 +93,18 @@ def find_subgroups(columns: Mapping[str, Vector], levels: Any, design: Design) -
                 f"declared ({list_some(rows_of)}). They count in the overall claims only."
             )
     return found
+
+
+def check_comparable(metrics: Sequence[Metric], levels: Mapping[str, Sized]) -> None:
+    """Refuse a gap between subgroups unless each column of ``by`` has two ``levels`` or more."""
+    for metric in (each for each in metrics if each.compares_levels):
+        if not levels:
+            raise Refusal(f"{metric} compares subgroups.", "Name their column with {by}.")
+        for name in (name for name, values in levels.items() if len(values) < 2):
+            raise Refusal(
+                f"{metric} compares subgroups, but {name} has only one level.",
+                "Bring rows of the others, or leave it out of {by}.",
+            )
 
 
 def _declared_levels(levels: Any, names: list[str]) -> dict[str, list[Any]]:

@@ -94,7 +94,9 @@ def describe_pooled(
     return notes, [Caution(lead, listed(far))] if far else []
 
 
-def describe_draws(metrics: Sequence[Metric], design: Design) -> list[str]:
+def describe_draws(
+    metrics: Sequence[Metric], targets: Sequence[Sequence[Any]], design: Design
+) -> list[str]:
     """Say what is claimed of the metrics that need independent rows, where rows are in groups."""
     if not design.is_grouped:
         return []
@@ -102,7 +104,11 @@ def describe_draws(metrics: Sequence[Metric], design: Design) -> list[str]:
     about = ", so the claim is about one random row from each new group"
     if isinstance(design, PooledGroups):
         how, about = {False: f"at most {how[False]}"}, ", all rows equally likely"
-    ways = {metric.name: metric.uses_every_row(design) for metric in metrics if metric.draws_rows}
+    ways = {
+        metric.name: metric.uses_every_row(design, own[0])
+        for metric, own in zip(metrics, targets, strict=True)
+        if metric.draws_rows
+    }
     named = {way: " and ".join(name for name in ways if ways[name] == way) for way in how}
     return [f"For {names}, {how[way]}{about}." for way, names in named.items() if names]
 

@@ -4,14 +4,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from riskbound._base.inputs import Rows, Split
+from riskbound._base.inputs import Rows, Split, factorise
 from riskbound._base.labels import find_label
 from riskbound._base.refusal import Either, Refusal
 from riskbound._base.words import list_some
 from riskbound.certificate.assumptions import FIXED_SAMPLE
 from riskbound.evaluation.joint import check_design, claim_all
 from riskbound.evaluation.question import Question
-from riskbound.evaluation.subgroups import subgroup_columns
+from riskbound.evaluation.subgroups import check_comparable, subgroup_columns
 from riskbound.methods.measuring import MeasuredOutcome, MeasuringMethod
 from riskbound.methods.method import Outcome, describe_model
 from riskbound.methods.search_trail import settled
@@ -105,6 +105,11 @@ def _settled(problem: Problem, learn: Rows, test: Rows) -> Question:
     question, labels = problem.question, problem.labels_from(learn)
     by = subgroup_columns(question.by, problem.n_rows)
     levels = {name: list(dict.fromkeys(column[learn].tolist())) for name, column in by.items()}
+    is_plain = isinstance(problem.design, Independent)
+    has_gap = any(metric.compares_levels for metric in question.metrics)
+    if is_plain and has_gap:  # a level that the test rows lack must not drop out of a gap
+        levels = {name: factorise(column)[0] for name, column in by.items()}
+    check_comparable(question.metrics, levels)
     wanted = question.pos_label
     is_lost = labels and wanted is not None and find_label(wanted, labels) is None
     if is_lost and labels and find_label(wanted, problem.labels_from() or ()) is not None:
@@ -119,7 +124,7 @@ def _settled(problem: Problem, learn: Rows, test: Rows) -> Question:
         # Selection scores under a cap that a few outliers cannot move.
         cap=cap_at(middle_span(problem.data.y[learn])) if question.needs_cap else question.cap,
         by={name: column[test] for name, column in by.items()},
-        levels=None if isinstance(problem.design, Independent) else levels,
+        levels=None if is_plain and not has_gap else levels,
     )
 
 

@@ -6,6 +6,7 @@ from riskbound.metrics.catalogue import (
     default_metric,
     metric_named,
     name_metrics,
+    selecting_first,
 )
 from riskbound.metrics.metric import Cap, MeanMetric, Metric
 from riskbound.metrics.outputs import Outputs
@@ -20,4 +21,5 @@ __all__ = [
     "default_metric",
     "metric_named",
     "name_metrics",
+    "selecting_first",
 ]

@@ -9,7 +9,7 @@ import numpy as np
 from riskbound._base.inputs import Rows, Subset, Vector
 from riskbound._base.words import list_some
 from riskbound.bounds.budget import Budget
-from riskbound.metrics.metric import HIGHER_IS_BETTER, Metric
+from riskbound.metrics.metric import HIGHER_IS_BETTER, Metric, name_classes
 from riskbound.metrics.outputs import Outputs
 from riskbound.metrics.rates import RECALL
 from riskbound.metrics.superseded import supersedes
@@ -55,9 +55,7 @@ class BalancedAccuracy(Metric):
         )
 
     def quantity(self, of: str | None = None, inputs: Mapping[str, Any] | None = None) -> str:
-        names = (of or "").split(", ")
-        more = f" and {len(names) - 5:,} more" if len(names) > 6 else ""
-        return super().quantity(of and f"classes {', '.join(names[:5] if more else names)}{more}")
+        return super().quantity(of and name_classes(of))
 
 
 def _mistakes(outputs: Outputs) -> Vector:

@@ -9,22 +9,35 @@ from riskbound._base.refusal import Either, Option, Refusal
 from riskbound.metrics.answered import WHEN_ABSTAINING
 from riskbound.metrics.balanced_accuracy import BalancedAccuracy
 from riskbound.metrics.brier import Brier
+from riskbound.metrics.calibration import CalibrationError
 from riskbound.metrics.capped import CAPPED_MAE, CAPPED_MSE
 from riskbound.metrics.coverage import COVERAGE
 from riskbound.metrics.error_quantile import ErrorQuantile
 from riskbound.metrics.f1 import F1
+from riskbound.metrics.gap import Gap
 from riskbound.metrics.given import DIFFERENCE, LOSS, LOSS_DIFFERENCE, SCORE, Loss, Values
+from riskbound.metrics.macro_f1 import MacroF1
 from riskbound.metrics.metric import Metric
 from riskbound.metrics.paired import compared_kind
-from riskbound.metrics.rates import NPV, PRECISION, RECALL, SENSITIVITY, SPECIFICITY
+from riskbound.metrics.rates import (
+    NPV,
+    PPV,
+    PRECISION,
+    RECALL,
+    SELECTION_RATE,
+    SENSITIVITY,
+    SPECIFICITY,
+)
 from riskbound.metrics.roc_auc import RocAuc
 from riskbound.metrics.zero_one import ACCURACY, ERROR
 
+_RATES = (ERROR, ACCURACY, RECALL, SENSITIVITY, SPECIFICITY, PRECISION, PPV, NPV, SELECTION_RATE)
 METRICS: dict[str, Metric] = {
     metric.name: metric
     for metric in (
-        *(ERROR, ACCURACY, RECALL, SENSITIVITY, SPECIFICITY, PRECISION, NPV),
+        *_RATES,
         *(F1(), BalancedAccuracy(), RocAuc(), Brier(), CAPPED_MAE, CAPPED_MSE, ErrorQuantile()),
+        *(MacroF1(), CalibrationError(), *map(Gap, _RATES)),
     )
 }
 _GIVEN: dict[str, Metric] = {
@@ -84,6 +97,18 @@ def check_metrics(
                 f"{name_metrics(lambda each: each.task == task)}."
             )
     return checked
+
+
+def selecting_first(metrics: list[Metric], *, must_select: bool) -> list[Metric]:
+    """Move the first metric that can choose a model to the front, where selection looks for it."""
+    first = next((metric for metric in metrics if metric.selects), None)
+    if first is None and must_select:
+        raise Refusal(
+            f"{metrics[0]} cannot choose a model: one that ignores every feature would do as well.",
+            "Add a metric to choose by, as in {both}.",
+            both=Option("metrics", [ERROR.name, *map(str, metrics)]),
+        )
+    return sorted(metrics, key=lambda metric: metric is not first)
 
 
 def _check_metric(metric: Any) -> Metric:

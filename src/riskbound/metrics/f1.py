@@ -46,7 +46,7 @@ class F1(Metric):
         note = None if n else f"No row's class or prediction is {target!r}."
         return Evidence("f1", inputs, n, side="lower", of=str(target), note=note)
 
-    def uses_every_row(self, design: Design) -> bool:
+    def uses_every_row(self, design: Design, target: Any = None) -> bool:
         # Under kl, the binomial bound on one row of each group is often the tighter.
         return (design.anytime or design.bound != "kl") and supersedes("f1-groups", "f1")
 

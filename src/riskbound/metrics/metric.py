@@ -52,6 +52,13 @@ def stored_scale(inputs: Mapping[str, Any]) -> tuple[float, float]:
     return at_zero, at_one
 
 
+def name_classes(of: str) -> str:
+    """Name the first few of the classes that a claim averages over."""
+    names = of.split(", ")
+    more = f" and {len(names) - 5:,} more" if len(names) > 6 else ""
+    return f"classes {', '.join(names[:5] if more else names)}{more}"
+
+
 class Metric(ABC):
     """A quantity that can be estimated for selection, bounded, and put in words.
 
@@ -75,16 +82,27 @@ class Metric(ABC):
         Whether the predictions alone decide which rows it counts.
     can_be_watched : bool
         Whether :meth:`stream` turns a claim about it into a limit on a mean over rows.
+    why_unwatched : str
+        The reason, if not.
+    same_as : str
+        The metric whose claims are true exactly when this one's are, so that both cost one share.
+    selects : bool
+        Whether the model that scores best on it is worth having.
+    compares_levels : bool
+        Whether it has a claim for each column of ``by``, and not one for each subgroup.
     """
 
     name: str
     task: ClassVar[str | None] = "classification"
     needs: ClassVar[Literal["predictions", "scores", "probabilities"]] = "predictions"
-    classes: ClassVar[Literal["each", "all"] | None] = None
+    classes: Literal["each", "all"] | None = None
     style: ClassVar[Style] = "plain"
     draws_rows: ClassVar[bool] = False
     is_anytime: ClassVar[bool] = True
     can_be_watched: ClassVar[bool] = False
+    why_unwatched: ClassVar[str] = "it is no mean over rows"
+    selects: ClassVar[bool] = True
+    compares_levels: ClassVar[bool] = False
     needs_cap: ClassVar[bool] = False
     if_undefined: ClassVar[float] = 0.0  # its value in selection, where there is nothing to count
     higher_is_better: bool = False
@@ -93,9 +111,19 @@ class Metric(ABC):
     by_prediction: bool = False
     words: str = ""
     meaning: str = ""
+    same_as: str = ""
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def event(self) -> str:
+        """What it shares with every metric that says the same thing."""
+        return self.same_as or self.name
+
+    def is_synonym(self, other: "Metric") -> bool:
+        """Say whether two metrics always have the same value."""
+        return (self.event, self.higher_is_better) == (other.event, other.higher_is_better)
 
     @abstractmethod
     def measure(self, outputs: Outputs, target: Any) -> float | None:
@@ -113,7 +141,7 @@ class Metric(ABC):
         """Return what to watch for a stored claim, or None if these outputs do not give it."""
         return None
 
-    def uses_every_row(self, design: Design) -> bool:
+    def uses_every_row(self, design: Design, target: Any = None) -> bool:
         """Whether it bounds what a row drawn from each group would give, without drawing one."""
         return False
 

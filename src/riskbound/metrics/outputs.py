@@ -26,6 +26,8 @@ class Outputs:
     positive: Any = None
     covers: Any = None
     losses: dict[str, Vector] = field(default_factory=dict)  # by metric, for every subgroup to use
+    # The class that was last asked about in each column, since every subgroup asks in turn.
+    _latest: dict[str, tuple[int, Vector]] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def true_classes(self) -> tuple[list[Any], Codes]:
@@ -39,11 +41,11 @@ class Outputs:
 
     def is_true(self, label: Any) -> Vector:
         """Return whether each row's class is ``label``."""
-        return _is(label, *self.true_classes)
+        return self._is("truth", label, *self.true_classes)
 
     def is_predicted(self, label: Any) -> Vector:
         """Return whether each row's prediction is ``label``."""
-        return _is(label, *self.predicted_classes)
+        return self._is("prediction", label, *self.predicted_classes)
 
     def score_of(self, label: Any) -> Floats:
         """Return the score for one class."""
@@ -57,6 +59,9 @@ class Outputs:
             raise Refusal(f"There are {truth.size} targets but {prediction.size} predictions.")
         return truth, prediction
 
-
-def _is(label: Any, values: list[Any], codes: Codes) -> Vector:
-    return np.asarray(codes == (values.index(label) if label in values else -1))
+    def _is(self, column: str, label: Any, values: list[Any], codes: Codes) -> Vector:
+        code = values.index(label) if label in values else -1
+        if column not in self._latest or self._latest[column][0] != code:
+            self._latest[column] = code, np.asarray(codes == code)
+            self._latest[column][1].flags.writeable = False
+        return self._latest[column][1]

@@ -1,4 +1,4 @@
-"""Recall, specificity, precision and negative predictive value."""
+"""Recall, specificity, the two predictive values and the selection rate."""
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, replace
@@ -25,6 +25,7 @@ class Rate(Metric):
     by_prediction: bool
     is_member: bool
     words: str = ""
+    same_as: str = ""
 
     classes = "each"
     style = "percent"
@@ -77,6 +78,28 @@ class Rate(Metric):
         return f"{rows} {'' if self.is_member else 'not '}{verb} {of}"
 
 
+class SelectionRate(Metric):
+    """The share of rows predicted as a class. Neither direction is better, so both are bounded."""
+
+    name = "selection_rate"
+    meaning = "The selection rate is the share of rows predicted as a class, rightly or not."
+    classes = "each"
+    style = "percent"
+    why_unwatched = "it is bounded on both sides, and the alarm watches one"
+    selects = False
+    pools_classes = excuses_strays = True
+
+    def measure(self, outputs: Outputs, target: Any) -> float:
+        return float(outputs.is_predicted(target).mean())
+
+    def evidence(
+        self, outputs: Outputs, target: Any, design: Design, rows: Subset, budget: Budget
+    ) -> Evidence:
+        mean = design.mean(outputs.is_predicted(target), rows)
+        return replace(mean, side="both", of=str(target))
+
+
+SELECTION_RATE = SelectionRate()
 RECALL = Rate(
     "recall",
     "Recall is the share of a class's true cases that the model finds.",
@@ -87,6 +110,7 @@ SENSITIVITY = replace(
     RECALL,
     name="sensitivity",
     meaning="Sensitivity is the share of true positive cases that the model finds.",
+    same_as=RECALL.name,
 )
 SPECIFICITY = Rate(
     "specificity",
@@ -99,6 +123,13 @@ PRECISION = Rate(
     "Precision is the share of predictions of a class that are right.",
     by_prediction=True,
     is_member=True,
+)
+PPV = replace(
+    PRECISION,
+    name="ppv",
+    meaning="Positive predictive value is the share of positive predictions that are right.",
+    words="positive predictive value",
+    same_as=PRECISION.name,
 )
 NPV = Rate(
     "npv",

@@ -4,11 +4,14 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from riskbound.metrics.brier import Brier
+from riskbound.metrics.calibration import CalibrationError
 from riskbound.metrics.capped import Capped, name_cap
 from riskbound.metrics.catalogue import METRICS
 from riskbound.metrics.error_quantile import ErrorQuantile
 from riskbound.metrics.f1 import F1
+from riskbound.metrics.gap import Gap
 from riskbound.metrics.given import LOSS, SCORE
+from riskbound.metrics.macro_f1 import MacroF1
 from riskbound.metrics.metric import MeanMetric, Metric, stored_scale
 from riskbound.metrics.paired import Compared, Own
 from riskbound.metrics.roc_auc import RocAuc
@@ -19,6 +22,9 @@ _OWN_THEOREMS = {
     F1: ("f1", "f1-groups"),
     RocAuc: ("auc", "auc-blocks"),
     ErrorQuantile: ("quantile",),
+    MacroF1: ("macro-f1",),
+    CalibrationError: ("binned-calibration",),
+    Gap: ("gap",),
 }
 
 

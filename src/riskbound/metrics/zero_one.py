@@ -17,6 +17,7 @@ class ZeroOne(PredictionLoss):
     name: str
     meaning: str
     higher_is_better: bool
+    same_as: str = ""
 
     style = "percent"
     is_zero_one = True
@@ -41,4 +42,6 @@ class ZeroOne(PredictionLoss):
 
 
 ERROR = ZeroOne("error", "Error is the share of predictions that are wrong.", False)
-ACCURACY = ZeroOne("accuracy", "Accuracy is the share of predictions that are right.", True)
+ACCURACY = ZeroOne(
+    "accuracy", "Accuracy is the share of predictions that are right.", True, ERROR.name
+)

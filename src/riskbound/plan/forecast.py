@@ -94,8 +94,8 @@ def _repeated(inputs: Mapping[str, Any], times: int) -> dict[str, Any]:
         repeated["counts"] = [count * times for count in inputs["counts"]]
     if "inputs" in inputs:
         repeated["inputs"] = _repeated(inputs["inputs"], times)
-    if "classes" in inputs:
-        repeated["classes"] = [_repeated(entry, times) for entry in inputs["classes"]]
+    for key in inputs.keys() & {"classes", "levels"}:
+        repeated[key] = [_repeated(entry, times) for entry in inputs[key]]
     if "deals" in inputs:  # measured from the blocks' own mean, since a deal's luck does not last
         deal = inputs["deals"][0]
         repeated |= {"deals": [_repeated(deal, times)], "auc": 1 - tallied_mean(**deal)}
@@ -109,6 +109,9 @@ def _variance(theorem: str, inputs: Mapping[str, Any], n: int) -> float:
     if "classes" in inputs:
         each = [_variance(c["theorem"], c["inputs"], c["n"]) for c in inputs["classes"] if c["n"]]
         return sum(each) / len(inputs["classes"]) ** 2
+    if "levels" in inputs:  # a gap, between what may be the two noisiest
+        each = [_variance(e["theorem"], e["inputs"], e["n"]) for e in inputs["levels"]]
+        return sum(sorted(each)[-2:])
     if "inputs" in inputs:
         return _variance(inputs["theorem"], inputs["inputs"], inputs["n"])
     if "deals" in inputs:

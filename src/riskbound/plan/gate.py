@@ -171,6 +171,8 @@ class Requirement:
         for name in (self.metric, str(WHEN_ABSTAINING.get(self.metric))):
             if claims := [claim for claim in certificate.claims if claim.metric == name]:
                 break
+        is_meant = metric_named(self.metric).is_synonym
+        claims = claims or [c for c in certificate.claims if is_meant(metric_named(c.metric))]
         if not claims:
             metrics = dict.fromkeys(claim.metric for claim in certificate.claims)
             raise Refusal(f"{self.text!r} names no metric of these rows: {list_some(metrics)}.")
@@ -213,6 +215,8 @@ class Requirement:
         rows = "rows" if unit == "row" else f"{unit}s with a row"
         counted = metric_named(claim.metric).counted(claim.of, rows) or f"{unit}s"
         counted = COUNTED.get(claim.theorem, "{}").format(counted)
+        if claim.estimate is None and metric_named(claim.metric).compares_levels:
+            return None, claim.note or ""
         if claim.estimate is None:
             return None, f"There is nothing to count: it needs {counted}."
         measured = format_value(claim, claim.estimate)

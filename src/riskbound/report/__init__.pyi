@@ -1,9 +1,10 @@
 from .monitor_plot import plot_monitor
 from .page import render_report
-from .plots import plot_intervals, plot_leaderboard, plot_ranks, plot_survey
+from .plots import plot_calibration, plot_intervals, plot_leaderboard, plot_ranks, plot_survey
 from .trade_off import plot_trade_off
 
 __all__ = [
+    "plot_calibration",
     "plot_intervals",
     "plot_leaderboard",
     "plot_monitor",

@@ -10,6 +10,7 @@ from riskbound.certificate import Certificate
 from riskbound.metrics import metric_named
 from riskbound.report import charts
 from riskbound.report.chart import AXIS_INCHES, Chart
+from riskbound.report.reliability import Reliability, calibration_claims
 
 if TYPE_CHECKING:
     from riskbound.evaluation.comparison import Comparison
@@ -40,6 +41,34 @@ def plot_intervals(
         metrics = ", ".join(dict.fromkeys(repr(claim.metric) for claim in certificate.claims))
         raise Refusal(f"The certificate has no claim about {metric!r}. It has: {metrics}.")
     return _plot([charts.intervals(group) for group in charts.by_scale(claims)], ax)
+
+
+def plot_calibration(
+    certificate: Certificate, *, subgroup: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """Plot how often each bin of probabilities came true. The points are not guarantees.
+
+    Parameters
+    ----------
+    certificate : Certificate
+        One with a claim on ``calibration_error``.
+    subgroup : str, optional
+        Such as ``"sex=F"``; by default, everyone.
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    claims = [c for c in calibration_claims(certificate.claims) if c.subgroup == subgroup]
+    if not claims:
+        where = "" if subgroup is None else f" where {subgroup}"
+        raise Refusal(f"The certificate has no rows behind a claim on calibration_error{where}.")
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.figure(figsize=(5.6, 5.2)).add_axes((0.15, 0.11, 0.8, 0.86))
+    return Reliability.of(claims[0]).draw(ax)
 
 
 def plot_ranks(comparison: "Comparison", *, ax: Axes | None = None) -> Axes:

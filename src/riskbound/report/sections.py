@@ -7,14 +7,17 @@ from typing import Any
 
 from riskbound.certificate import Certificate, Claim
 from riskbound.certificate.assumptions import SET_TARGETS
+from riskbound.certificate.certificate import paid_claims
 from riskbound.certificate.view import name_claim
 from riskbound.evaluation.comparison import Comparison
 from riskbound.metrics import metric_named
 from riskbound.report import charts
-from riskbound.report.svg import inline_figures
+from riskbound.report.reliability import Reliability, calibration_claims
+from riskbound.report.svg import inline_figure, inline_figures
 
 # Past these a page is too slow to make and too long to read. The certificate has every claim.
 MOST_PLOTTED, MOST_LISTED, _MOST_BUDGET_ROWS = 150, 1000, 12
+MOST_RELIABILITY = 7
 MOST_VERDICTS = 6  # at the top of the page
 
 _RECORDS = {
@@ -43,6 +46,14 @@ def interval_panels(claims: Sequence[Claim], unit: str) -> Iterator[dict[str, An
             room -= len(group)
             labels = [claim.subgroup or f"all {unit}s" for claim in group]
             yield {"title": title, "figures": inline_figures(charts.intervals(group, labels))}
+
+
+def reliability_panels(claims: Sequence[Claim]) -> list[dict[str, Any]]:
+    """Plot the bins behind the first few claims on calibration."""
+    return [
+        {"title": name_claim(claim), "figures": [inline_figure(Reliability.of(claim))]}
+        for claim in calibration_claims(claims)[:MOST_RELIABILITY]
+    ]
 
 
 def _by_quantity(claims: Sequence[Claim]) -> dict[str, list[Claim]]:
@@ -76,10 +87,10 @@ def comparison_section(comparison: Comparison) -> dict[str, Any]:
 
 def budget_rows(certificate: Certificate) -> list[dict[str, Any]]:
     """Say what each quantity spent, and what is left of the failure budget."""
-    groups = _by_quantity(certificate.claims)
+    groups = _by_quantity(paid := paid_claims(certificate.claims))
     if len(groups) > _MOST_BUDGET_ROWS:
         groups = {}
-        for claim in certificate.claims:
+        for claim in paid:
             name = name_claim(replace(claim, of=None, subgroup=None))
             groups.setdefault(name, []).append(claim)
     rows: list[dict[str, Any]] = [
