@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.audit.populations import Population
 from benchmarks.audit.practices import PRACTICES
-from benchmarks.audit.truth import MEAN_LOSSES, true_value
+from benchmarks.audit.truth import MEAN_LOSSES, subgroup, true_value
 from riskbound.auto.presets import Recipe, TableShape, all_recipes
 from riskbound.metrics import METRICS
 
@@ -44,9 +44,11 @@ class Cell:
         X, y, groups = population.sample(self.n_rows, seed)
         # A finite population repeats rows, which the checks would take for copies.
         options = {"random_state": seed, "independent": True, "progress": False}
+        options |= {} if METRICS[self.metric].selects else {"scoring": "accuracy"}
         search = self.recipe.search(metrics=self.metric, **options)
+        by = subgroup(X) if METRICS[self.metric].compares_levels else None
         try:
-            claims = search.fit(X, y, groups).certificate_.claims
+            claims = search.fit(X, y, groups, by=by).certificate_.claims
         except ValueError:
             return None
         labels = np.unique(np.delete(y, getattr(search, "test_indices_", [])))
@@ -63,11 +65,15 @@ def _slack(claim, truth, population):
     return (claim.upper - truth if claim.side == "upper" else truth - claim.lower) / span
 
 
+def _is_second_name(metric):
+    return metric.same_as and metric.is_synonym(METRICS[metric.same_as])
+
+
 def cells(population, n_rows, *, n_candidates, every_metric=True):
     """Yield a cell for every recipe that the product offers, so a new one is audited unasked."""
     task = "classification" if population.is_classification else "regression"
     metrics = [name for name, metric in METRICS.items() if metric.task == task]
-    metrics = [metric for metric in metrics if metric != "sensitivity"]  # recall, by another name
+    metrics = [metric for metric in metrics if not _is_second_name(METRICS[metric])]
     if population.clusters is not None:
         metrics = [metric for metric in metrics if metric in MEAN_LOSSES]
     shape = TableShape.of(
