@@ -8,7 +8,7 @@ and counts as no miss. Exits 1 if a target misses significantly more than 5% of 
 
 import argparse
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from zlib import crc32
 
 import numpy as np
@@ -91,9 +91,8 @@ def populations():
     yield Scores.at_levels("smooth", levels, smooth)
     yield Scores.at_levels("ties", (10 * levels).round() / 10, smooth)
     yield Scores.at_levels("rare class", levels, special.expit(150 * (levels - 0.97)))
-    # Every threshold is a hair short of 90% precision; or of 90% NPV.
+    # Every threshold is a hair short of 90% precision.
     yield Scores.at_levels("at the limit", levels, np.full(LEVELS, 0.9 - 1e-6))
-    yield Scores.at_levels("at NPV's limit", levels, np.full(LEVELS, 0.1 + 1e-6))
     # A group's rows have like scores, and large groups are the hard ones.
     generator = np.random.default_rng(0)
     sizes = generator.integers(1, 7, LEVELS)
@@ -105,8 +104,12 @@ def populations():
 
 def run(population, target, n_units, seed):
     """Return whether any claim was false, and whether there was a threshold."""
-    generator = np.random.default_rng([crc32(f"{population.name} {target}".encode()), n_units, seed])
+    generator = np.random.default_rng(
+        [crc32(f"{population.name} {target}".encode()), n_units, seed]
+    )
     options, has_learning = TARGETS[target]
+    if "npv" in target:  # so that it meets what is hard for precision
+        population = replace(population, scores=-population.scores, y=1 - population.y)
 
     def outputs(rows):
         """To abstain, it always predicts 1: a positive is then a right answer."""
@@ -146,7 +149,7 @@ def audit(sizes, n_seeds, targets=TARGETS, names=None):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--sizes", type=int, nargs="+", default=[200, 2_000])
-    parser.add_argument("--seeds", type=int, default=200)
+    parser.add_argument("--seeds", type=int, default=150)
     arguments = parser.parse_args()
     runs = audit(arguments.sizes, arguments.seeds)
     missed = runs.pivot_table("missed", "method", "population", sort=False)

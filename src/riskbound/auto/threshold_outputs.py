@@ -31,12 +31,10 @@ def certify_at(y_true: Any, y_pred: Any, **settings: Any) -> Certificate:
     """Certify at the threshold, choosing it if ``settings`` have a target."""
     if "require" not in settings:
         return certify(y_true, y_pred, **settings)
-    usual = inspect.signature(certify).parameters
-    for name in sorted(settings.keys() - inspect.signature(choose).parameters.keys()):
-        value = settings.pop(name)
-        if value is not None and not (
-            isinstance(value, bool | str) and value == usual[name].default
-        ):
+    own = inspect.signature(choose).parameters
+    for name, usual in inspect.signature(certify).parameters.items():
+        value = None if name in own else settings.pop(name, None)
+        if value is not None and not (isinstance(value, bool | str) and value == usual.default):
             raise Refusal(
                 "A threshold that is chosen on the certifying rows has no bound with",
                 "{it}. Leave that out, or choose on other rows and pass {threshold}.",

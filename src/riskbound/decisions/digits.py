@@ -20,7 +20,9 @@ def in_gap(levels: Floats, at: int) -> float:
     low, high = float(levels[at - 1]), float(levels[at])
     middle, reach = low / 2 + high / 2, high / 4 - low / 4
     shortened = (float(f"{middle:.{digits}g}") for digits in range(1, 18))
-    return next((t for t in shortened if abs(t - middle) <= reach and low < t <= high), high)
+    found = next((t for t in shortened if abs(t - middle) <= reach and low < t <= high), high)
+    with np.errstate(over="ignore"):  # NumPy compares with single-precision scores in their type
+        return found if np.float32(found) > np.float32(low) else high
 
 
 def just_below(levels: Floats, at: int) -> float:

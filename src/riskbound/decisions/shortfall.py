@@ -68,29 +68,32 @@ def _advise(
         is_reversed = area_under(ranked.counts(thresholds)) < 0.4
         fix = "The scores run the wrong way for it." if is_reversed else "It takes a better model."
         return None, f"More {unit}s are unlikely to help: the best measured {measured}. {fix}"
+    have = [int(n[at]) for _, n in counts]
+    if short := [
+        test for test in tests if not test.target.metric.by_prediction and test.allowed < 0
+    ]:
+        test = max(short, key=lambda each: each.fewest / each.rows.scores.size)
+        size = _rounded_up((test.fewest + math.sqrt(test.fewest)) / test.rows.scores.size * n_units)
+        return size, (
+            f"Even with no mistake it takes {test.fewest:,} {name(test)}, and there are "
+            f"{test.rows.scores.size:,}. That is about {size:,} {unit}s in all."
+        )
     try:
-        needs = [_needed(test, rate[at]) for test, rate in zip(tests, rates, strict=True)]
+        times = max(_times(t, rate[at], n) for t, rate, n in zip(tests, rates, have, strict=True))
     except TooManyRowsError:
         return None, f"The best measured {measured}, too near the target. It takes a better model."
-    have = [int(n[at]) for _, n in counts]
-    worst = int(np.argmax(np.divide(needs, have)))
-    test, times = tests[worst], needs[worst] / have[worst]
-    if not test.target.metric.by_prediction and test.allowed < 0 and not rates[worst][at]:
-        size = _rounded_up(times * n_units)
-        return size, (
-            f"Even with no mistake it takes {needs[worst]:,} {name(test)}, and there are "
-            f"{have[worst]:,}. That is about {size:,} {unit}s in all."
-        )
     size = _rounded_up(max(times, 1.5) * n_units)
     return size, (
-        f"The most promising one measured {measured}, among {have[worst]:,} {name(test)}. If that "
-        f"is the truth, about {size:,} {unit}s would do."
+        f"The most promising one measured {measured}, among {have[0]:,} {name(tests[0])}. If that "
+        f"is near the truth, about {size:,} {unit}s would do."
     )
 
 
-def _needed(test: TargetTest, rate: float) -> int:
-    budget = test.budget.split(_SCAN_PRICE if test.is_scan else 1)
-    return BinomialTest(test.target.limit, float(rate), budget).rows_for(POWER, is_rough=True)
+def _times(test: TargetTest, rate: float, n: int) -> float:
+    """Return how many times ``n`` rows it takes. The best of many rates is a little too good."""
+    limit, budget = test.target.limit, test.budget.split(_SCAN_PRICE if test.is_scan else 1)
+    expected = min(rate + 1 / n, (rate + limit) / 2)
+    return BinomialTest(limit, float(expected), budget).rows_for(POWER, is_rough=True) / n
 
 
 def _rounded_up(size: float) -> int:

@@ -8,11 +8,14 @@ from typing import Any
 import numpy as np
 
 from riskbound._base.inputs import Floats, Subset, Vector, restrict
+from riskbound._base.refusal import Refusal
+from riskbound._base.words import list_some
 from riskbound.bounds.budget import Budget
-from riskbound.bounds.cutoff import allowed_misses
+from riskbound.bounds.cutoff import allowed_misses, fewest_for_cutoff
 from riskbound.bounds.threshold import passes_scan, passes_test
-from riskbound.decisions.goal import Target
+from riskbound.decisions.goal import TARGETS_SHARE, Goal, Target
 from riskbound.evaluation.cut import Ranked
+from riskbound.evaluation.subgroups import Population
 from riskbound.metrics import Metric
 from riskbound.metrics.rates import Rate
 from riskbound.sampling import Design
@@ -56,6 +59,11 @@ class TargetTest:
         allowed = allowed_misses(self.rows.scores.size, self.target.limit, delta=self.budget)
         return -1 if allowed is None else allowed
 
+    @property
+    def fewest(self) -> int:
+        """The fewest rows with which a binomial test can pass."""
+        return fewest_for_cutoff(self.target.limit, delta=self.budget)
+
     def passes(self, thresholds: Floats) -> Vector:
         """Test each of the thresholds, which are those of its walk if it has one."""
         wrong, n = self.rows.counts(thresholds).of(self.target.metric)
@@ -70,3 +78,41 @@ class TargetTest:
         wrong, n = map(int, self.rows.counts(threshold).of(self.target.metric))
         theorem = "threshold-scan" if self.is_scan else "threshold-walk" if self.walk else "cutoff"
         return theorem, {"n_errors": wrong, "limit": self.target.limit}, n
+
+
+def make_tests(
+    goal: Goal,
+    ranked: Ranked,
+    design: Design,
+    populations: Sequence[Population],
+    budget: Budget,
+    walk: Sequence[float],
+) -> list[TargetTest]:
+    """Give each target an equal share of the budget, and a test on each population that it names.
+
+    Two targets for one rate and population pool their shares, for the stricter one.
+    """
+    found: dict[tuple[str, str | None], tuple[Target, Subset, float]] = {}
+    for target in goal.targets:
+        text, subgroup = target.requirement.text, target.requirement.subgroup
+        named = [each for each in populations if target.requirement.covers(each.name)]
+        if not named or (subgroup and len(populations) == 1):
+            names = list_some([each.name for each in populations[1:]], 12) or "none"
+            raise Refusal(
+                f"{text!r} names a subgroup, but the subgroups are: {names}.", "See {by}."
+            )
+        for name, rows, share in named:
+            rival, _, held = found.get(key := (target.metric.name, name), (target, rows, 0.0))
+            held += (share if subgroup == "*" else 1 / len(named)) / len(goal.targets)
+            found[key] = min(rival, target, key=lambda each: each.limit), rows, held
+    walker = goal.walker and (goal.walker.metric.name, None)
+    return [
+        TargetTest(
+            target,
+            key[1],
+            draw_rows(target.metric, ranked, design, rows),
+            budget.share(TARGETS_SHARE * share),
+            tuple(walk) if key == walker else (),
+        )
+        for key, (target, rows, share) in found.items()
+    ]

@@ -8,18 +8,17 @@ import numpy as np
 
 from riskbound._base.inputs import Subset
 from riskbound._base.refusal import Option, Refusal
-from riskbound._base.words import list_some
 from riskbound.bounds.budget import Budget
 from riskbound.certificate import Caution, Claim, make_claim
 from riskbound.decisions.digits import in_gap, just_above, just_below
-from riskbound.decisions.goal import TARGETS_SHARE, Goal, Target
+from riskbound.decisions.goal import TARGETS_SHARE, Goal
 from riskbound.decisions.shortfall import explain
-from riskbound.decisions.target_test import TargetTest, counted_rows, draw_rows
+from riskbound.decisions.target_test import TargetTest, counted_rows, draw_rows, make_tests
 from riskbound.evaluation.cut import Counts, Cut, CutFindings, Ranked, traded_for
 from riskbound.evaluation.joint import Findings, claim_one
 from riskbound.evaluation.question import Question
 from riskbound.evaluation.scores import settle_scores
-from riskbound.evaluation.subgroups import LEFT_OUT, Population, find_subgroups, subgroup_columns
+from riskbound.evaluation.subgroups import LEFT_OUT, find_subgroups, subgroup_columns
 from riskbound.metrics import Metric, Outputs
 from riskbound.metrics.answered import WHEN_ABSTAINING, Answered
 from riskbound.metrics.metric import HIGHER_IS_BETTER
@@ -49,19 +48,22 @@ def certify_threshold(
     subgroups = find_subgroups(
         subgroup_columns(question.by, design.n_rows), question.levels, design
     )
-    tests = _tests(goal, ranked, design, subgroups.populations, question.budget, walk)
+    tests = make_tests(goal, ranked, design, subgroups.populations, question.budget, walk)
     if (threshold := _choose(tests)) is None:
         raise explain(tests, ranked, of, design.count(slice(None)), design.unit)
 
     metrics = _metrics(goal, question)
     tried = {(test.target.metric.name, test.subgroup): test for test in tests}
     wanted = [(metric, each) for each in subgroups.populations for metric in metrics]
-    rest = sum(each.share for metric, each in wanted if (metric.name, each.name) not in tried)
+    # No share of everyone's may depend on how many subgroups the rows turned out to have.
+    everywhere = "*" if len(subgroups.populations) > 1 else None
+    done = {each.metric.name for each in goal.targets if each.requirement.subgroup == everywhere}
+    rest = question.budget.share(1 - TARGETS_SHARE).split(max(1, len(metrics) - len(done)))
     # One class's order statistic is independent of the other class's rows.
     is_free = isinstance(design, Independent) and _is_one_order_statistic(tests)
     claims, pooled = [], []
     for metric, (name, rows, share) in wanted:
-        budget = question.budget.share((1 - TARGETS_SHARE) * share / max(rest, share))
+        budget = rest.share(share)
         if test := tried.get((metric.name, name)):
             claim = _claim(metric, of, *test.evidence(threshold), test.budget)
         elif _moves(metric):
@@ -84,7 +86,8 @@ def certify_threshold(
         measured={LEFT_OUT: subgroups.left_out} if subgroups.left_out else {},
     )
     found = found.with_pooled(pooled, design)
-    drawn = tuple(m.quantity() for m in metrics if m.by_prediction and _counts_groups(design))
+    drawn = tuple(m.quantity() for m in metrics if m.by_prediction or m.draws_rows)
+    drawn = drawn if _counts_groups(design) else ()
     return CutFindings.at(Cut(threshold, of, is_chosen=True), found, outputs, drawn)
 
 
@@ -137,37 +140,6 @@ def settle(
         labels = outputs.true_classes[0] if question.labels is None else list(question.labels)
         question = replace(question, pos_label=goal.positive(labels, question.pos_label))
     return settle_scores(question, outputs, design, abstain=goal.abstain)
-
-
-def _tests(
-    goal: Goal,
-    ranked: Ranked,
-    design: Design,
-    populations: Sequence[Population],
-    budget: Budget,
-    walk: Sequence[float],
-) -> list[TargetTest]:
-    """Give each target, on each population that it names, an equal share of the budget."""
-    pairs: dict[tuple[str, str | None], tuple[Target, Population]] = {}
-    for target in sorted(goal.targets, key=lambda each: -each.limit):  # the strictest stays
-        named = [each for each in populations if target.requirement.covers(each.name)]
-        if not named or (target.requirement.subgroup and len(populations) == 1):
-            names = list_some([each.name for each in populations[1:]], 12) or "none"
-            why = f"{target.requirement.text!r} names a subgroup, but the subgroups are: {names}."
-            raise Refusal(why, "See {by}.")
-        pairs |= {(target.metric.name, each.name): (target, each) for each in named}
-    share = budget.share(TARGETS_SHARE).split(len(pairs))
-    walker = goal.walker and (goal.walker.metric.name, None)
-    return [
-        TargetTest(
-            target,
-            name,
-            draw_rows(target.metric, ranked, design, rows),
-            share,
-            tuple(walk) if key == walker else (),
-        )
-        for key, (target, (name, rows, _)) in pairs.items()
-    ]
 
 
 def _is_one_order_statistic(tests: Sequence[TargetTest]) -> bool:
@@ -244,7 +216,7 @@ def _describe(goal: Goal, design: Design) -> list[str]:
     texts = " and ".join(dict.fromkeys(target.requirement.text for target in goal.targets))
     notes = [
         f"The threshold was chosen on the tested rows to meet {texts}, and the bounds allow for "
-        "that. They hold at no other threshold, and for no refitted model."
+        "that. They are about no other threshold, and no refitted model."
     ]
     if design.is_grouped:
         notes.append(

@@ -62,7 +62,7 @@ class Ranked:
         else:
             scores = np.asarray(outputs.score_of(outputs.positive), float)
             is_wanted = outputs.is_true(outputs.positive)
-        if not np.isfinite(scores).all():
+        if not (np.abs(scores) < 1e300).all():
             raise Refusal("Some scores are not finite numbers, so no threshold divides the rows.")
         return cls(scores, is_wanted)
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from riskbound._base.refusal import Refusal
 from riskbound.certificate import Certificate, Claim
@@ -141,8 +141,8 @@ def _draw_panel(ax: Axes, x: Axis, y: Axis) -> None:
     ax.plot([x.point], [y.point], "o", markersize=7, markeredgecolor="white", color=INK)
     ax.set(xlim=x.limits, ylim=y.limits, axisbelow=True)
     for drawn, axis in ((ax.xaxis, x), (ax.yaxis, y)):
-        drawn.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-        drawn.set_major_formatter(PercentFormatter(1, decimals=0))
+        drawn.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        drawn.set_major_formatter(lambda tick, _: f"{100 * tick:.10g}%")
         drawn.set_label_text(axis.label, color=MUTED, size=9)
     ax.tick_params(colors=MUTED, labelsize=9, length=3)
     ax.spines[["top", "right"]].set_visible(False)
