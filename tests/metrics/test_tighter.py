@@ -1,6 +1,7 @@
 """Which bound balanced accuracy, AUC and F1 get, and what their claims do not depend on."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import f1_score
 
@@ -83,13 +84,16 @@ def test_a_subgroup_of_grouped_f1_weighs_only_its_own_rows():
 
 @pytest.mark.parametrize("grouped", [False, True])
 @pytest.mark.parametrize("is_older", [False, True])
-def test_a_run_is_recounted_with_the_theorems_that_it_names(grouped, is_older, tmp_path):
-    data = ROWS | ({"groups": GROUPS} if grouped else {})
+def test_a_run_is_recounted_with_the_theorems_that_it_names(grouped, is_older, cli, tmp_path):
+    file, run = tmp_path / "rows.csv", tmp_path / "run"
+    pd.DataFrame(ROWS | {"patient": GROUPS}).to_csv(file, index=False)
+    flags = f"--truth y_true --prediction y_pred --probability y_score --metric {','.join(METRICS)}"
+    flags += " --group patient" if grouped else " --independent"
     with recounting(OLDER * is_older):
-        certificate = rb.certify(**data, metrics=METRICS)
-    assert ([claim.theorem for claim in certificate.claims] == OLDER) == is_older
-    rb.Run(None, certificate, {}).save(tmp_path / "run")
-    assert rb.verify(tmp_path / "run", data).recounted
+        assert cli("certify", file, *flags.split(), "--out", run).status == 0
+    found = rb.verify(run, file)
+    assert ([claim.theorem for claim in found.certificate.claims] == OLDER) == is_older
+    assert found.recounted
 
 
 @pytest.mark.parametrize("metric", METRICS)
