@@ -23,22 +23,26 @@ from riskbound.certificate.view import View
 from riskbound.challenge import VOUCHED_FOR, Review, review_rows
 from riskbound.challenge.order import is_sorted
 from riskbound.challenge.own_folds import refuse_contradicted
+from riskbound.decisions.goal import parse_all
+from riskbound.evaluation.cut import Cut
 from riskbound.evaluation.question import Question
 from riskbound.fitting import Data, Fitter
 from riskbound.fitting.data import is_pairwise
 from riskbound.fitting.inner_folds import final_step
 from riskbound.fitting.sklearn_private import is_routing
 from riskbound.methods.aims import make_aim
+from riskbound.methods.aims.gates import enforce, with_required
 from riskbound.methods.hold_out import HoldOut
 from riskbound.methods.method import Method
 from riskbound.methods.refit import Refit, certify_refit
 from riskbound.methods.search_trail import search_trail
 from riskbound.methods.searched import as_searched
 from riskbound.methods.summary import summarise
-from riskbound.metrics import check_metrics, default_metric, selecting_first
+from riskbound.metrics import Metric, check_metrics, default_metric, selecting_first
 from riskbound.models.columns import left_out_by
 from riskbound.models.covering import intervals_of, sets_of
 from riskbound.models.random_pick import RandomPick
+from riskbound.models.thresholded import Abstaining
 from riskbound.sampling import Design, Grouped, make_design
 from riskbound.selection.candidates import (
     RANDOM_DRAWS,
@@ -105,6 +109,17 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         The positive class, and all classes; by default from the learning rows.
     cap : float or dict of metric to float, optional
         The cap on a regression loss; by default from rows that do not certify.
+    require : str or list of str, optional
+        What must be certified, such as ``"recall>=90%"``; otherwise ``fit`` raises
+        :class:`NotCertified`. A target for recall, specificity, precision or npv sets the threshold
+        with which the model predicts, and selects. Any other requirement is only judged.
+    abstain : bool, default False
+        Decline the least certain rows, so as to meet a requirement such as ``"error<=2%"`` on the
+        rest. ``predict`` then gives None for them.
+    cost : dict, str or matrix, optional
+        What each mistake costs: ``{"fn": 10, "fp": 1}``, a dict by true class or by pair of true
+        and predicted class, or a matrix with a row for each true class. The model makes the
+        cheapest decisions, and their mean cost is certified.
     coverage : float, optional
         Give each row an interval, or a set of labels, that holds the truth for at least this
         share of new rows: see :meth:`predict_interval` and :meth:`predict_set`.
@@ -132,6 +147,8 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
     best_estimator_ : estimator
         The certified predictor. It is not refitted on all rows: see :meth:`certify_refit`.
     certificate_ : Certificate
+    threshold_ : float
+        Where the model has one: the least score that it flags or, with ``abstain``, answers.
     cv_results_ : dict
         A column per key. ``failure`` holds each candidate's error message, or None.
     best_params_, best_index_, best_score_
@@ -173,6 +190,9 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         pos_label: Any = None,
         labels: Any = None,
         cap: Any = None,
+        require: str | Sequence[str] | None = None,
+        abstain: bool = False,
+        cost: Any = None,
         coverage: float | None = None,
         confidence_level: float = 0.95,
         two_sided: bool = False,
@@ -197,6 +217,9 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         self.pos_label = pos_label
         self.labels = labels
         self.cap = cap
+        self.require = require
+        self.abstain = abstain
+        self.cost = cost
         self.coverage = coverage
         self.confidence_level = confidence_level
         self.two_sided = two_sided
@@ -236,7 +259,18 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
             Passed to the candidates' ``fit``, or routed if scikit-learn's metadata routing is on.
             Claims are never weighted.
         """
-        return self._fit(X, y, fit_params, groups=groups, by=by, time=time)
+        self._fit(X, y, fit_params, groups=groups, by=by, time=time)
+        try:
+            enforce(self.certificate_, parse_all(self.require))
+        except Refusal:
+            self._forget()
+            raise
+        return self
+
+    def _forget(self) -> None:
+        """Leave no model or certificate behind a fit that failed."""
+        for learned in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, learned)
 
     def _fit(
         self,
@@ -249,8 +283,7 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         **columns: Any,
     ) -> Self:
         """Fit. ``select`` also has ``dropped`` columns to check, and ``survey`` one ``review``."""
-        for learned in [name for name in vars(self) if name.endswith("_")]:
-            delattr(self, learned)  # a failed fit must not leave an old certificate behind
+        self._forget()
         method = self._method()
         routed = route(self, "fit", fit_params, **columns)
         if columns.get("groups") is None and routed.groups is not None:
@@ -273,6 +306,8 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         if self.schema_ and method.hashes_data and not is_pairwise(outcome.model):
             self.schema_["profile"] = profile_of(X, skip=left_out_by(outcome.model))
         self.best_estimator_ = outcome.model
+        if (cut := Cut.stored(self.certificate_)) is not None:
+            self.threshold_ = cut.value
         self.cv_results_ = param_columns(problem.space.params) | outcome.results
         self._score_name = selecting_name(outcome.results, problem.scoring.refit)
         if outcome.best_index is not None:
@@ -393,9 +428,20 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         names = None if groups is None else group_names(groups, design.units)
         default = default_metric(is_regression=not space.is_classification)
         task = "classification" if space.is_classification else "regression"
-        asked = None if self.metrics is None else check_metrics(self.metrics, task)
-        asked = asked and selecting_first(asked, must_select=self.scoring is None)
-        aim = make_aim(coverage=self.coverage)
+        requirements = parse_all(self.require)
+        aim = make_aim(
+            target if space.is_classification else None,
+            self.pos_label,
+            requirements,
+            abstain=self.abstain,
+            coverage=self.coverage,
+            cost=self.cost,
+        )
+        asked = [] if self.metrics is None else check_metrics(self.metrics, task)
+        asked = with_required(asked, requirements, task, has_aim=aim is not None)
+        asked = asked and selecting_first(
+            asked, must_select=self.scoring is None and self.cost is None
+        )
         return Problem(
             data=Data(X, target, routed.fit, names, as_series(y, target)),
             design=design,
@@ -423,6 +469,7 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
             ),
             fitter=Fitter(self.n_jobs, self.cache, bool(self.verbose) or self.progress),
             aim=aim,
+            requirements=requirements,
         )
 
     def _learning_rows(self, X: Any, y: Any, groups: Any, time: Any) -> Rows:
@@ -441,12 +488,13 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
     def _selects_by_metric(self, candidates: Sequence[Any]) -> bool:
         """Say whether the first metric selects, as it does where the default score cannot."""
         if self.scoring is not None:
-            return False
+            return isinstance(self.scoring, Metric)
         is_undefined = isinstance(self.cv, LeaveOneOut) and (  # R² needs two rows
             estimator_type(candidates[0]) == "regressor"
         )
         has_score = all(hasattr(final_step(each)[1], "score") for each in candidates)
-        is_asked = self.metrics is not None or not self._method().takes_strategy
+        is_asked = any(each is not None for each in (self.metrics, self.require or None, self.cost))
+        is_asked |= not self._method().takes_strategy
         return is_asked or is_undefined or not has_score
 
     def _review(self, method: Method, problem: Problem, dropped: Any) -> Review:
@@ -517,6 +565,8 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
     def score(self, X: Any, y: Any, **params: Any) -> float:
         """Score the certified model by the score of ``best_score_``, or else by its own."""
         model, name = self._model(), self._score_name
+        if isinstance(model, Abstaining) and self.scoring is not None:
+            return model.score(X, y)  # which says why there is none
         scorer = getattr(self, "scorer_", None) or named_scorers(model, self.scoring)
         scorers = scorer if isinstance(scorer, dict) else {"score": scorer}
         key = next(each for each in (name, str(self.refit), *scorers) if each in scorers)

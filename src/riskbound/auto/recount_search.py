@@ -85,9 +85,9 @@ def _test_saved(run: Run, options: dict[str, Any], rows: dict[str, Any]) -> list
     method.may_reseed = False  # the seed that was used is on record
     seed = stored.provenance.get("split_seed", options["random_state"])
     options |= {"cv": _Saved(iter(models)), "random_state": seed}
-    search = CertifiedSearch(**options).fit(**rows)
+    search = CertifiedSearch(**options)._fit(fit_params={}, **rows)  # whatever its verdicts
     problems = [*differences(stored, search.certificate_)]
-    if isinstance(run.model, Decider):
+    if isinstance(run.model, Decider) and run.model.cut is not None:
         saved, found = run.model.cut, search.best_estimator_.cut
         if not math.isclose(saved, found, rel_tol=1e-6):
             problems.insert(0, f"The saved model decides at {saved!r}; these rows give {found!r}.")
@@ -97,6 +97,7 @@ def _test_saved(run: Run, options: dict[str, Any], rows: dict[str, Any]) -> list
 def _repeat(run: Run, options: dict[str, Any], rows: dict[str, Any]) -> list[str]:
     """Fit and bound again. Every choice is seeded, so the same model and claim must come out."""
     stored, call = run.certificate, run.certificate.trail["call"]
+    options = options | {"require": None}  # their metrics are listed, and verdicts judged apart
     if "estimator" in options:
         search = CertifiedSearch(**options).fit(**rows)
     elif call["function"] == CertifiedSearch.__name__:

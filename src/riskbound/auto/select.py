@@ -1,9 +1,10 @@
 """Pick the best model for a table, and certify it."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from os import PathLike
-from typing import Any
+from typing import Any, ParamSpec
 
 import pandas as pd
 
@@ -16,13 +17,17 @@ from riskbound.auto.candidates import able_candidates, asked_candidates, is_aske
 from riskbound.auto.learning import (
     about_table,
     count_jobs,
+    is_public,
     make_run,
     quiet_candidates,
     read_training_data,
 )
 from riskbound.auto.presets import Recipe, find_recipe
+from riskbound.auto.rare_classes import caution_for_rare, for_classes
 from riskbound.certificate import Certificate
 from riskbound.certificate.trail import recorded
+from riskbound.decisions.goal import parse_all
+from riskbound.methods.aims.gates import enforce, with_required
 from riskbound.methods.hold_out import HoldOut
 from riskbound.methods.method import describe_blend, describe_model
 from riskbound.metrics import Cap, check_metrics, default_metric
@@ -36,7 +41,22 @@ from riskbound.storage.run import Run
 from riskbound.tables import ReadOptions, TrainingData
 from riskbound.tables.table import column_name
 
+_Arguments = ParamSpec("_Arguments")
 
+
+def _enforced(function: Callable[_Arguments, Run]) -> Callable[_Arguments, Run]:
+    """Judge the requirements once the call is on record, so that a failed run can be saved too."""
+
+    @functools.wraps(function)
+    def enforcing(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> Run:
+        run = function(*args, **kwargs)
+        enforce(run.certificate, parse_all(kwargs.get("require")), run)
+        return run
+
+    return enforcing
+
+
+@_enforced
 @recorded("table")
 def select(
     table: Any,
@@ -54,6 +74,9 @@ def select(
     pos_label: Any = None,
     cap: Cap = None,
     quantile: float | None = None,
+    require: str | Sequence[str] | None = None,
+    abstain: bool = False,
+    cost: Any = None,
     coverage: float | None = None,
     models: Any = None,
     blend: bool = True,
@@ -97,8 +120,11 @@ def select(
         Columns that are not features.
     task : {"classification", "regression"}, optional
         Guessed from the target unless given.
-    metrics, pos_label, cap, coverage, confidence_level, two_sided, random_state, cache, progress
-        As in :class:`CertifiedSearch`. The first metric also selects.
+    metrics, pos_label, cap, confidence_level, two_sided, random_state, cache, progress
+        As in :class:`CertifiedSearch`. The first metric also selects. By default, where a class
+        has under a tenth of the rows, its recall and precision are certified too.
+    require, abstain, cost, coverage
+        What to aim at, as in :class:`CertifiedSearch`.
     quantile : float, optional
         The share of errors that ``error_quantile`` covers.
     models : str, estimator, or a list or dict of them, optional
@@ -124,6 +150,11 @@ def select(
     -------
     Run
 
+    Raises
+    ------
+    NotCertified
+        If a requirement is not met. Where a model was certified all the same, that is its ``run``.
+
     Examples
     --------
     >>> from sklearn.datasets import load_wine
@@ -146,16 +177,24 @@ def select(
         independent=independent,
         cap=cap,
     )
+    requirements, named = parse_all(require), split_names(metrics)
     default = default_metric(is_regression=data.task == "regression")
-    wanted = check_metrics(split_names(metrics) or default, data.task, quantile)
+    has_aim = abstain or cost is not None or coverage is not None
+    named = named and check_metrics(named, data.task)
+    wanted = with_required(named, requirements, data.task, has_aim=has_aim)
+    if wanted or cost is None or quantile is not None:
+        wanted = check_metrics(wanted or default, data.task, quantile)
     level, models = Effort.named(effort), models if is_asked(models) else None
     shape = TableShape.of(data.X, data.y, is_classification=data.task == "classification")
     recipe = _recipe(method, shape, models, level)
     _configure(recipe, test_size=test_size, epsilon=epsilon, bound=bound)
     options: dict[str, Any] = {
-        "metrics": wanted,
+        "metrics": wanted or None,
         "pos_label": _positive_class(pos_label, data),
         "cap": cap,
+        "require": require,
+        "abstain": abstain,
+        "cost": cost,
         "coverage": coverage,
         "confidence_level": confidence_level,
         "two_sided": two_sided,
@@ -166,12 +205,16 @@ def select(
         "progress": progress,
     }
     units = None if data.groups is None else pd.Series(data.groups, dtype=object, name=groups)
+    notes: list[str] = []
     if isinstance(recipe.method, HoldOut):
         # The user's own estimators may ask for a forward split, and the usual ones never do.
         stand_ins = own_candidates(models, shape) or [*recipe.candidates.items()][:1]
         trial = replace(recipe, candidates={str(at): c for at, (_, c) in enumerate(stand_ins)})
         learn = trial.search(**options)._learning_rows(data.X, data.y, units, data.time)
         shape = _seen_in(data, learn, shape)
+        if shape.n_classes and not abstain:
+            changes, notes = for_classes(data.y[learn], options, is_default=not named)
+            options |= changes
         recipe = replace(recipe, cv=level.strategy(shape.n_rows, blend=blend))
         candidates = asked_candidates(models, shape, level, wanted)
     elif models is not None or level != Effort.NORMAL:
@@ -186,6 +229,10 @@ def select(
             data.X, data.y, {}, dropped=data.dropped, groups=units, by=data.by, time=data.time
         )
     certificate, summary = _by_name(search, list(candidates))
+    # Under the other methods every row is a learning row, and only one mean is certified.
+    is_blind = shape.n_classes and not isinstance(recipe.method, HoldOut) and not named
+    cautions = caution_for_rare(data.y) if is_blind and is_public(certificate) else []
+    certificate = certificate.amended(notes=notes, cautions=cautions)
     profile = (search.schema_ or {}).get("profile", {})
     return make_run(data, search.best_estimator_, about_table(data, certificate), summary, profile)
 

@@ -181,13 +181,15 @@ def _check_model(result: Verification, file: Path, trusted: Iterable[Any]) -> An
     if not file.is_file():
         return None
     from riskbound.storage.model_file import load_model  # loads skops
+    from riskbound.storage.threshold_check import check_threshold
 
     if not is_certified_model(dump := file.read_bytes(), result.certificate):
         raise DamagedRun(f"{file} is not the model that the certificate is about.")
     result.checked.append("the saved model is the certificate's.")
     try:
         check_scikit_learn(result.certificate)
-        return load_model(dump, trusted)
+        check_threshold(result.certificate, model := load_model(dump, trusted))
+        return model
     except DamagedRun:
         raise
     except Refusal as error:

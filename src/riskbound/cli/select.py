@@ -1,20 +1,33 @@
 """``riskbound select``."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 import riskbound
 from riskbound.cli import options
-from riskbound.cli.console import say, say_guarantee, say_json, say_table
+from riskbound.cli.console import say, say_table
+from riskbound.cli.gating import finish
 from riskbound.cli.reading import with_read_options
 from riskbound.cli.saving import check_out, save_run
 from riskbound.tables import ReadOptions
 
+if TYPE_CHECKING:
+    from riskbound.storage import Run
+
 _MODELS = (
     "Some of linear, additive, screened, text, kernel, mlp, knn, svm, forest, boosting, lightgbm, "
     "xgboost and default, with commas between."
+)
+_REQUIRE = (
+    'Exit 1 unless this is guaranteed. "recall>=90%", and likewise specificity and precision, also '
+    "sets the model's threshold. Repeatable."
+)
+_ABSTAIN = 'Decline the least certain rows, to meet a --require such as "error<=2%" on the rest.'
+_COST = (
+    "Make the cheapest decisions, and certify their mean cost: fn=10,fp=1; or CLASS=X, or "
+    "TRUE:PREDICTED=X. Any other mistake costs 1."
 )
 _COVERAGE = "Give each row an interval or a set of labels that is right this often, as 90%."
 _BOUND = "With resampling: kl is looser than gaffke, with a textbook proof."
@@ -40,6 +53,9 @@ def select(
     positive: options.Positive = None,
     cap: options.CapValue = None,
     quantile: options.Quantile = None,
+    require: Annotated[list[str] | None, typer.Option(metavar="RULE", help=_REQUIRE)] = None,
+    abstain: Annotated[bool, typer.Option("--abstain", help=_ABSTAIN)] = False,
+    cost: Annotated[list[str] | None, typer.Option(metavar="KIND=X", help=_COST)] = None,
     coverage: Annotated[
         float | None,
         typer.Option(parser=options.read_share, metavar="SHARE", help=_COVERAGE),
@@ -86,10 +102,11 @@ def select(
     from riskbound.certificate.text import as_text
     from riskbound.certificate.view import NO_GUARANTEE
     from riskbound.fitting.cluster import on_cluster
+    from riskbound.plan.verdicts import check_requirements
 
     check_out(out, overwrite)
     with on_cluster(scheduler):
-        run = riskbound.select(
+        run = _even_if_failed(
             data,
             target,
             groups=group,
@@ -104,6 +121,9 @@ def select(
             pos_label=positive,
             cap=cap,
             quantile=quantile,
+            require=require,
+            abstain=abstain,
+            cost=cost,
             coverage=coverage,
             models=models,
             blend=blend,
@@ -121,12 +141,21 @@ def select(
             read_options=read_options,
         )
     run = save_run(run, out, overwrite, name)
-    if as_json:
-        say_json(run.certificate.to_json())
-        return
-    if run.table:
+    if run.table and not as_json:
         say()
         say_table(run.table[0], run.table[1:], right=[1])
         say(NO_GUARANTEE)
-    say()
-    say_guarantee(as_text(run.view))
+    if not as_json:
+        say()
+    finish(as_text(run.view), check_requirements(run.certificate, require or ()), as_json=as_json)
+
+
+def _even_if_failed(*arguments: Any, **settings: Any) -> "Run":
+    """Return a run that failed a requirement too, since its certificate is true and is shown."""
+    from riskbound.methods.aims.gates import RequirementFailed
+
+    try:
+        return riskbound.select(*arguments, **settings)
+    except RequirementFailed as failure:
+        run: Run = failure.run
+        return run

@@ -12,6 +12,7 @@ from riskbound.certificate.assumptions import FIXED_SAMPLE
 from riskbound.evaluation.joint import check_design, claim_all
 from riskbound.evaluation.question import Question
 from riskbound.evaluation.subgroups import check_comparable, subgroup_columns
+from riskbound.methods.aims.gates import advising, refuse_hopeless
 from riskbound.methods.measuring import MeasuredOutcome, MeasuringMethod
 from riskbound.methods.method import Outcome, describe_model
 from riskbound.methods.search_trail import settled
@@ -20,7 +21,7 @@ from riskbound.models.decider import Decider
 from riskbound.sampling import Design, Independent
 from riskbound.sampling.design import draw_units
 from riskbound.selection.aim import HeldOut
-from riskbound.selection.positive_class import positive_class, refuse_stray_targets
+from riskbound.selection.positive_class import describe_guess, positive_class, refuse_stray_targets
 from riskbound.selection.problem import Problem
 from riskbound.selection.residual_cap import residual_cap
 from riskbound.selection.searchers import searched_model
@@ -66,8 +67,12 @@ class HoldOut(MeasuringMethod):
         check_design(question.metrics, design)
         _check_outputs(problem)
         tested, aim = design.take(test), problem.aim
-        if aim:
-            aim.check(problem, tested, problem.data.y[test])
+        inputs = partial(problem.data.inputs, problem.space.candidates[0], test, learn)
+        held_out = HeldOut(inputs, problem.data.y[test], tested, question)
+        with advising(design, tested, has_looked=False):
+            if aim:
+                aim.check(problem, held_out)
+            refuse_hopeless(problem, held_out)
 
         trials = Trials(problem, learn, question.cap)
         choice = trials.choose()
@@ -76,11 +81,13 @@ class HoldOut(MeasuringMethod):
             question = replace(question, cap=cap)
 
         model = choice.model
-        X_test = partial(problem.data.inputs, model, test, learn)
-        held_out = HeldOut(X_test, problem.data.y[test], tested, question)
+        inputs = partial(problem.data.inputs, model, test, learn)
+        held_out = replace(held_out, inputs=inputs, question=question)
         if aim:
             is_recount = isinstance(model, Decider)
-            model, found = aim.certify(model if is_recount else aim.learn(choice, trials), held_out)
+            decider = model if is_recount else aim.learn(choice, trials)
+            with advising(design, tested, has_looked=True):
+                model, found = aim.certify(decider, held_out)
         else:
             found = claim_all(question, held_out.outputs(model), tested)
         others = f"{'other' if design.is_independent else 'earlier'} {len(learn):,} rows"
@@ -91,7 +98,7 @@ class HoldOut(MeasuringMethod):
             results=choice.results,
             best_index=choice.index,
             assumptions=[FIXED_SAMPLE, *found.assumptions],
-            notes=found.notes,
+            notes=[*describe_guess(problem, learn, question.pos_label), *found.notes],
             cautions=found.cautions,
             measured=found.measured,
             scope=found.scope(tested),

@@ -27,6 +27,7 @@ from riskbound.methods.resampling import Bootstrap, CrossValidation
 from riskbound.metrics import metric_named, name_metrics
 from riskbound.metrics.metric import PredictionLoss
 from riskbound.models.random_pick import RandomPick
+from riskbound.models.thresholded import Redecided
 from riskbound.sampling import Ordered, make_design
 from riskbound.selection.problem import Problem
 from riskbound.selection.training_rows import check_groups
@@ -47,6 +48,11 @@ def certify_refit(
     groups_unlabelled: Any,
 ) -> Refit:
     """Fit ``problem``'s one candidate on all its rows, and bound it by way of ``certified``."""
+    if isinstance(certified, Redecided):
+        raise Refusal(
+            "A threshold holds only for the model that it was set for, and a refit has other "
+            "scores. Keep the certified model."
+        )
     claim, metric = _claim_to_extend(problem, certificate)
     _refuse_seen_rows(problem.data.X, X_unlabelled)
     n_fresh = count_rows(X_unlabelled)

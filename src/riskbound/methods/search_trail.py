@@ -5,6 +5,7 @@ from typing import Any
 
 from riskbound.certificate.trail import SEARCH, SETTLED, as_plain, in_words, record_call
 from riskbound.methods.method import Method
+from riskbound.metrics.cost import MeanCost
 from riskbound.selection.problem import Problem
 
 # These steer the choice of a model, and have no part in measuring it.
@@ -34,6 +35,10 @@ def search_trail(
     call = record_call("CertifiedSearch", arguments, tuple(columns), n_rows=problem.n_rows)
     measuring = dict(call["options"])
     call["options"] = {name: in_words(each) for name, each in steering.items()} | measuring
-    measuring["metrics"] = as_plain(list(problem.question.metrics))
+    # A cost makes its own metric again, from a form that JSON can hold.
+    metrics = problem.question.metrics
+    if isinstance(metrics[0], MeanCost):
+        measuring["cost"] = metrics[0].costs
+    measuring["metrics"] = as_plain([m for m in metrics if not isinstance(m, MeanCost)] or None)
     is_in_order = getattr(problem.design, "is_position", False)
     return {"call": call, SEARCH: {"options": measuring, "is_in_order": is_in_order}}

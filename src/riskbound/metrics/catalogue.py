@@ -15,7 +15,7 @@ from riskbound.metrics.coverage import COVERAGE
 from riskbound.metrics.error_quantile import ErrorQuantile
 from riskbound.metrics.f1 import F1
 from riskbound.metrics.gap import Gap
-from riskbound.metrics.given import DIFFERENCE, LOSS, LOSS_DIFFERENCE, SCORE, Loss, Values
+from riskbound.metrics.given import COST, DIFFERENCE, LOSS, LOSS_DIFFERENCE, SCORE, Loss, Values
 from riskbound.metrics.macro_f1 import MacroF1
 from riskbound.metrics.metric import Metric
 from riskbound.metrics.paired import compared_kind
@@ -43,7 +43,7 @@ METRICS: dict[str, Metric] = {
 _GIVEN: dict[str, Metric] = {
     metric.name: metric for metric in (LOSS, SCORE, DIFFERENCE, LOSS_DIFFERENCE, COVERAGE)
 }
-_GIVEN |= {metric.name: metric for metric in WHEN_ABSTAINING.values()}
+_GIVEN |= {metric.name: metric for metric in (COST, *WHEN_ABSTAINING.values())}
 _UNBOUNDED = ("mae", "mse", "rmse", "r2", "log_loss", "absolute_error", "squared_error")
 
 

@@ -83,6 +83,7 @@ class Values(MeanMetric):
 
 
 LOSS = Values("loss", "mean loss")
+COST = Values("cost", "mean cost", "Mean cost is what a row's prediction costs, on average.")
 SCORE = Values("score", "mean score", higher_is_better=True)
 DIFFERENCE = Values(
     "difference",

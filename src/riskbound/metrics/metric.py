@@ -117,6 +117,11 @@ class Metric(ABC):
         return self.name
 
     @property
+    def needs_positive(self) -> bool:
+        """Whether it matters which of two classes is positive, for a model that scores both."""
+        return self.classes == "each" and self.needs == "predictions"
+
+    @property
     def event(self) -> str:
         """What it shares with every metric that says the same thing."""
         return self.same_as or self.name

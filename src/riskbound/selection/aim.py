@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from riskbound.evaluation.joint import Findings
 from riskbound.evaluation.question import Question
 from riskbound.metrics import Metric, Outputs
 from riskbound.models.decider import Decider, model_scores
+from riskbound.plan.gate import Requirement
 from riskbound.sampling import Design
 
 if TYPE_CHECKING:
@@ -47,15 +48,30 @@ class Aim(ABC):
     A recount hands :meth:`certify` the saved decider, so that must hold all that was learned.
     """
 
-    option: ClassVar[Option]  # the argument that asks for it
+    @property
+    @abstractmethod
+    def option(self) -> Option:
+        """The argument that asks for it."""
 
-    def metrics(self, asked: Sequence[Metric] | None, default: Metric) -> Sequence[Metric]:
-        """Return the question's metrics, given the caller's. The first also selects."""
+    def metrics(self, asked: Sequence[Metric], default: Metric) -> Sequence[Metric]:
+        """Return the question's metrics, given the caller's."""
         return asked or [default]
 
+    def positive(self, labels: list[Any], pos_label: Any) -> Any:
+        """Return the class that the caller named as positive, if they named one."""
+        return pos_label
+
+    def gates(self, requirements: Sequence[Requirement]) -> Sequence[Requirement]:
+        """Return those that are judged on claims which are made as they are without an aim."""
+        return requirements
+
+    def merit(self, n_test: int | None, delta: float) -> Metric | None:
+        """Return what selects, given the number of certifying units; None for the first metric."""
+        return None
+
     @abstractmethod
-    def check(self, problem: "Problem", tested: Design, y: Vector) -> None:
-        """Refuse, before any fitting, what cannot be certified on rows with these targets."""
+    def check(self, problem: "Problem", held_out: HeldOut) -> None:
+        """Refuse, before any fitting, what no model could be certified to do on these rows."""
 
     @abstractmethod
     def learn(self, choice: "Choice", trials: "Trials") -> Decider:

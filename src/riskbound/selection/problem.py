@@ -1,6 +1,6 @@
 """One search, checked: the data, the design, the question, the space and the strategy."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import TYPE_CHECKING, Any
@@ -12,8 +12,9 @@ from riskbound._base.refusal import HOLD_OUT, Either, Option, Refusal
 from riskbound.evaluation.mean_loss import MeanLoss, mean_loss
 from riskbound.evaluation.question import Question
 from riskbound.fitting import Data, Fitter
-from riskbound.metrics import Cap, MeanMetric, name_metrics
+from riskbound.metrics import Cap, MeanMetric, Metric, name_metrics
 from riskbound.metrics.capped import cap_spanning
+from riskbound.plan.gate import Requirement
 from riskbound.sampling import Design
 from riskbound.selection.candidates import Space
 
@@ -29,7 +30,7 @@ class Scoring:
     Attributes
     ----------
     by_metric : bool
-        Whether the first metric to be certified selects, in place of ``scoring``.
+        Whether one of our metrics selects, and not a scorer of scikit-learn's.
     score_params, split_params : mapping
         The metadata that was routed to each scorer, by its name, and to the splitter.
     """
@@ -65,10 +66,20 @@ class Problem:
     scoring: Scoring
     fitter: Fitter
     aim: "Aim | None" = None
+    requirements: Sequence[Requirement] = ()
 
     @property
     def n_rows(self) -> int:
         return self.design.n_rows
+
+    def selecting_metric(self, learn: Rows | None = None) -> Metric:
+        """Return which of our metrics compares candidates that learn from these rows."""
+        if isinstance(self.scoring.scoring, Metric):
+            return self.scoring.scoring
+        design, question = self.design, self.question
+        n_test = None if learn is None else design.count(slice(None)) - design.count(learn)
+        merit = self.aim.merit(n_test, question.budget.delta) if self.aim else None
+        return merit or question.metrics[0]
 
     def cap_from(self, rows: Rows) -> Cap:
         """Return the caller's cap, or one learned from ``rows``."""

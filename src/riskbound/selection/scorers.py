@@ -14,7 +14,8 @@ from riskbound.fitting import PredictionScorer, ResponseScorer, RoutedScorer
 from riskbound.fitting.inner_folds import final_step
 from riskbound.metrics import Cap, Metric, Outputs, metric_named
 from riskbound.models.blend import class_scores
-from riskbound.models.decider import label_scores, model_scores
+from riskbound.models.decider import Decider, label_scores, model_scores
+from riskbound.selection.merit import Merit
 from riskbound.selection.positive_class import positive_class
 from riskbound.selection.problem import Problem
 
@@ -61,7 +62,7 @@ def check_refit(refit: Any, names: Collection[str]) -> str:
 def selection_metric(problem: Problem) -> Metric | None:
     """Return the metric that the selection scores measure, if they measure one of ours."""
     if problem.scoring.by_metric:
-        return problem.question.metrics[0]
+        return problem.selecting_metric()
     is_accuracy = problem.scoring.scoring is None and all(
         getattr(type(final_step(each)[1]), "score", None) is ClassifierMixin.score
         for each in problem.space.candidates
@@ -75,7 +76,7 @@ def _predictions(y_true: Any, y_pred: Any, rows: Rows) -> Any:
 
 @dataclass(frozen=True)
 class MetricScorer:
-    """Scores by the first metric to be certified. ``labels`` is empty for regression."""
+    """Scores by the metric that selects. ``labels`` is empty for regression."""
 
     metric: Metric
     labels: list[Any]
@@ -83,7 +84,7 @@ class MetricScorer:
 
     @classmethod
     def of(cls, problem: Problem, rows: Rows, cap: Cap) -> Self:
-        metric, labels = problem.question.metrics[0].with_cap(cap), problem.labels_from(rows)
+        metric, labels = problem.selecting_metric(rows).with_cap(cap), problem.labels_from(rows)
         return cls(metric, labels or [], positive_class(problem, rows))
 
     @property
@@ -108,7 +109,7 @@ class MetricScorer:
             return self.metric.score(Outputs(y_true, outputs))
         likeliest = (outputs if class_weights is None else outputs * class_weights).argmax(axis=1)
         prediction = np.array(self.labels, y_true.dtype)[likeliest]
-        if len(self.labels) == 2:
+        if len(self.labels) == 2 and not isinstance(self.metric, Merit):
             outputs = outputs[:, self.labels.index(self.positive)]
         return self.metric.score(Outputs(y_true, prediction, outputs, self.labels, self.positive))
 
@@ -116,5 +117,11 @@ class MetricScorer:
         return self.metric.score(Outputs(y_true, y_pred, None, self.labels, self.positive))
 
     def of_model(self, model: Any, X: Any, y_true: Any) -> float:
-        scores = model_scores(model, X, self.labels, self.positive)
+        if not isinstance(self.metric, Merit):
+            scores = model_scores(model, X, self.labels, self.positive)
+        elif isinstance(model, Decider):
+            outputs = Outputs(y_true, model.predict(X), None, self.labels, self.positive)
+            return self.metric.achieved(outputs)
+        else:
+            scores = label_scores(model, X, self.labels).astype(float)
         return self.metric.score(Outputs(y_true, None, scores, self.labels, self.positive))

@@ -17,6 +17,7 @@ from riskbound.certificate import Certificate
 from riskbound.certificate.notebook import as_html, html_table
 from riskbound.certificate.text import align, as_text
 from riskbound.certificate.view import NO_GUARANTEE, View, selection_style
+from riskbound.evaluation.cut import Cut
 from riskbound.metrics.brier import Brier
 from riskbound.models.columns import encoders_in, left_out_by
 from riskbound.models.covering import intervals_of, sets_of
@@ -32,6 +33,7 @@ from riskbound.storage.run_files import (
     write_run,
 )
 from riskbound.storage.schema_shape import check_schema
+from riskbound.storage.threshold_check import check_threshold
 from riskbound.storage.tries import with_earlier_tries
 from riskbound.tables import NewRows, ReadOptions, read_new_rows
 from riskbound.tables.datasets.shift import refuse_shifted
@@ -65,12 +67,19 @@ class Run:
         columns = ["name", "score", "chosen", "remark", "weight"]
         return pd.DataFrame(self.summary.get("leaderboard", []), columns=columns)
 
+    @property
+    def threshold(self) -> float | None:
+        """The least score that the model flags, or answers; None if it has no such threshold."""
+        cut = Cut.stored(self.certificate)
+        return None if cut is None else cut.value
+
     def predict(
         self, new: Any, read_options: ReadOptions | None = None, *, check: bool = True
     ) -> Any:
         """Predict new rows: a frame or a file, which is read as the training table was.
 
         A column that is grossly unlike its training values is refused, unless ``check`` is False.
+        A model that may abstain gives None for the rows that it declines.
         """
         return self.model.predict(self._read(new, read_options, check).X)
 
@@ -103,7 +112,8 @@ class Run:
     ) -> pd.DataFrame:
         """Return what ``riskbound predict`` writes: any ids, the prediction, and what goes with it.
 
-        That is ``lower`` and ``upper``, or ``set``, if the run has a coverage; and probabilities.
+        That is ``lower`` and ``upper``, or ``set``, if the run has a coverage; ``declined``, if it
+        may abstain; and probabilities.
         """
         if probabilities:
             self._check_probabilities()
@@ -204,6 +214,9 @@ class Run:
     def _read(self, new: Any, options: ReadOptions | None, check: bool) -> NewRows:
         left_out = left_out_by(self.model) if self.schema.get("format") == 1 else {}
         rows = read_new_rows(new, self.schema, options or ReadOptions(), left_out=left_out)
+        for each in self.certificate.trail.get("requirements", ()):
+            if not each["passed"]:
+                LOG.warning(f"This model did not meet its requirement. {each['text']}")
         for remark in rows.notes:
             LOG.info(remark)
         if check:
@@ -261,6 +274,7 @@ def load(folder: str | PathLike[str], *, trusted: Trusted = ()) -> Run:
         )
     certificate = replace(certificate, trail=document.get("trail") or {})
     check_columns(document, model := load_model(dump, trusted))
+    check_threshold(certificate, model)
     return Run(model, certificate, document["schema"], document.get("summary") or {})
 
 

@@ -29,6 +29,6 @@ class Recipe:
         """
         pipelines = list(self.candidates.values())
         grid = {"steps": [each.steps for each in pipelines]} if len(pipelines) > 1 else None
-        if options.get("metrics") is None:
+        if all(options.get(name) is None for name in ("metrics", "require", "cost")):
             options["metrics"] = default_metric(is_regression=is_regressor(pipelines[0]))
         return CertifiedSearch(pipelines[0], grid, cv=self.cv, method=self.method, **options)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from riskbound._base.formatting import format_number
-from riskbound._base.inputs import Floats, Vector
+from riskbound._base.inputs import Floats
 from riskbound._base.refusal import Option, Refusal
 from riskbound.decisions.coverage import (
     COVERAGES_SHARE,
@@ -18,15 +18,13 @@ from riskbound.decisions.coverage import (
 )
 from riskbound.evaluation.joint import Findings, claim_all
 from riskbound.evaluation.subgroups import find_subgroups, subgroup_columns
-from riskbound.methods.method import describe_model
+from riskbound.methods.aims.scored import check_scored
 from riskbound.metrics.coverage import INTERVALS, SETS, SIZES
 from riskbound.models.covering import IntervalModel, SetModel
 from riskbound.models.decider import Decider
 from riskbound.models.spread import MOST_ROWS, Spread
-from riskbound.sampling import Design
 from riskbound.selection.aim import Aim, HeldOut
 from riskbound.selection.problem import Problem
-from riskbound.selection.searchers import searched_model
 from riskbound.selection.trials import Choice, Trials
 
 _LEVELS = (0.5, 0.7, 0.8, 0.95, 0.98, 0.99)  # the other coverages that the report shows
@@ -49,16 +47,10 @@ class Coverage(Aim):
                 usual=Option("coverage", 0.9),
             )
 
-    def check(self, problem: Problem, tested: Design, y: Vector) -> None:
-        check_coverage(self.coverage, tested, problem.question.budget.share(COVERAGES_SHARE))
-        for candidate in problem.space.candidates if problem.space.is_classification else ():
-            model = searched_model(candidate)
-            if not (hasattr(model, "predict_proba") or hasattr(model, "decision_function")):
-                raise Refusal(
-                    f"{describe_model(candidate)} has neither predict_proba nor decision_function "
-                    "to rank the labels by.",
-                    "Leave out that candidate, or {coverage}.",
-                )
+    def check(self, problem: Problem, held_out: HeldOut) -> None:
+        budget = problem.question.budget.share(COVERAGES_SHARE)
+        check_coverage(self.coverage, held_out.design, budget)
+        check_scored(problem, self.option)
 
     def learn(self, choice: Choice, trials: Trials) -> Decider:
         if hasattr(choice.model, "classes_"):
