@@ -203,9 +203,18 @@ def test_too_few_rows_says_how_many_would_do():
     ) as error:
         rb.choose_threshold([0, 1] * 60, range(120), "recall>=95%")
     assert error.value.n_needed == 140
-    with pytest.raises(rb.NotCertified, match="rows would do") as error:
-        rb.choose_threshold(*sample(300), "precision>=97%")
-    assert rb.choose_threshold(*sample(error.value.n_needed, seed=1), "precision>=97%")
+
+    def needed(n_rows, seed):
+        try:
+            rb.choose_threshold(*sample(n_rows, seed), "precision>=97%")
+        except rb.NotCertified as refusal:
+            return refusal.n_needed
+        return 0
+
+    sizes = [needed(300, seed) for seed in range(10)]
+    assert min(sizes) > 300
+    assert sum(needed(size, 10 + seed) == 0 for seed, size in enumerate(sizes)) >= 7
+    assert sum(needed(size // 6, 10 + seed) == 0 for seed, size in enumerate(sizes)) <= 5
 
 
 @pytest.mark.parametrize(
@@ -222,9 +231,17 @@ def test_what_more_rows_cannot_mend(scores, require, words):
     assert error.value.n_needed is None
 
 
-def test_flagging_everything_is_cautioned():
+def test_a_useless_threshold_is_cautioned():
     certificate = rb.choose_threshold(Y, 0 * Y, "recall>=90%").certificate
     assert "flags every tested row" in certificate.cautions[0].lead
+    certificate = rb.choose_threshold(Y, SCORES, "recall(0)>=80%").certificate
+    assert "wrong way" in certificate.cautions[0].lead
+
+
+def test_no_curve_is_drawn_for_a_sample_of_another_mix():
+    for options, has_curve in (({}, True), ({"prevalence": 0.02}, False)):
+        certificate = rb.certify(Y, y_score=SCORES, threshold=0.5, **options)
+        assert ("trade_off" in certificate.trail) == has_curve
 
 
 @pytest.mark.parametrize(

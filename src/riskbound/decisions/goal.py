@@ -166,6 +166,11 @@ class Goal:
         return float(np.diff(reached, prepend=0) @ gains + 1e-6 * area_under(counts))
 
 
+def is_reversed(ranked: Ranked) -> bool:
+    """Say whether the rows that ought to reach a threshold tend to have the lower scores."""
+    return area_under(ranked.counts(np.append(np.unique(ranked.scores), np.inf))) < 0.4
+
+
 def area_under(counts: Counts) -> float:
     """Return the area under the ROC curve, from the counts at every threshold."""
     pairs = int(counts.hits[0]) * int(counts.false_alarms[0])

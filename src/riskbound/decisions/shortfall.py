@@ -8,7 +8,7 @@ import numpy as np
 from riskbound._base.formatting import format_number
 from riskbound._base.refusal import Refusal
 from riskbound._base.words import counted
-from riskbound.decisions.goal import area_under
+from riskbound.decisions.goal import is_reversed
 from riskbound.decisions.target_test import TargetTest
 from riskbound.evaluation.cut import Ranked
 from riskbound.plan.forecast import POWER
@@ -65,8 +65,11 @@ def _advise(
         for t, rate in zip(tests[:4], rates, strict=False)
     )
     if min(room[at] for room in rooms) <= 0:
-        is_reversed = area_under(ranked.counts(thresholds)) < 0.4
-        fix = "The scores run the wrong way for it." if is_reversed else "It takes a better model."
+        fix = (
+            "The scores run the wrong way for it."
+            if is_reversed(ranked)
+            else "It takes a better model."
+        )
         return None, f"More {unit}s are unlikely to help: the best measured {measured}. {fix}"
     have = [int(n[at]) for _, n in counts]
     if short := [
@@ -92,7 +95,7 @@ def _advise(
 def _times(test: TargetTest, rate: float, n: int) -> float:
     """Return how many times ``n`` rows it takes. The best of many rates is a little too good."""
     limit, budget = test.target.limit, test.budget.split(_SCAN_PRICE if test.is_scan else 1)
-    expected = min(rate + 1 / n, (rate + limit) / 2)
+    expected = min(rate + 0.5 / n, (rate + limit) / 2)
     return BinomialTest(limit, float(expected), budget).rows_for(POWER, is_rough=True) / n
 
 

@@ -11,7 +11,7 @@ from riskbound._base.refusal import Option, Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.certificate import Caution, Claim, make_claim
 from riskbound.decisions.digits import in_gap, just_above, just_below
-from riskbound.decisions.goal import TARGETS_SHARE, Goal
+from riskbound.decisions.goal import TARGETS_SHARE, Goal, is_reversed
 from riskbound.decisions.shortfall import explain
 from riskbound.decisions.target_test import TargetTest, counted_rows, draw_rows, make_tests
 from riskbound.evaluation.cut import Counts, Cut, CutFindings, Ranked, traded_for
@@ -227,6 +227,9 @@ def _describe(goal: Goal, design: Design) -> list[str]:
 
 
 def _cautions(goal: Goal, ranked: Ranked, threshold: float) -> list[Caution]:
+    if not goal.abstain and is_reversed(ranked):
+        why = "That class has the lower scores here. Give its own score, or name the other class."
+        return [Caution("The scores run the wrong way.", why)]
     is_flagged = ranked.scores >= threshold
     if goal.abstain or is_flagged.any() != is_flagged.all():
         return []

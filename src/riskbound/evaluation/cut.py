@@ -145,7 +145,8 @@ class CutFindings(Findings):
 
     def scope(self, design: Design) -> str:
         drawn = f", with {' and '.join(self.drawn)} over one random row of each" * bool(self.drawn)
-        return f"{super().scope(design)}{drawn}, when {self.cut}"
+        when = f", when {self.cut}" if len(self.claims) > 1 else f" (when {self.cut})"
+        return f"{super().scope(design)}{drawn}{when}"
 
 
 def _decided(cut: Cut, outputs: Outputs, ranked: Ranked) -> Outputs:

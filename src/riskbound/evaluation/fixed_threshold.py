@@ -10,14 +10,14 @@ import numpy as np
 
 from riskbound._base.refusal import Option, Refusal
 from riskbound.certificate.assumptions import FIXED_THRESHOLD
-from riskbound.evaluation.cut import Cut, CutFindings, Ranked
+from riskbound.evaluation.cut import TRADE_OFF, Cut, CutFindings, Ranked
 from riskbound.evaluation.joint import claim_all
 from riskbound.evaluation.question import Question
 from riskbound.evaluation.scores import settle_scores
 from riskbound.metrics import Metric, Outputs, check_metrics
 from riskbound.metrics.answered import ANSWERED, ANSWERED_ERROR, WHEN_ABSTAINING, Answered
 from riskbound.metrics.rates import PRECISION, RECALL, SPECIFICITY
-from riskbound.sampling import Design
+from riskbound.sampling import Design, Stratified
 
 
 def usual_metrics(*, abstain: bool) -> list[Metric]:
@@ -67,7 +67,10 @@ def claim_at(
         assumptions=[FIXED_THRESHOLD, *settled.assumptions, *found.assumptions],
         notes=[*settled.notes, *found.notes],
     )
-    return CutFindings.at(cut, found, outputs)
+    at_cut = CutFindings.at(cut, found, outputs)
+    if design.case_control or isinstance(design, Stratified):  # the rows' curve is of another mix
+        del at_cut.trail[TRADE_OFF]
+    return at_cut
 
 
 def _predicted(outputs: Outputs, is_flagged: Any) -> Outputs:
