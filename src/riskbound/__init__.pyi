@@ -3,6 +3,7 @@ from ._base.refusal import Refusal
 from .auto.certify_table import certify_table
 from .auto.compare_table import compare_table
 from .auto.monitor_table import monitor_table
+from .auto.sample_table import sample_table
 from .auto.select import select
 from .auto.survey import survey
 from .auto.verification import Verification
@@ -79,6 +80,7 @@ __all__ = [
     "plan",
     "report",
     "sample",
+    "sample_table",
     "save_certificate",
     "select",
     "survey",

@@ -23,11 +23,13 @@ from riskbound.tables.datasets import complete
 from riskbound.tables.datasets.benchmark import Benchmark
 from riskbound.tables.datasets.item_key import with_key
 from riskbound.tables.datasets.joined import JoinedTables
+from riskbound.tables.datasets.judged import JudgedPool, name_scorer
 from riskbound.tables.datasets.repeated_items import check_pasted
 from riskbound.tables.datasets.result_files import read_results
+from riskbound.tables.datasets.sheet import without_extras
 from riskbound.tables.datasets.sources import name_sources
 from riskbound.tables.logs.log import LogOptions
-from riskbound.tables.table import column_names
+from riskbound.tables.table import Table, column_name, column_names
 
 
 @recorded("sources")
@@ -42,6 +44,8 @@ def certify_table(
     abstain: bool = False,
     loss: str | None = None,
     score: str | None = None,
+    proxy: str | None = None,
+    strata: str | None = None,
     item: str | Sequence[str] | None = None,
     where: Mapping[str, Any] | None = None,
     groups: str | None = None,
@@ -70,6 +74,11 @@ def certify_table(
         As in :func:`certify`, for ``probability``.
     choose_threshold, require : optional
         Choose the threshold to meet these requirements, as :func:`choose_threshold` does.
+    proxy : str, optional
+        The column of a judge. The true column is then blank but for a random few rows; or it is in
+        a file of those few, such as the sheet from :func:`sample_table`.
+    strata : str, optional
+        The column of strata, whose ``shares`` are known.
     item : str or list of str, optional
         The column of the id on which several tables are joined, or the columns of a longer key.
     where : dict of column name to value, optional
@@ -111,7 +120,14 @@ def certify_table(
     benchmark = Benchmark(files, groups, independent, equal_tasks)
     groups = benchmark.group
     files, item = with_key(files, key := column_names(item, "item"))
+    by, outcome, judged = column_names(by, "by"), truth or loss or score, None
+    if column_name(proxy, "proxy") and outcome:
+        judged, files = JudgedPool.of(files, [str(proxy)], [outcome], prediction, item, by)
+    else:
+        files = without_extras(files, [outcome])
     tables = JoinedTables.join(files, item, where or {}, groups)
+    if judged:
+        judged, tables = judged.follow(tables)
     n_ways = has_outputs + (loss is not None) + (score is not None)
     if n_ways != 1 or (has_outputs and not (truth and (prediction or probabilities))):
         names = dict.fromkeys(name for table in tables.tables for name in table.columns)
@@ -122,10 +138,10 @@ def certify_table(
             names=listing(names, 30),
         )
     units = None if groups is None else complete.groups(tables.holding(groups), groups)
-    used, assumptions = [truth, prediction, loss, score, *probabilities], []
+    used, assumptions = [truth, prediction, loss, score, proxy, *probabilities], []
     _refuse_chosen_results(where or {}, loss or score)
     for table in () if first.is_log else tables.tables:
-        if time:
+        if time and not judged:
             assumptions += check_pasted(table, truth or loss or score, is_promised=independent)
             continue
         assumptions += complete.independence(
@@ -133,23 +149,39 @@ def certify_table(
         )
     settings["time"] = None if time is None else complete.times(tables.holding(time), time)
     settings["groups"] = None if units is None else pd.Series(units, dtype=object, name=groups)
-    by = column_names(by, "by")
     settings |= read_subgroups(tables, by, {**benchmark.levels(by), **(levels or {})})
     settings |= benchmark.weights(benchmark.tasks(tables.tables), units)
     settings |= check_threshold(threshold, choose_threshold, require, abstain, bool(probabilities))
+    settings |= _strata(tables, column_name(strata, "strata"), settings.get("shares"))
+    settings |= judged.settings() if judged else {}
     if truth is not None:
-        certificate = _from_outputs(tables, truth, prediction, probabilities, **settings)
+        certificate = _from_outputs(tables, judged, truth, prediction, probabilities, **settings)
     else:
-        certificate = _from_values(tables, str(loss or score), score is not None, **settings)
+        certificate = _from_values(tables, judged, str(outcome), score is not None, **settings)
     conditions = " and ".join(f"{name}={value}" for name, value in (where or {}).items())
     source = name_sources(sources) + (f", where {conditions}" if conditions else "")
     whose = f"{first.name}, as logged in" if first.is_log else "the model whose outputs are in"
+    notes = [*tables.notes, *(judged.notes if judged else ())]
     certificate = certificate.amended(
-        subject=f"{whose} {source}", notes=tables.notes, assumptions=assumptions
+        subject=f"{whose} {source}", notes=notes, assumptions=assumptions
     )
+    if not first.is_log:
+        holders = [part.table for part in judged.parts] if judged else tables.tables
+        named = name_scorer(holders, [str(outcome)], is_truth=truth is not None)
+        conditions = "; ".join(filter(None, [named, conditions]))
     return benchmark.described(
         certificate, {first.name: certificate.claims[0].estimate}, conditions
     )
+
+
+def _strata(tables: JoinedTables, column: str | None, shares: Any) -> dict[str, Any]:
+    """Return each row's stratum, and the shares under the names that the column has."""
+    if column is None:
+        return {}
+    strata = complete.labels(tables.holding(column), column)
+    if isinstance(shares, Mapping):
+        shares = dict(zip(read_labels([*shares], strata), shares.values(), strict=True))
+    return {"strata": strata, "shares": shares}
 
 
 def _refuse_chosen_results(where: Mapping[str, Any], column: str | None) -> None:
@@ -162,6 +194,7 @@ def _refuse_chosen_results(where: Mapping[str, Any], column: str | None) -> None
 
 def _from_values(
     tables: JoinedTables,
+    judged: JudgedPool | None,
     column: str,
     is_score: bool,
     *,
@@ -169,6 +202,7 @@ def _from_values(
     quantile: float | None = None,
     pos_label: Any = None,
     labels: Any = None,
+    prevalence: float | None = None,
     **settings: Any,
 ) -> Certificate:
     metric, limits = SCORE if is_score else LOSS, settings.get("loss_range")
@@ -180,21 +214,27 @@ def _from_values(
         )
     if quantile is not None:
         raise Refusal("", "{quantile} is for error_quantile, with {truth} and {prediction}.")
-    table = tables.holding(column, last=True)
-    if settings.get("cap") is None:
-        values = complete.bounded(table, column, limits)
-    elif is_score or limits is not None:
+    if prevalence is not None:
+        raise Refusal("", "{prevalence} needs {truth}. For a column of losses, give {strata}.")
+    if (is_capped := settings.get("cap") is not None) and (is_score or limits is not None):
         raise Refusal(
             "", "{cap} is for a {loss} that has no upper limit. Otherwise give {loss_range}."
         )
-    else:
+
+    def read(table: Table) -> np.ndarray:
+        if not is_capped:
+            return complete.bounded(table, column, limits)
         values, fix = complete.numbers(table, column), Message("Give {loss_range}, not {cap}.")
         complete.refuse_cells(table, column, values < 0, "is negative", fix)
+        return values
+
+    values = judged.read(read) if judged else read(tables.holding(column, last=True))
     return certify_losses(values, higher_is_better=is_score, **settings)
 
 
 def _from_outputs(
     tables: JoinedTables,
+    judged: JudgedPool | None,
     truth: str,
     prediction: str | None,
     probabilities: list[str],
@@ -222,6 +262,11 @@ def _from_outputs(
             return complete.numbers(table, column)
         return complete.labels(table, column, as_written=True)
 
+    if judged:
+        y_true = judged.read(lambda table: complete.labels(table, truth, as_written=True))
+        y_pred = None if prediction is None else read(prediction, last=True)
+        known = read_labels(labels, y_true[~pd.isna(y_true)]) if labels else None
+        return certify_at(y_true, y_pred, metrics=wanted or None, labels=known, **settings)
     y_true, y_pred = read(truth, last=False), None
     if prediction is not None:
         ours, theirs = tables.holding(truth), tables.holding(prediction, last=True)

@@ -22,6 +22,7 @@ from riskbound.certificate.view import COMPARISONS, format_lower, format_upper, 
 from riskbound.evaluation.cut import Cut
 from riskbound.evaluation.log_monitoring import LogMonitoring, Places, Watch
 from riskbound.evaluation.monitor import watch_stream
+from riskbound.evaluation.prevalence import GIVEN_PREVALENCE
 from riskbound.evaluation.steps import Steps
 from riskbound.evaluation.strays import refuse_strays
 from riskbound.metrics import MeanMetric, Outputs, metric_named
@@ -30,8 +31,9 @@ from riskbound.metrics.metric import Stream, stored_scale
 from riskbound.models.columns import left_out_by
 from riskbound.models.covering import IntervalModel, SetModel, intervals_of, sets_of
 from riskbound.sampling import Grouped
+from riskbound.sampling.judged import FIXED_JUDGE
 from riskbound.sampling.pooled import GROUP_SIZE
-from riskbound.sampling.stratified import SET_SHARES
+from riskbound.sampling.stratified import KNOWN_SHARES, SET_SHARES
 from riskbound.storage.folder import MODEL, RUN
 from riskbound.storage.run import Run, Trusted, load
 from riskbound.storage.run_files import load_certificate, read_run_file
@@ -39,6 +41,7 @@ from riskbound.tables import ReadOptions, Table, as_table, read_new_rows
 from riskbound.tables.cells.dates import read_dates
 from riskbound.tables.datasets import complete
 from riskbound.tables.datasets.arrival import refuse_repeats, refuse_sorted
+from riskbound.tables.datasets.sheet import DRAW
 from riskbound.tables.table import column_name
 
 _BINARY_CODES = ({0, 1}, {-1, 1}, {1, 2})
@@ -113,6 +116,8 @@ def monitor_table(
     claims, unwatched = _choose(certificate, split_names(metrics), loss, score)
     groups = _group_column(certificate, schema, groups)
     whole = _read(log, schema, read_options or ReadOptions(), groups)
+    if whole.find(DRAW):
+        raise Refusal(f"{whole.name} holds rows that were drawn for a judge, and is no log.")
     outcome = next((n for n in (values, truth, schema.get("target")) if n is not None), None)
     if outcome is None and model is not None:
         names = listing(whole.columns, 30)
@@ -200,6 +205,11 @@ def monitor_table(
     notes = [f"Rows were taken in the order of {'the log' if time is None else quoted(time)}."]
     if prediction is not None and (cut := Cut.stored(certificate)):
         notes.append(f"The bounds are for {cut}, so the logged predictions must be made so.")
+    if any(map(certificate.assumes, (GIVEN_PREVALENCE, KNOWN_SHARES, FIXED_JUDGE))):
+        notes.append(
+            "The certified rows were not a plain sample, but these must be: all that came, or a "
+            "uniform sample of them, with true labels."
+        )
     if n_old:
         notes.append(f"Skipped the first {n_old:,} rows, which are the training table's.")
     if n_unlabelled:

@@ -20,6 +20,7 @@ from riskbound.cli.monitor import monitor
 from riskbound.cli.plan import plan
 from riskbound.cli.predict import predict
 from riskbound.cli.report import report
+from riskbound.cli.sample import sample
 from riskbound.cli.select import select
 from riskbound.cli.survey import survey
 from riskbound.cli.verify import verify
@@ -32,7 +33,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _command in (demo, select, predict, survey, certify, compare, monitor, verify, report):
+for _command in (demo, select, predict, survey, certify, compare, sample, monitor, verify, report):
     app.command()(_command)
 app.add_typer(plan, name="plan")
 app.add_typer(holdout, name="holdout")

@@ -20,6 +20,10 @@ _PROBABILITY = (
 _THRESHOLD = "Predict the positive class where --probability is at least this, fixed beforehand."
 _CHOOSE = 'Choose that threshold on these rows, to meet a --require such as "recall>=90%".'
 _ABSTAIN = "The threshold is the least confidence at which the model answers."
+_PROXY = "Column of a judge's verdict on every row. The true column is then blank but for a few."
+_PREVALENCE = "The positive class's share of the population, for a case-control sample: 2%."
+_STRATA = "Column of the strata from each of which a set number of rows was drawn."
+_SHARE = "A stratum's share of the population, as in rural=30%. Give one for each."
 _REQUIRE = 'Exit 1 unless this is guaranteed: "recall>=0.9", "error[*]<=5%". Repeatable.'
 _LEVELS = "Declare the levels of a --by column, as in sex=F,M. Repeatable."
 _WHERE = "Keep only the rows with this value, such as one model's. Repeatable."
@@ -43,6 +47,12 @@ def certify(
     abstain: Annotated[bool, typer.Option("--abstain", help=_ABSTAIN)] = False,
     loss: Annotated[str | None, _column("Instead: a column of each row's loss.")] = None,
     score: Annotated[str | None, _column("Instead: each row's score, or a log's metric.")] = None,
+    proxy: Annotated[str | None, _column(_PROXY)] = None,
+    prevalence: Annotated[
+        float | None, typer.Option(parser=options.read_share, metavar="SHARE", help=_PREVALENCE)
+    ] = None,
+    strata: Annotated[str | None, _column(_STRATA)] = None,
+    share: Annotated[list[str] | None, typer.Option(metavar="STRATUM=X", help=_SHARE)] = None,
     metric: options.MetricNames = None,
     require: Annotated[list[str] | None, typer.Option(metavar="RULE", help=_REQUIRE)] = None,
     all_or_nothing: AllOrNothing = False,
@@ -89,6 +99,7 @@ def certify(
     check_out(out, overwrite)
     requirements = [Requirement.parse(text) for text in require or ()]
     declared = conditions(levels, "--levels", "sex=F,M")
+    shares = conditions(share, "--share", "rural=30%")
     certificate = riskbound.certify_table(
         *files,
         truth=truth,
@@ -100,6 +111,10 @@ def certify(
         abstain=abstain,
         loss=loss,
         score=score,
+        proxy=proxy,
+        prevalence=prevalence,
+        strata=strata,
+        shares={name: options.read_number(text) for name, text in shares.items()} or None,
         item=item,
         where=conditions(where, "--where", "model=gpt-4"),
         groups=group,

@@ -8,25 +8,12 @@ import typer
 
 import riskbound
 from riskbound._base.refusal import Refusal
-from riskbound._base.shell import shell_flag
 from riskbound._base.words import plain
 from riskbound.cli.console import note
 from riskbound.cli.options import Overwrite
 from riskbound.cli.reading import with_read_options
+from riskbound.cli.saving import check_csv_out
 from riskbound.tables.read_options import ReadOptions
-
-_OTHER_FORMATS = {
-    ".arff",
-    ".dta",
-    ".gz",
-    ".json",
-    ".jsonl",
-    ".ods",
-    ".parquet",
-    ".xls",
-    ".xlsx",
-    ".zip",
-}
 
 
 @with_read_options
@@ -63,7 +50,8 @@ def predict(
             "riskbound predict DIR DATA."
         )
     if out is not None:
-        _check_destination(out, Path(data).expanduser(), folder, overwrite)
+        run_files = [path for path in folder.glob("*.*") if path.suffix not in (".csv", ".tsv")]
+        check_csv_out(out, [Path(data).expanduser(), *run_files], overwrite, "predictions.csv")
     run = riskbound.load(folder, trusted=trust or ())
     columns = run.predict_frame(data, read_options, probabilities=probabilities, check=not no_check)
     text = csv_text(
@@ -76,19 +64,3 @@ def predict(
         sys.stdout.write(plain(text))
     else:
         sys.stdout.buffer.write(text.encode())
-
-
-def _check_destination(out: Path, data: Path, folder: Path, overwrite: bool) -> None:
-    if out.suffix.lower() in _OTHER_FORMATS:
-        other = shell_flag("--out", out.with_suffix(".csv"))
-        raise Refusal(f"Predictions are written as CSV or TSV. Give {other}.")
-    if out.is_dir():
-        other = shell_flag("--out", out / "predictions.csv")
-        raise Refusal(f"{out} is a folder. Name a file, such as {other}.")
-    if not out.is_file():
-        return
-    run_files = [path for path in folder.glob("*.*") if path.suffix not in (".csv", ".tsv")]
-    if any(path.exists() and out.samefile(path) for path in (data, *run_files)):
-        raise Refusal(f"--out {out} would replace an input of this command. Name another file.")
-    if out.stat().st_size and not overwrite:
-        raise Refusal(f"{out} exists. Name another file, or pass --overwrite to replace it.")

@@ -97,7 +97,7 @@ class Judged(Design):
     def take(self, rows: Rows) -> Self:
         places = np.full(self.n_rows, -1)
         places[rows] = np.arange(len(rows))
-        kept = {"proxy": self.proxy[rows], "is_labelled": self.is_labelled[rows]}
+        kept: Any = {"proxy": self.proxy[rows], "is_labelled": self.is_labelled[rows]}
         uniform = places[self.uniform]
         return replace(self, **kept, uniform=uniform[uniform >= 0], n_rows=len(rows))
 
