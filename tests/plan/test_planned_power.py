@@ -63,6 +63,20 @@ def test_no_worse_in_auc():
     assert_power(passes, plan.no_worse_rows(0.05, metric="roc_auc", **guesses), 200)
 
 
+def test_a_judge():
+    def passes(n, generator):
+        right = generator.random(2000) < 0.7
+        verdicts = right == (generator.random(2000) < 0.95)
+        draw, labels = rb.sample(verdicts, n), np.full(2000, np.nan)
+        labels[draw.rows] = right[draw.rows]
+        found = rb.certify_losses(labels, proxy=verdicts, draw=draw, higher_is_better=True)
+        return found["score"].lower >= 0.62
+
+    n = plan.labels_needed(0.62, 0.7, agreement=0.95, pool=2000, metric="accuracy")
+    assert n < plan.rows_needed(0.62, 0.7, metric="accuracy") / 2
+    assert_power(passes, n, 120)
+
+
 @pytest.mark.parametrize(
     ("command", "words"),
     [
@@ -77,6 +91,8 @@ def test_no_worse_in_auc():
         ("no-worse --margin 9% --disagreement 1% --better-by 2%", "disagree on at least"),
         ("no-worse --margin 1% --disagreement 5% --metric precision", "not 'precision'"),
         ("no-worse --margin 1% --metric roc_auc", "--expected, --correlation and --prevalence"),
+        ("labels --target 35% --expected 30% --agreement 95% --pool 300", "Even a perfect judge"),
+        ("labels --target 8% --expected 5% --agreement 1 --pool 999 --metric f1", "not 'f1'"),
         ("rows --metric roc_auc --target 0.8 --expected 0.9", "For AUC give --prevalence"),
         ("rows --metric roc_auc --target 0.9 --expected 0.9 --prevalence 30%", "unreachable"),
     ],

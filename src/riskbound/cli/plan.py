@@ -237,6 +237,39 @@ def no_worse(
 
 
 @plan.command()
+def labels(
+    target: Annotated[float, _share("--target", "The value to guarantee, such as 0.35 or 35%.")],
+    expected: Expected,
+    agreement: Annotated[float, _share("--agreement", "How often the judge's verdict is right.")],
+    pool: Annotated[int, _count("--pool", "The rows that the judge scores.")],
+    metric: Annotated[str, typer.Option(metavar="NAME", help="error or accuracy.")] = "error",
+    power: Power = 0.8,
+    claims: Claims = 1,
+    confidence: options.Confidence = 0.95,
+    as_json: options.AsJson = False,
+) -> None:
+    """The true labels needed beside a judge of every row."""
+    from riskbound.plan import labels_needed, rows_needed
+
+    settings: dict[str, Any] = {"power": power, "confidence_level": confidence, "n_claims": claims}
+    settings["metric"] = metric = metric.strip().lower()
+    needed = labels_needed(target, expected, agreement=agreement, pool=pool, **settings)
+    alone = rows_needed(target, expected, **settings)
+    lines = [
+        f"You need {needed:,} labels"
+        + (f", or {alone:,} without this judge." if alone <= needed else "."),
+        f"If the true {metric} is {_percent(expected)} and the judge is right on "
+        f"{_percent(agreement)} of {pool:,} rows, that many guarantee {_side(metric)} "
+        f"{_percent(target)}, {_terms(confidence, claims)}, with a chance of at least "
+        f"{_percent(power)}.",
+        *[f"With no judge it would take {alone:,}."] * (alone > needed),
+        "This is simulated, with a judge that errs as often either way. Draw the rows with "
+        "riskbound sample.",
+    ]
+    _answer(lines, {"n": needed, "n_without_judge": alone}, as_json)
+
+
+@plan.command()
 def learn(
     epsilon: Annotated[float, _share("--epsilon", "The error, or excess error, to allow.")],
     rules: Annotated[int | None, _count("--rules", "The size of a finite class.")] = None,

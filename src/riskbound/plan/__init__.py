@@ -1,5 +1,6 @@
 """How much data a guarantee needs: to pass a target, to tell models apart, or to learn a class."""
 
+from riskbound.plan.labels import labels_needed as labels_needed
 from riskbound.plan.non_inferiority import no_worse_rows as no_worse_rows
 from riskbound.plan.sample_complexity import discretised_rows as discretised_rows
 from riskbound.plan.sample_complexity import finite_class_rows as finite_class_rows

@@ -20,17 +20,22 @@ from riskbound.sampling import Independent
 Shortfall: TypeAlias = Callable[[int, np.random.Generator], float]
 
 _SURE = 0.95  # that the simulation does not overstate the power
-_ROUGH_RUNS, _RUNS, _MOST_SIMULATED = 30, 400, 30_000
+_ROUGH_RUNS, _RUNS, MOST_SIMULATED = 30, 400, 30_000
 
 
 def simulated_size(
-    shortfall: Shortfall, allowed: float, power: float, *, most: int = _MOST_SIMULATED
+    shortfall: Shortfall,
+    allowed: float,
+    power: float,
+    *,
+    most: int = MOST_SIMULATED,
+    slowest: float = 2,
 ) -> int:
     """Return a size at which the shortfall is within ``allowed`` with a chance of ``power``.
 
-    A margin falls at least as fast as ``1 / sqrt(n)`` and at most as fast as ``1 / n``. So the last
-    step, from the size simulated, is taken up by the first rule or down by the second. That also
-    reaches past ``most``, the largest size that is simulated.
+    A margin falls at least as fast as ``n ** (-1 / slowest)`` and at most as fast as ``1 / n``. So
+    the last step, from the size simulated, is taken up by the first rule or down by the second.
+    That also reaches past ``most``, the largest size that is simulated.
     """
     if power > 0.99:
         raise Refusal("This plan is simulated, and reaches a power of 99%.", "Lower {power}.")
@@ -43,7 +48,7 @@ def simulated_size(
         )
         reached = np.mean(runs) + np.std(runs) * special.ndtri(rank / n_runs)
         ratio = max(float(reached if is_rough else runs[rank]) / allowed, 0.1)
-        answer = n * ratio ** (2 if ratio > 1 else 1)
+        answer = n * ratio ** (slowest if ratio > 1 else 1)
         if not is_rough and (0.9 < ratio < 1.05 or (n == most and ratio > 1)):
             break
         n = int(np.clip(n * ratio**1.7, 5, most))
