@@ -23,9 +23,12 @@ from riskbound.tables.datasets import complete
 from riskbound.tables.datasets.benchmark import Benchmark
 from riskbound.tables.datasets.item_key import with_key
 from riskbound.tables.datasets.joined import JoinedTables
+from riskbound.tables.datasets.judged import name_scorer
+from riskbound.tables.datasets.judged_models import judged_models
 from riskbound.tables.datasets.paired_outputs import check_same, paired_outputs
 from riskbound.tables.datasets.paired_scores import ScoreColumns, paired_scores
 from riskbound.tables.datasets.result_files import ResultFile, read_results
+from riskbound.tables.datasets.sheet import without_extras
 from riskbound.tables.datasets.sources import name_sources
 from riskbound.tables.logs.log import LogOptions
 from riskbound.tables.table import Table, column_names
@@ -39,6 +42,7 @@ def compare_table(
     model: str | None = None,
     item: str | Sequence[str] | None = None,
     score: str | Sequence[str] | None = None,
+    proxy: str | Sequence[str] | None = None,
     score_range: tuple[float, float] | None = None,
     truth: str | None = None,
     prediction: str | Sequence[str] | Mapping[str, str] | None = None,
@@ -65,6 +69,8 @@ def compare_table(
     model, item, score, groups : str, optional
         The columns. In a wide table, ``score`` may list the models. ``item`` may list the columns
         of a longer key.
+    proxy : str or list of str, optional
+        For each ``score``, the column of a judge, as in :func:`certify_table`.
     truth, prediction, probability : str, optional
         With ``baseline``, in place of ``score``. In a wide table, list each model's column, or name
         the models with ``"NAME=COLUMN"`` or a dict. The truth may have a file of its own.
@@ -78,6 +84,12 @@ def compare_table(
     names = column_names(score, "score")
     choices = LogOptions.of(names, answer_filter, task, unscored=unscored, subset=subset)
     files = read_results(sources, read_options or ReadOptions(), choices)
+    if not (proxies := column_names(proxy, "proxy")):
+        files = without_extras(files, [*names, truth])
+    elif truth or groups or equal_tasks:
+        raise Refusal(
+            "", "Here {proxy} is for {score}, with no {truth}, {groups} or {equal_tasks}."
+        )
     benchmark = Benchmark(files, groups, independent, equal_tasks)
     files, item = with_key(files, key := column_names(item, "item"))
     by = column_names(by, "by")
@@ -93,7 +105,7 @@ def compare_table(
     elif prediction or probability:
         raise Refusal("", "{prediction} and {probability} need {truth}.")
     else:
-        read = _from_scores(files, columns, benchmark, score_range, settings)
+        read = _from_scores(files, columns, benchmark, score_range, settings, proxies)
     for name in by:
         check_same(read.tables, name)
     subgroups = read_subgroups(read.tables, by, {**benchmark.levels(by), **(levels or {})})
@@ -106,7 +118,10 @@ def compare_table(
         notes=[note for file in files for note in file.table.notes],
         assumptions=read.assumptions,
     )
-    return read_comparison(benchmark.described(certificate, found.means))
+    is_named = not files[0].is_log and (truth or len(names) == 1)
+    scorer = [truth] if truth else names
+    named = name_scorer([f.table for f in files], scorer, is_truth=bool(truth)) if is_named else ""
+    return read_comparison(benchmark.described(certificate, found.means, named))
 
 
 class _Read(NamedTuple):
@@ -125,6 +140,7 @@ def _from_scores(
     benchmark: Benchmark,
     score_range: tuple[float, float] | None,
     settings: Mapping[str, Any],
+    proxies: Sequence[str],
 ) -> _Read:
     if (higher_is_better := settings.get("higher_is_better")) is None:
         _refuse_unstated_loss([] if files[0].is_log else columns.scores)
@@ -135,6 +151,18 @@ def _from_scores(
             f"Here the only metric is {own!r}, each model's mean, not {others[0]!r}.",
             "Other metrics need {truth}, with {prediction} or {probability}.",
         )
+    if proxies:
+        arguments, judged, tables = judged_models(files, columns, proxies, score_range)
+        arguments |= {"score_range": score_range, "higher_is_better": higher_is_better}
+        assumed = complete.independence(
+            tables.holding(judged.proxy[0]),
+            judged.proxy,
+            None,
+            ignoring=[],
+            key=columns.key,
+            is_promised=benchmark.independent,
+        )
+        return _Read([*arguments["scores"]], arguments | {"metrics": None}, tables, None, assumed)
     scores = paired_scores(files, columns, score_range, benchmark)
     arguments = {
         "scores": scores.by_model,

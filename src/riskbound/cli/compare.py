@@ -14,6 +14,7 @@ from riskbound.tables import ReadOptions
 
 _MODEL = "In a long table, the column that names the model."
 _SCORE = "The column of scores, or a log's metric. In a wide table, repeat it to choose models."
+_PROXY = "For each --score, the column of a judge. The true scores are then blank but for a few."
 _BASELINE = "In place of ranks, bound how much worse than this model each other one can be."
 _REQUIRE = (
     'Exit 1 unless this is guaranteed: "new-old>=-1%" for a score, "new-old<=1%" for a loss, '
@@ -35,6 +36,7 @@ def compare(
     model: Annotated[str | None, typer.Option(metavar="COL", help=_MODEL)] = None,
     item: options.Item = None,
     score: Annotated[list[str] | None, typer.Option(metavar="COL", help=_SCORE)] = None,
+    proxy: Annotated[list[str] | None, typer.Option(metavar="COL", help=_PROXY)] = None,
     score_range: options.Range = None,
     lower_is_better: Annotated[
         bool, typer.Option("--lower-is-better", help="The values are losses.")
@@ -97,6 +99,7 @@ def compare(
         model=model,
         item=item,
         score=score,
+        proxy=proxy,
         score_range=score_range,
         baseline=baseline,
         truth=truth,

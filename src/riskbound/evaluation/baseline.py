@@ -62,12 +62,13 @@ def claim_against(
     for subgroup, rows, share in subgroups.populations:
         for model, each, target, n_parts in plan:
             outputs, budget = entrants.outputs[model], question.budget.share(share).split(n_parts)
-            claim = claim_one(each, outputs, target, design, rows, budget, question.two_sided)
+            own = design.about(model, *[baseline] * isinstance(each, Difference))
+            claim = claim_one(each, outputs, target, own, rows, budget, question.two_sided)
             claims.append(replace(claim, subgroup=subgroup))
             pooled.append(measure_pooled(each, outputs, target, design, rows))
             about, theirs = getattr(each.base, "of", None if target is None else str(target)), None
             if isinstance(each, Difference):
-                _, about, theirs = each.pair(outputs, target, design, rows)
+                _, about, theirs = each.pair(outputs, target, design.about(baseline), rows)
             entries.append(list(Entry(claim.metric, claim.of, subgroup, model, about, theirs)))
     found = Findings(
         claims,

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from typing import Any, Literal, overload
 
@@ -18,13 +19,15 @@ from riskbound.evaluation.baseline_comparison import BaselineComparison, describ
 from riskbound.evaluation.comparison import FOR_THE_BEST, Comparison, pair_budget
 from riskbound.evaluation.entrants import Entrants, choose_metrics, from_outputs, from_scores
 from riskbound.evaluation.joint import Findings, claim_one
+from riskbound.evaluation.judging import judged_means, with_saving
 from riskbound.evaluation.question import Question
 from riskbound.evaluation.subgroups import named_columns
 from riskbound.evaluation.weighting import measure_pooled
 from riskbound.metrics import Cap, Metric, Outputs
 from riskbound.metrics.given import DIFFERENCE, LOSS_DIFFERENCE, Values
 from riskbound.metrics.paired import Own, name_pair
-from riskbound.sampling import Design, make_design
+from riskbound.sampling import Design, Judged, make_design
+from riskbound.sampling.draw import Draw
 
 __all__ = ["BaselineComparison", "Comparison", "compare"]
 
@@ -39,13 +42,15 @@ _UNSEEN_ITEMS = UNSEEN_ROWS.worded(
 def compare(scores: Any = None, *, baseline: None = None, **options: Any) -> Comparison: ...
 @overload
 def compare(scores: Any = None, *, baseline: str | int, **options: Any) -> BaselineComparison: ...
-@recorded("scores", "y_true", "y_pred", "y_score", "groups", "by")  # type: ignore[misc]
+@recorded("scores", "proxy", "y_true", "y_pred", "y_score", "groups", "by")  # type: ignore[misc]
 def compare(
     scores: Any = None,
     *,
     baseline: str | int | None = None,
     score_range: tuple[float, float] | None = None,
     higher_is_better: bool = True,
+    proxy: Any = None,
+    draw: Draw | None = None,
     y_true: Any = None,
     y_pred: Any = None,
     y_score: Any = None,
@@ -80,6 +85,9 @@ def compare(
         Limits that hold for every possible item. If every score is 0 or 1 it may be left out.
     higher_is_better : bool
         False for losses. Rank 1 is the best either way.
+    proxy, draw : optional
+        A judge's score of each model on every item, given as ``scores`` is. Those are then NaN but
+        for the same random few items. See :func:`certify_losses`.
     y_true, y_pred, y_score : optional
         With ``baseline``, in place of ``scores``: the truth, and each model's predictions or
         scores for AUC under its name.
@@ -134,10 +142,11 @@ def compare(
     )
     if scores is not None or y_true is None:
         _refuse_given(of_outputs, "is for the truth with each model's outputs, not for scores.")
-        entrants = from_scores(scores, score_range, higher_is_better, sampled)
+        entrants = from_scores(scores, score_range, higher_is_better, sampled, proxy)
     else:
         of_scores = {"score_range": score_range, "higher_is_better": not higher_is_better or None}
         _refuse_given(of_scores, "is for scores. A metric has its own range and direction.")
+        _refuse_given({"proxy": proxy}, "is for scores. Give whether each prediction is right.")
         chosen = choose_metrics(metrics, cap, has_predictions=y_pred is not None or y_score is None)
         entrants = from_outputs(replace(question, metrics=chosen), y_true, y_pred, y_score, sampled)
     by = {name: entrants.sampled[key] for name, key in subgroups.items()}
@@ -151,19 +160,28 @@ def compare(
         per=per,
         max_group_size=max_group_size,
         shares=shares,
+        draw=draw,
+        **entrants.sampled.get("judged", {}),
         seed=random_state,
         bound=bound,
         anytime=bool(anytime),
         n_levels=int(np.clip(_LEVELS_IN_ALL // n_pairs, _FEWEST_LEVELS, MAX_LEVELS)),
     )
-    facts: dict[str, Any] = {} if scores is None else {"seed": None}
+    if isinstance(design, Judged):
+        design = replace(design, models=[*entrants.outputs])
+    facts: dict[str, Any] = {} if scores is None or proxy is not None else {"seed": None}
     if baseline is None:
-        found = _claim_pairs(entrants, question, design, own_bounds=bool(own_bounds))
-        means = zip(entrants.outputs, map(design.average, entrants.data), strict=True)
-        facts |= {"means": [*map(list, means)], **({FOR_THE_BEST: True} if n_models > 2 else {})}
+        claim = partial(_claim_pairs, entrants, question, own_bounds=bool(own_bounds))
+        found = claim(design)
+        columns = zip(entrants.outputs, entrants.data, strict=True)
+        means = {model: design.about(model).average(column) for model, column in columns}
+        means = means if proxy is None else judged_means(means, found.claims)
+        facts |= {"means": [*map(list, means.items())]}
+        facts |= {FOR_THE_BEST: True} if n_models > 2 else {}
     else:
         facts["baseline"] = name = find_baseline(baseline, entrants)
-        found = claim_against(name, entrants, question, design, own_bounds=bool(own_bounds))
+        claim = partial(claim_against, name, entrants, question, own_bounds=bool(own_bounds))
+        found = claim(design)
         found = replace(found, notes=[describe_direction([*found.claims]), *found.notes])
     certificate = found.certificate(
         question,
@@ -174,6 +192,7 @@ def compare(
         subject=f"the {n_models} models that gave these "
         + ("outputs" if scores is None else "scores"),
     )
+    certificate = with_saving(certificate, design, lambda other: claim(other).claims)
     kind = Comparison if baseline is None else BaselineComparison
     return kind.from_certificate(certificate.amended(provenance=facts))
 
@@ -194,13 +213,14 @@ def _claim_pairs(
     gap = replace(DIFFERENCE if base.higher_is_better else LOSS_DIFFERENCE, limits=(-span, span))
     claims, pooled = [], []
 
-    def add(metric: Metric, outputs: Outputs, share: Budget) -> None:
-        claims.append(claim_one(metric, outputs, None, design, slice(None), share, two_sided=True))
+    def add(metric: Metric, outputs: Outputs, share: Budget, *whose: str) -> None:
+        own = design.about(*whose)
+        claims.append(claim_one(metric, outputs, None, own, slice(None), share, two_sided=True))
         pooled.append(measure_pooled(metric, outputs, None, design, slice(None)))
 
     for a, b in combinations(models, 2):
         gaps = Outputs(None, (1 + (models[a].prediction - models[b].prediction)) / 2)
-        add(replace(gap, about=name_pair(a, b)), gaps, pair_budget(budget, len(models)))
+        add(replace(gap, about=name_pair(a, b)), gaps, pair_budget(budget, len(models)), a, b)
     for name in models if own_bounds else ():
-        add(Own(base, name), models[name], budget.split(len(models)))
+        add(Own(base, name), models[name], budget.split(len(models)), name)
     return Findings(claims, entrants.assumptions).with_pooled(pooled, design)

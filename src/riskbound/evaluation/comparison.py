@@ -23,6 +23,7 @@ from riskbound.evaluation.baseline_comparison import BaselineComparison
 from riskbound.metrics.given import DIFFERENCE, LOSS, LOSS_DIFFERENCE, SCORE
 from riskbound.metrics.paired import Own, name_pair
 from riskbound.sampling import Independent
+from riskbound.sampling.judged import FIXED_JUDGE
 
 FOR_THE_BEST = "spends_rest_on_best"  # the key in a certificate's provenance
 _NAMED_IN_HEADLINE = 5
@@ -130,7 +131,7 @@ class Comparison:
             opening += f", {self.certificate.scope}"
         best, total = self.could_be_best, len(self.means)
         if len(best) == 1:
-            verdict = f"is better than {list(self.means)[1]}" if total == 2 else ""
+            verdict = f"is better than {(self.means.keys() - best).pop()}" if total == 2 else ""
             return f"{opening}, {best[0]} {verdict or f'is the best of these {total} models'}."
         if len(best) == total:
             which = "either model" if total == 2 else f"any of these {total} models"
@@ -249,6 +250,8 @@ def _read(
 ) -> tuple[dict[str, float], dict[tuple[str, str], Claim], dict[str, Claim]]:
     """Return the models' means, each pair's claim and any own claims, if they all agree."""
     listed: Any = certificate.provenance.get("means")
+    # A judge corrects each pair by itself, so their gaps need not add up.
+    slack = 2 if certificate.assumes(FIXED_JUDGE) and len(certificate.claims) > 1 else 1e-6
     try:
         means = {str(name): float(mean) for name, mean in listed}
         pairs = list(combinations(means, 2))
@@ -260,7 +263,7 @@ def _read(
         is_sound = metrics in ({DIFFERENCE.name}, {LOSS_DIFFERENCE.name}) and all(
             claim.of == name_pair(a, b)
             and claim.estimate is not None
-            and abs(means[a] - means[b] - claim.estimate) <= 1e-6 * claim.inputs["scale"][1]
+            and abs(means[a] - means[b] - claim.estimate) <= slack * claim.inputs["scale"][1]
             for (a, b), claim in claims.items()
         )
         is_sound &= all((claim.metric, claim.of) == (own_name, n) for n, claim in own.items())

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from riskbound._base.assumption import Assumption
 from riskbound._base.inputs import as_column, as_numbers
 from riskbound._base.labels import match_labels
@@ -11,6 +13,7 @@ from riskbound._base.refusal import Option, Refusal
 from riskbound._base.words import list_some
 from riskbound.certificate.assumptions import in_range
 from riskbound.evaluation.certify import read_outputs
+from riskbound.evaluation.judging import fill_unlabelled
 from riskbound.evaluation.pairing import pair_by_key
 from riskbound.evaluation.question import Question
 from riskbound.metrics import Cap, Metric, Outputs, check_metrics, default_metric
@@ -44,11 +47,21 @@ class Entrants:
 
 
 def from_scores(
-    scores: Any, limits: Sequence[float] | None, higher_is_better: bool, sampled: dict[str, Any]
+    scores: Any,
+    limits: Sequence[float] | None,
+    higher_is_better: bool,
+    sampled: dict[str, Any],
+    proxy: Any = None,
 ) -> Entrants:
-    """Check each model's score, or loss, on each item."""
+    """Check each model's score, or loss, on each item; or with a judge, on the same few items."""
     given = _by_model(scores, "scores")
+    judged = {} if proxy is None else _by_model(proxy, "proxy")
+    if judged and judged.keys() != given.keys():
+        raise Refusal("", "{proxy} must have the judge's scores of each model, under its name.")
+    sampled = sampled | {f"proxy[{name!r}]": judged[name] for name in given if judged}
     columns, sampled = pair_by_key({f"model {n!r}": each for n, each in given.items()}, sampled)
+    if judged:
+        columns, sampled["judged"] = _with_judge(columns, [sampled[f"proxy[{n!r}]"] for n in given])
     outputs, data, n_rows = {}, [], None
     for name, column in zip(given, columns.values(), strict=True):
         what = f"scores[{name!r}]"
@@ -57,6 +70,15 @@ def from_scores(
         outputs[name], n_rows = Outputs(None, unit), len(unit)
     metric = replace(SCORE if higher_is_better else LOSS, limits=found)
     return Entrants(outputs, [metric], len(unit), data, sampled, [in_range(metric.name, found)])
+
+
+def _with_judge(columns: dict[str, Any], proxies: list[Any]) -> tuple[dict[str, Any], Any]:
+    """Return the scores with no gaps, and the arguments of their design."""
+    filled, (is_labelled, *others) = zip(*map(fill_unlabelled, columns.values()), strict=True)
+    if not all(np.array_equal(is_labelled, each) for each in others):
+        raise Refusal("With a judge, every model needs its true score on the same items.")
+    proxy = np.column_stack([as_column(each, "proxy", len(is_labelled)) for each in proxies])
+    return dict(zip(columns, filled, strict=True)), {"proxy": proxy, "is_labelled": is_labelled}
 
 
 def choose_metrics(metrics: Any, cap: Cap, *, has_predictions: bool) -> list[Metric]:

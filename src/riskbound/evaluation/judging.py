@@ -1,7 +1,8 @@
 """Columns in which only some rows have a true label, and what a judge of all rows saved."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -84,6 +85,15 @@ def read_judged(
     truth, is_labelled = fill_unlabelled(y_true, as_column(y_pred, "y_pred"))
     judged = {"proxy": disagreement(proxy, y_pred), "is_labelled": is_labelled}
     return truth, judged | {"is_zero_one": True}
+
+
+def judged_means(means: Mapping[str, float], claims: Sequence[Claim]) -> dict[str, float]:
+    """Move the models' means, about their average, to fit the pairs' corrected gaps."""
+    fitted = dict.fromkeys(means, float(np.mean([*means.values()])))
+    for (first, second), claim in zip(combinations(means, 2), claims, strict=False):
+        fitted[first] += (claim.estimate or 0.0) / len(means)
+        fitted[second] -= (claim.estimate or 0.0) / len(means)
+    return fitted
 
 
 def with_saving(

@@ -130,6 +130,10 @@ class Design(ABC):
         """Return its own folds of ``rows``, or None if any split that keeps units whole will do."""
         return None
 
+    def about(self, *models: str) -> Self:
+        """In a comparison, return the design for one model's scores, or for two's difference."""
+        return self
+
     def count(self, rows: Subset) -> int:
         """Count the units that have a row among ``rows``."""
         return self.n_rows if isinstance(rows, slice) else len(rows)

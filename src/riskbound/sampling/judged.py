@@ -1,6 +1,7 @@
 """Independent rows that all have a judge's score, and of which a random few have a true label."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -63,6 +64,8 @@ class Judged(Design):
         Whether every loss is known beforehand to be 0 or 1.
     n_undrawn : int, optional
         With a recorded draw, the labels that are ignored because it did not ask for them.
+    models : list of str
+        In a comparison, whose each column of ``proxy`` is.
     """
 
     option = "proxy"
@@ -74,6 +77,7 @@ class Judged(Design):
     is_zero_one: bool = False
     n_undrawn: int | None = None
     uses_judge: bool = True
+    models: Sequence[str] = ()
 
     @classmethod
     def of(cls, proxy: Any, is_labelled: Vector, draw: Draw | None, **options: Any) -> Self:
@@ -100,6 +104,10 @@ class Judged(Design):
         kept: Any = {"proxy": self.proxy[rows], "is_labelled": self.is_labelled[rows]}
         uniform = places[self.uniform]
         return replace(self, **kept, uniform=uniform[uniform >= 0], n_rows=len(rows))
+
+    def about(self, *models: str) -> Self:
+        first, *second = (self.proxy[:, self.models.index(name)] / 2 for name in models)
+        return replace(self, proxy=first - sum(second))
 
     @property
     def alone(self) -> Self:
@@ -135,11 +143,19 @@ class Judged(Design):
         return np.column_stack([self.proxy, self.is_labelled])
 
     def average(self, values: Vector) -> float:
-        return float(values[self.uniform].mean()) if self.uniform.size else 0.0
+        """Return the uniform labels' mean, moved by how the judge scores them against all rows."""
+        seen = np.asarray(values[self.uniform], float)
+        if not seen.size or not 0 < (span := np.ptp(seen)) < np.inf:
+            return float(seen.mean()) if seen.size else 0.0
+        guesses, _ = _guess(self.proxy, self.uniform, (seen - seen.min()) / span, self.n_rows)
+        moved = seen.mean() + span * (guesses.mean() - guesses[self.uniform].mean())
+        return float(np.clip(moved, seen.min(), seen.max()))
 
     def mean(self, losses: Vector, rows: Subset) -> Evidence:
         is_counted = np.zeros(self.n_rows, bool)
         is_counted[rows] = True
+        if self.proxy.ndim > 1:
+            raise Refusal("", "{proxy} must have one value for each row.")
         if not self.uses_judge or self.is_labelled.all():
             return super().mean(losses, restrict(self.uniform, is_counted))
         if self.verdicts is not None:
@@ -198,7 +214,7 @@ def _guess(proxy: Floats, pilot: Rows, losses: Floats, batch: int) -> tuple[Floa
     The slope shrinks, to nothing unless the pilot shows it clearly, and more for a small batch.
     """
     low, high = proxy[pilot].min(), proxy[pilot].max()
-    if low == high or not np.ptp(losses):
+    if low == high or not np.ptp(losses) or len(pilot) < 3:
         return np.zeros(len(proxy)), 0.0
     scores = (np.clip(proxy, low, high) / 2 - low / 2) / (high / 2 - low / 2)
     (spread, shared), (_, variance) = np.cov(scores[pilot], losses)

@@ -105,7 +105,7 @@ class JudgedPool:
         elif short:
             parts = _parts_by_id(short, pool, item)
         else:
-            parts = [_own_part(JoinedTables(tables).holding(labelled[0]), pool, labelled, item)]
+            parts = [own_part(JoinedTables(tables).holding(labelled[0]), pool, labelled, item)]
         for part in parts:
             for name in labelled:
                 is_blank = pd.isna(part.table.labels(name))
@@ -209,13 +209,13 @@ def _parts_by_id(tables: Sequence[Table], pool: Table, item: str | None) -> list
     return parts
 
 
-def _own_part(table: Table, pool: Table, columns: Sequence[str], item: str | None) -> _Part:
+def own_part(table: Table, pool: Table, columns: Sequence[str], item: str | None) -> _Part:
     """Find the labelled rows of a table that has every row."""
     is_blank = np.all([pd.isna(table.labels(name)) for name in columns], axis=0)
     if is_blank.all():
         raise Refusal(NO_LABEL)
     for name in columns:
-        marks = pd.Series(table.cells[table.resolve(name)].astype(str).tolist()).str.strip()
+        marks = pd.Series([str(cell).strip() for cell in table.cells[table.resolve(name)].tolist()])
         usual = marks[is_blank].mode().tolist()[:1]
         fix = "That looks like a row that was tried and skipped. " + FILL_IN_DRAWN
         is_skipped = is_blank & ~marks.isin([*usual, ""]).to_numpy()
