@@ -147,3 +147,31 @@ def test_the_selection_rate_is_bounded_on_both_sides():
     assert passes(certificate, "selection_rate>=40%")
     assert passes(certificate, "selection_rate<=60%")
     assert not passes(certificate, f"selection_rate<={claim.estimate + 0.001}")
+
+
+@pytest.mark.parametrize("design", [{"prevalence": 0.1}, {"strata": TRUTH, "shares": {0: 9, 1: 1}}])
+def test_an_enriched_sample_gives_the_populations_selection_rate_or_refuses(design):
+    certificate = rb.certify(TRUTH, SAID, metrics="selection_rate", **design)
+    claim, rate = (
+        certificate.claims[0],
+        0.1 * SAID[TRUTH == 1].mean() + 0.9 * SAID[TRUTH == 0].mean(),
+    )
+    assert certificate.verify()
+    assert claim.estimate == pytest.approx(rate)
+    assert rate - 0.025 < claim.lower < rate - 0.015 < rate + 0.015 < claim.upper < rate + 0.025
+    for metric in ("selection_rate_gap", "ppv_gap", "error_gap", "macro_f1", "calibration_error"):
+        with pytest.raises(rb.Refusal, match="no bound"):
+            rb.certify(TRUTH, SAID, y_score=SAID, metrics=metric, by=SEX, **design)
+
+
+def test_a_gap_in_recall_does_not_depend_on_the_prevalence():
+    plain, enriched = (
+        rb.certify(TRUTH, SAID, metrics="recall_gap", by=SEX, prevalence=p) for p in (None, 0.1)
+    )
+    assert plain.claims == enriched.claims
+
+
+def test_a_required_gap_brings_no_advice_to_require_every_subgroup():
+    certificate = rb.certify(TRUTH, SAID, metrics=["error", "error_gap"], by=SEX)
+    assert "[*]" not in str(rb.check_requirements(certificate, "error_gap<=20%"))
+    assert "error[*]" in str(rb.check_requirements(certificate, ["error_gap<=20%", "error<=20%"]))

@@ -54,7 +54,7 @@ from riskbound.metrics import MeanMetric, Metric, Outputs, name_metrics
 from riskbound.metrics.answered import Answered
 from riskbound.metrics.capped import Capped
 from riskbound.metrics.given import Loss
-from riskbound.metrics.rates import Rate
+from riskbound.metrics.rates import Rate, SelectionRate
 from riskbound.sampling import Design, Grouped, Stratified
 
 MAX_CLAIMS = 50_000
@@ -151,7 +151,7 @@ def check_design(metrics: Sequence[Metric], design: Design) -> None:
 
 
 def _is_mean(metric: Metric) -> bool:
-    return isinstance(metric, MeanMetric | Rate | Answered)
+    return isinstance(metric, MeanMetric | Rate | SelectionRate | Answered)
 
 
 def claim_all(
@@ -234,7 +234,7 @@ def _twins(metrics: Sequence[Metric]) -> list[Metric]:
 
 def _describe_twins(metrics: Sequence[Metric]) -> list[str]:
     return [
-        f"The claims on {each.same_as} and {each.name} say one thing, so its budget is spent once."
+        f"The claims on {each.same_as} and {each.name} say one thing, and cost one share."
         for each in _twins(metrics)
     ]
 

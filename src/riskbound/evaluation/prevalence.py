@@ -19,8 +19,9 @@ from riskbound.evaluation.question import Question
 from riskbound.metrics import MeanMetric, Metric, Outputs, metric_named, name_metrics
 from riskbound.metrics.balanced_accuracy import BalancedAccuracy
 from riskbound.metrics.f1 import F1
+from riskbound.metrics.gap import Gap
 from riskbound.metrics.metric import HIGHER_IS_BETTER
-from riskbound.metrics.rates import RECALL, Rate
+from riskbound.metrics.rates import RECALL, Rate, SelectionRate
 from riskbound.metrics.roc_auc import RocAuc
 from riskbound.sampling import Design, Evidence, Judged, Stratified
 from riskbound.sampling.design import CaseControl
@@ -85,7 +86,7 @@ def evidence_of(
     positive, prevalence = design.case_control
     is_case = outputs.is_true(positive)
     classes = [restrict(rows, each) for each in (is_case, ~is_case)]
-    if isinstance(metric, MeanMetric):
+    if isinstance(metric, MeanMetric | SelectionRate):
         parts = [metric.evidence(outputs, target, design, each, budget) for each in classes]
         quantity, is_binary, found = "error", metric.is_zero_one, parts[0]
     else:
@@ -122,7 +123,7 @@ def name_prevalence(claims: Sequence[Claim], trail: Mapping[str, Any], design: D
             "" if any(claim.of == str(positive) for claim in claims) else f" of class {positive}"
         )
         return f" at a prevalence{whose} of {_percent(prevalence)}"
-    metrics = ((claim, metric_named(claim.metric)) for claim in claims)
+    metrics = ((claim, _rate_in(metric_named(claim.metric))) for claim in claims)
     moved = [claim for claim, each in metrics if isinstance(each, Rate) and each.by_prediction]
     if not moved or isinstance(design, Stratified):
         return ""
@@ -141,11 +142,18 @@ def _percent(share: float) -> str:
     return f"{100 * share:.10g}%"
 
 
+def _rate_in(metric: Metric) -> Metric:
+    return metric.rate if isinstance(metric, Gap) else metric
+
+
 def _ignores_prevalence(metric: Metric) -> bool:
-    is_by_class = isinstance(metric, Rate) and not metric.by_prediction
+    rate = _rate_in(metric)
+    is_by_class = isinstance(rate, Rate) and not rate.by_prediction
     return is_by_class or isinstance(metric, BalancedAccuracy | RocAuc)
 
 
 def _has_bound(metric: Metric) -> bool:
-    is_moved = isinstance(metric, MeanMetric | Rate | F1) and metric.task != "regression"
+    is_moved = (
+        isinstance(metric, MeanMetric | Rate | SelectionRate | F1) and metric.task != "regression"
+    )
     return is_moved or _ignores_prevalence(metric)

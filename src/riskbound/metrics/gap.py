@@ -60,9 +60,10 @@ class Gap(Metric):
         levels = [{"n": each.n, "theorem": each.theorem, "inputs": each.inputs} for each in found]
         names = [*map(str, rows_of)]
         about = {"column": column, "levels": names, "class": found[0].of}
-        independent = type(design) is Independent
-        inputs = {"levels": levels, "independent": independent, "about": about}
         is_one_of_many = label is not None and outputs.positive is None
+        # The bound that uses independence is too slow to repeat for every class.
+        independent = type(design) is Independent and not is_one_of_many
+        inputs = {"levels": levels, "independent": independent, "about": about}
         of = f"{label}, {column}" if is_one_of_many else column
         # A level that was not measured could have any rate.
         if undeclared:

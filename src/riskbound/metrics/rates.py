@@ -87,7 +87,7 @@ class SelectionRate(Metric):
     style = "percent"
     why_unwatched = "it is bounded on both sides, and the alarm watches one"
     selects = False
-    pools_classes = excuses_strays = True
+    pools_classes = excuses_strays = is_zero_one = True
 
     def measure(self, outputs: Outputs, target: Any) -> float:
         return float(outputs.is_predicted(target).mean())

@@ -13,6 +13,7 @@ from riskbound.certificate.assumptions import SAME_AT_EVERY_LOOK, SET_TARGETS
 from riskbound.certificate.view import AGAINST_BASELINE, COMPARISON, COMPARISONS, FIXED_MODEL
 from riskbound.evaluation.baseline_comparison import BaselineComparison
 from riskbound.evaluation.cut import Cut
+from riskbound.metrics import metric_named
 from riskbound.plan.gate import Requirement, Verdict
 from riskbound.plan.no_worse import judge_against
 from riskbound.sampling.judged import FIXED_JUDGE
@@ -51,8 +52,9 @@ class Verdicts:
         certificate, verdicts = self.certificate, self.each
         lines: list[str] = [verdict.text for verdict in verdicts]
         has_subgroups = any(claim.subgroup for claim in certificate.claims)
-        if verdicts and has_subgroups and not any(verdict.claim.subgroup for verdict in verdicts):
-            every = re.sub(r"\s*[<>≤≥][^<>≤≥]*$", r"[*]\g<0>", verdicts[0].requirement)
+        plain = [each for each in verdicts if not metric_named(each.claim.metric).compares_levels]
+        if plain and has_subgroups and not any(verdict.claim.subgroup for verdict in plain):
+            every = re.sub(r"\s*[<>≤≥][^<>≤≥]*$", r"[*]\g<0>", plain[0].requirement)
             text = "No subgroup was required to pass. To require all, pass {it}."
             lines.append(Message(text, it=Option("require", every)))
         if not certificate.assumes(SAME_AT_EVERY_LOOK) and any(each.n_needed for each in verdicts):
