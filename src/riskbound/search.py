@@ -26,7 +26,7 @@ from riskbound.challenge.own_folds import refuse_contradicted
 from riskbound.decisions.goal import parse_all
 from riskbound.evaluation.cut import Cut
 from riskbound.evaluation.question import Question
-from riskbound.fitting import Data, Fitter
+from riskbound.fitting import Data, Fitter, ResponseScorer
 from riskbound.fitting.data import is_pairwise
 from riskbound.fitting.inner_folds import final_step
 from riskbound.fitting.sklearn_private import is_routing
@@ -565,7 +565,7 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
     def score(self, X: Any, y: Any, **params: Any) -> float:
         """Score the certified model by the score of ``best_score_``, or else by its own."""
         model, name = self._model(), self._score_name
-        if isinstance(model, Abstaining) and self.scoring is not None:
+        if isinstance(model, Abstaining) and not isinstance(self.scorer_, ResponseScorer):
             return model.score(X, y)  # which says why there is none
         scorer = getattr(self, "scorer_", None) or named_scorers(model, self.scoring)
         scorers = scorer if isinstance(scorer, dict) else {"score": scorer}

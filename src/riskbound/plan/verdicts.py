@@ -10,6 +10,7 @@ from riskbound._base.refusal import Message, Option, Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.certificate import Certificate, Claim
 from riskbound.certificate.assumptions import SAME_AT_EVERY_LOOK, SET_TARGETS
+from riskbound.certificate.trail import SEARCH
 from riskbound.certificate.view import AGAINST_BASELINE, COMPARISON, COMPARISONS, FIXED_MODEL
 from riskbound.evaluation.baseline_comparison import BaselineComparison
 from riskbound.evaluation.cut import Cut
@@ -64,6 +65,7 @@ class Verdicts:
                 "test of that size{watch}."
             )
             is_fixed = any(map(certificate.assumes, (SET_SHARES, KNOWN_SHARES, FIXED_JUDGE)))
+            is_fixed |= SEARCH in certificate.trail
             lines.append(Message(text, watch="" if is_fixed else watch))
         return lines
 

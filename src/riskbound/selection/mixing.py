@@ -9,9 +9,11 @@ from scipy.special import softmax
 
 from riskbound._base.inputs import Floats, Rows, Vector
 from riskbound.metrics import MeanMetric, Outputs
+from riskbound.selection.merit import Merit
 from riskbound.selection.scorers import MetricScorer
 
 _ROUNDS = 20
+_DRAWS = 20
 _PRICE_PER_MEMBER = 0.002  # the share of the loss that one more member must save
 _TILTS = (0.25, 0.5, 0.75, 1.0)
 _MOST_CELLS_FOR_TEMPERATURE = 50_000
@@ -49,10 +51,17 @@ class Mixer:
             shares = (self._targets.sum(axis=0) + 1) / len(self.truth)
             others += [replace(blend, class_weights=shares**-tilt) for tilt in _TILTS]
         score, scores = self.score(blend), [self.score(each) for each in others]
-        metric = self.scorer.metric
+        metric, rival = self.scorer.metric, others[int(np.argmax(scores))]
         noise = metric.gap_noise(np.abs(np.array(score)), len(self.truth))
+        if isinstance(metric, Merit) and max(scores) > score:
+            noise = self._resampled_noise(blend, rival)
         is_clear = max(scores) - score > (2 * noise if np.isfinite(noise) else 0)
-        return others[int(np.argmax(scores))] if is_clear else blend
+        return rival if is_clear else blend
+
+    def _resampled_noise(self, first: Mix, second: Mix) -> float:
+        """Bootstrap the gap between two mixes, for a merit that may rest on a few rows."""
+        draws = np.random.default_rng(0).integers(len(self.truth), size=(_DRAWS, len(self.truth)))
+        return float(np.std([self.score(first, rows) - self.score(second, rows) for rows in draws]))
 
     def weights(self, most_members: int) -> Floats:
         """Add, again and again, the candidate that most lowers the loss (Caruana et al., 2004)."""
@@ -74,6 +83,8 @@ class Mixer:
         losses = (np.square(errors) if self.scorer.labels else np.abs(errors)).sum(axis=2)
         gaps = losses - losses[losses.mean(axis=1).argmin()]
         is_behind = gaps.mean(axis=1) > margin * gaps.std(axis=1) / np.sqrt(len(self.truth))
+        if isinstance(self.scorer.metric, Merit):  # which may depend on quite other rows
+            is_behind[np.argmax([self.score(Mix(each)) for each in np.eye(len(losses))])] = False
         return np.asarray(is_behind & (self.weights(len(self.outputs)) == 0))
 
     def score(self, mix: Mix, rows: Rows | slice = slice(None)) -> float:

@@ -13,7 +13,7 @@ from riskbound.certificate.trail import SETTLED
 from riskbound.decisions.goal import Goal
 from riskbound.decisions.shortfall import NotCertified
 from riskbound.evaluation.joint import claim_all
-from riskbound.metrics import METRICS, Metric, Outputs, check_metrics, metric_named
+from riskbound.metrics import METRICS, Metric, Outputs, check_metrics, default_metric, metric_named
 from riskbound.plan.gate import Requirement, Verdict
 from riskbound.sampling import Design
 from riskbound.selection.aim import HeldOut
@@ -42,11 +42,14 @@ def with_required(
     asked: Sequence[Metric], requirements: Sequence[Requirement], task: str, *, has_aim: bool
 ) -> list[Metric]:
     """Add the metrics that the requirements are about, but for an aim's own."""
-    names = dict.fromkeys(each.metric for each in requirements)
-    names = {name: None for name in names if name not in [metric.name for metric in asked]}
+    known = [metric.name for metric in asked]
+    names = dict.fromkeys(each.metric for each in requirements if each.metric not in known)
     own = [n for n in names if has_aim and n not in METRICS and metric_named(n).meaning]
     wanted = [*asked, *(name for name in names if name not in own)]
-    return check_metrics(wanted, task) if wanted else []
+    metrics = check_metrics(wanted, task) if wanted else []
+    if metrics and not asked and not any(metric.selects for metric in metrics):
+        metrics.insert(0, default_metric(is_regression=task == "regression"))
+    return metrics
 
 
 def faultless(held_out: HeldOut) -> Outputs:
@@ -68,7 +71,7 @@ def refuse_hopeless(problem: Problem, held_out: HeldOut) -> None:
         )
     # A cap is yet to be learned, and the caller's own loss need not be least at the truth.
     is_known = not problem.question.needs_cap and all(m.task for m in question.metrics)
-    names = [metric.name for metric in question.metrics if is_known]
+    names = [metric.name for metric in question.metrics if is_known and metric.selects]
     rules = problem.aim.gates(problem.requirements) if problem.aim else problem.requirements
     if not (gates := [each for each in rules if each.metric in names]):
         return
