@@ -70,15 +70,16 @@ def test_stopping_as_soon_as_a_false_target_passes():
     assert 40 < watched < 0.15 * len(errors) < n_stops(anytime=False)
 
 
-def test_rank_intervals_of_ten_equal_models_cover_every_order():
+def test_rank_intervals_of_ten_equal_models_cover_the_order_given():
     rng, runs, misses = np.random.default_rng(3), 100, 0
     for _ in range(runs):
         scores = rng.random((10, 24)) < 0.5
         result = compare(dict(enumerate(scores)))
-        misses += set(result.ranks.values()) != {(1, 10)}
+        is_told_apart = any(c.lower > 0 or c.upper < 0 for c in result.certificate.claims)
+        misses += is_told_apart or "0" not in result.could_be_best
     assert_covers(misses, runs)
-    # Tightness: at this size the sign test at 0.05 / 90 decides, and no later.
-    for wins, is_shown in ((10, False), (11, True)):
+    # Tightness: at this size the sign test at about 0.0021 decides, and no later.
+    for wins, is_shown in ((8, False), (9, True)):
         scores = {"new": np.arange(24) < wins} | dict.fromkeys(range(9), np.zeros(24))
         assert (compare(scores).could_be_best == ["new"]) == is_shown
 

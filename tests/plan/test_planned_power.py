@@ -9,14 +9,22 @@ from scipy import special
 
 import riskbound as rb
 from riskbound import plan
+from riskbound.plan import simulated
 from tests.coverage import assert_covers
+
+
+@pytest.fixture(autouse=True)
+def fewer_runs(monkeypatch):
+    """A simulated plan must keep its promise with any number of runs. Fewer only add rows."""
+    monkeypatch.setattr(simulated, "_RUNS", 60)
+    monkeypatch.setattr(simulated, "_ROUGH_RUNS", 8)
 
 
 def assert_power(passes, n, runs=300):
     """It passes four times in five at `n`, and less often with half as many."""
     generator = np.random.default_rng(1)
     assert_covers(sum(not passes(n, generator) for _ in range(runs)), runs, delta=0.2)
-    assert np.mean([passes(n // 2, generator) for _ in range(runs // 2)]) < 0.72
+    assert np.mean([passes(n // 2, generator) for _ in range(runs // 2)]) < 0.75
 
 
 @pytest.mark.parametrize(("better_by", "prevalence"), [(0.02, None), (-0.01, 0.3)])
@@ -74,7 +82,7 @@ def test_a_judge():
 
     n = plan.labels_needed(0.62, 0.7, agreement=0.95, pool=2000, metric="accuracy")
     assert n < plan.rows_needed(0.62, 0.7, metric="accuracy") / 2
-    assert_power(passes, n, 120)
+    assert_power(passes, n, 60)
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,8 @@ class Comparison:
         order = sorted(means, key=lambda name: (sign * means[name], name))
         running = [name for name in order if best[name] == 1]
         if certificate.provenance.get(FOR_THE_BEST):
-            best |= dict.fromkeys(_ruled_out(running, order, claims, certificate), 2)
+            beaten = _ruled_out(running, order, claims, certificate)
+            best |= dict.fromkeys(beaten if beaten != running else (), 2)
             if [*best.values()].count(1) == 1:
                 worst[min(best, key=best.__getitem__)] = 1
         ranks = {name: (best[name], worst[name]) for name in order}
@@ -186,6 +187,8 @@ class Comparison:
         closest = self.claim_about(leader, runner_up)
         if runner_up not in self.could_be_best and closest.lower <= 0 <= closest.upper:
             lines.append(f"That includes 0, but a test of the best alone rules {runner_up} out.")
+        if certificate.provenance.get(FOR_THE_BEST) and len(self.could_be_best) < len(self.means):
+            lines.append("Models that tie exactly count as ranked in the order given.")
         if len(self.could_be_best) > 1:
             lines.append("Models that are not told apart may still differ.")
         return as_text(self.view, lines)

@@ -10,6 +10,7 @@ from scipy import special
 
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.gaffke import tallied_mean
+from riskbound.bounds.registry import find_theorem
 from riskbound.certificate import Claim
 from riskbound.plan.power import MAX_ROWS, BinomialTest, TooManyRowsError
 from riskbound.plan.stratified import repeated_strata, strata_variance
@@ -96,6 +97,9 @@ def _repeated(inputs: Mapping[str, Any], times: int) -> dict[str, Any]:
         repeated["inputs"] = _repeated(inputs["inputs"], times)
     for key in inputs.keys() & {"classes", "levels"}:
         repeated[key] = [_repeated(entry, times) for entry in inputs[key]]
+    if "gap" in inputs:  # as for deals, below
+        estimate = find_theorem(inputs["theorem"]).estimate
+        repeated["gap"] = estimate(**inputs["inputs"], n_samples=inputs["n"])
     if "deals" in inputs:  # measured from the blocks' own mean, since a deal's luck does not last
         deal = inputs["deals"][0]
         repeated |= {"deals": [_repeated(deal, times)], "auc": 1 - tallied_mean(**deal)}
