@@ -44,6 +44,7 @@ from riskbound.models.covering import intervals_of, sets_of
 from riskbound.models.random_pick import RandomPick
 from riskbound.models.thresholded import Abstaining
 from riskbound.sampling import Design, Grouped, make_design
+from riskbound.sampling.pooled import GROUP_SIZE
 from riskbound.selection.candidates import (
     RANDOM_DRAWS,
     Space,
@@ -123,6 +124,11 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
     coverage : float, optional
         Give each row an interval, or a set of labels, that holds the truth for at least this
         share of new rows: see :meth:`predict_interval` and :meth:`predict_set`.
+    per : {"group", "row"}, optional
+        With ``groups``, what counts once in a claim: each patient (the default), or each lesion.
+    max_group_size : int, optional
+        For ``per="row"``, the most rows that any possible group has, which is assumed. By default
+        it is the size of the largest group given.
     confidence_level : float, default 0.95
         The probability that all claims hold together.
     two_sided : bool, default False
@@ -194,6 +200,8 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         abstain: bool = False,
         cost: Any = None,
         coverage: float | None = None,
+        per: str | None = None,
+        max_group_size: int | None = None,
         confidence_level: float = 0.95,
         two_sided: bool = False,
         independent: bool = False,
@@ -221,6 +229,8 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         self.abstain = abstain
         self.cost = cost
         self.coverage = coverage
+        self.per = per
+        self.max_group_size = max_group_size
         self.confidence_level = confidence_level
         self.two_sided = two_sided
         self.independent = independent
@@ -357,7 +367,10 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         model = self._model()
         if self.certificate_.assumes(Grouped.assumption) == (groups_unlabelled is None):
             raise Refusal("Give groups_unlabelled if, and only if, the search was given groups.")
-        problem = self._problem(X, y, route(self, "fit", fit_params))
+        if self.certificate_.assumes(GROUP_SIZE):
+            raise Refusal("A refit's bound counts each group once.", "Leave out {per}.")
+        ungrouped = copy.copy(self).set_params(per=None)
+        problem = ungrouped._problem(X, y, route(self, "fit", fit_params))
         winners = getattr(self, "split_params_", None) or [self.best_params_]
         wins = [[repr(winner) for winner in winners].count(repr(each)) for each in winners]
         best = int(np.argmax(wins))
@@ -516,9 +529,11 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
                 options = {"gap": cv.gap, "is_position": time is None}
                 time = np.arange(1, n_rows + 1) if time is None else time
                 break
-        return make_design(
-            n_rows, groups=check_groups(groups, n_rows), time=time, seed=seed, **options
-        )
+        units = check_groups(groups, n_rows)
+        options |= {"per": self.per, "max_group_size": self.max_group_size}
+        if units is not None and self.per == "row" and self.max_group_size is None:
+            options |= {"max_group_size": int(np.bincount(units).max()), "is_declared": False}
+        return make_design(n_rows, groups=units, time=time, seed=seed, **options)
 
     def _model(self) -> Any:
         check_is_fitted(self, "best_estimator_")

@@ -64,6 +64,8 @@ def select(
     *,
     groups: str | None = None,
     group_pattern: str | None = None,
+    per: str | None = None,
+    max_group_size: int | None = None,
     time: str | None = None,
     distinct: bool = False,
     independent: bool = False,
@@ -106,6 +108,8 @@ def select(
     group_pattern : str, optional
         A regular expression for the part of that column that names the unit, as ``"^(.+)_"`` finds
         ``S07`` in ``S07_3``.
+    per, max_group_size : optional
+        Whether a claim counts each group or each row once, as in :class:`CertifiedSearch`.
     time : str, optional
         The column of dates or numbers that orders the rows. The latest rows then certify the
         average risk over their own period.
@@ -198,6 +202,8 @@ def select(
         "coverage": coverage,
         "confidence_level": confidence_level,
         "two_sided": two_sided,
+        "per": per,
+        "max_group_size": max_group_size,
         "independent": independent,
         "random_state": random_state,
         "n_jobs": count_jobs(n_jobs, len(data.y)),

@@ -15,10 +15,11 @@ from riskbound.certificate.assumptions import FIXED_BEFOREHAND
 from riskbound.certificate.hashing import hash_targets
 from riskbound.certificate.naming import describe_value
 from riskbound.evaluation.mean_loss import MeanLoss
+from riskbound.evaluation.weighting import PER
 from riskbound.models.blend import Blend
 from riskbound.models.decider import Decider
 from riskbound.models.random_pick import class_probabilities
-from riskbound.sampling import Design, Independent
+from riskbound.sampling import Design, Grouped, Independent, PooledGroups
 from riskbound.selection.problem import Problem
 from riskbound.selection.strategy import GridSearch
 
@@ -77,6 +78,10 @@ class Method(BaseEstimator):
         """Refuse what the method has no theorem for."""
         for given, is_refused in (
             (Option(problem.design.option), not isinstance(problem.design, self.designs)),
+            (
+                Option("per", "row"),
+                isinstance(problem.design, PooledGroups) and Design not in self.designs,
+            ),
             (problem.aim and problem.aim.option, problem.aim and not self.takes_aim),
             (Option("by"), problem.question.by is not None and not self.takes_by),
             (
@@ -126,7 +131,7 @@ class Method(BaseEstimator):
             subject=outcome.subject,
             scope=outcome.scope or design.scope,
             assumptions=[
-                design.assumption,
+                *design.assumptions,
                 FIXED_BEFOREHAND,
                 *problem.space.assumptions,
                 *outcome.assumptions,
@@ -139,7 +144,10 @@ class Method(BaseEstimator):
             if self.hashes_data
             else None
         )
-        return certificate.amended(provenance={"target_sha256": target}, trail=outcome.trail)
+        said = {PER: design.per} if isinstance(design, Grouped) and design.per else {}
+        return certificate.amended(
+            provenance={"target_sha256": target, **said}, trail=outcome.trail
+        )
 
 
 def describe_model(estimator: Any) -> str:

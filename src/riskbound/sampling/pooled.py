@@ -14,14 +14,18 @@ from riskbound.sampling.grouped import Grouped
 
 GROUP_SIZE = Assumption.define(
     "group-size",
-    "no possible group has more than {most:,} rows",
+    "no possible group has more than {most:,} rows{source}",
     void_if="A larger group can turn up. One could outweigh all that were tested.",
 )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class PooledGroups(Grouped):
-    """Each group is a unit, and counts by its rows, of which it has at most ``max_size``."""
+    """Each group is a unit, and counts by its rows, of which it has at most ``max_size``.
+
+    Unless that ``is_declared``, it is the size of the largest group in a search's table. Wherever
+    the assumption then holds, it is the true limit, so the claim is the one for that fixed number.
+    """
 
     assumption = Grouped.assumption.worded(
         "groups are independent draws from the population that the model will meet; n counts "
@@ -29,6 +33,7 @@ class PooledGroups(Grouped):
     )
 
     max_size: int
+    is_declared: bool = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -43,7 +48,8 @@ class PooledGroups(Grouped):
 
     @property
     def assumptions(self) -> list[Assumption]:
-        return [self.assumption, GROUP_SIZE(most=self.max_size)]
+        source = "" if self.is_declared else ", the most that any group of this table has"
+        return [self.assumption, GROUP_SIZE(most=self.max_size, source=source)]
 
     @property
     def weighting(self) -> str:
