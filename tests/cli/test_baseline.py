@@ -6,6 +6,7 @@ import pytest
 
 import riskbound as rb
 from benchmarks.audit.comparisons import patients
+from tests.logs.writers import harness_lines, harness_run
 
 ROWS = patients(np.random.default_rng(0), 500)
 ITEMS = pd.DataFrame({"id": range(500), "sex": np.random.default_rng(1).choice(["F", "M"], 500)})
@@ -92,6 +93,28 @@ def test_the_gate_is_recorded_verified_and_recounted(run, cli, tmp_path, flag, m
     if status:
         WIDE.assign(risk_b=WIDE.risk_a).to_csv("w.csv", index=False)
         assert "does not verify" in cli("verify", "run", "--data", "w.csv").out
+
+
+def test_the_gate_on_logs_of_several_tasks_whose_scores_are_losses(cli, tmp_path):
+    falling = {"higher_is_better": {task: {"bias": False} for task in "ab"}}
+    for model, shares in (("old", (3, 3)), ("new", (0, 5))):
+        tasks = {
+            task: harness_lines([at % 10 < share for at in range(200)], "bias", about=task)
+            for task, share in zip("ab", shares, strict=True)
+        }
+        harness_run(tmp_path / model, tasks, f"org/{model}-7b", **falling)
+    runs = [f"{name}={tmp_path / name}" for name in ("old", "new")]
+    command = ["compare", *runs, "--baseline", "old", "--by", "task", "--require"]
+    assert cli(*command, "new-old<=5%", "--equal-tasks").status == 0
+    assert "wrong way" in cli(*command, "new-old>=-5%").err
+    result = cli(*command, "new-old[*]<=5%", "--out", tmp_path / "run")
+    assert [line[:4] for line in result.out.splitlines() if "[*]" in line] == [
+        "PASS",
+        "PASS",
+        "FAIL",
+    ]
+    checked = cli("verify", tmp_path / "run", "--data", runs[0], "--data", runs[1], "--json")
+    assert (checked.status, json.loads(checked.out)["recounted"]) == (1, True)
 
 
 def test_certify_all_or_nothing(cli, tmp_path):

@@ -151,6 +151,12 @@ def test_verify_refuses_an_all_or_nothing_certificate_that_keeps_its_bounds(tmp_
         replace(honest, assumptions=honest.assumptions[:-1]).verify()
 
 
+def test_a_saved_all_or_nothing_certificate_keeps_its_verdict(tmp_path):
+    missed = rb.check_requirements(rates(6, 0), BOTH, all_or_nothing=True)
+    rb.save_certificate(tmp_path / "run", missed.certificate)
+    assert rb.verify(tmp_path / "run").passed is False
+
+
 def test_all_or_nothing_cannot_spend_what_paid_for_a_choice():
     chosen = rb.choose_threshold(ROWS["y_true"], ROWS["y_score"]["new"], require="recall>=70%")
     for result in (chosen, replace(rates(0, 0), method="compression")):

@@ -14,7 +14,7 @@ from riskbound._base.shell import shell_words
 from riskbound.certificate import Certificate
 from riskbound.certificate.hashing import checksum
 from riskbound.certificate.json_format import SEALED_FROM
-from riskbound.plan.verdicts import check_requirements
+from riskbound.plan.verdicts import ALL_OR_NOTHING, check_requirements
 from riskbound.storage.folder import CERTIFICATE, MODEL, REPORT, RUN, write_folder
 
 FORMAT = 2
@@ -54,7 +54,8 @@ def with_record(
     """Complete the trail with the date, a name and verdicts. Earlier requirements stay."""
     trail = certificate.trail
     asked = trail.get("call", {}).get("options", {}).get("require")
-    texts = [*_texts(asked), *required(trail), *_texts(require)]
+    together = certificate.provenance.get(ALL_OR_NOTHING)
+    texts = [*_texts(asked), *_texts(together), *required(trail), *_texts(require)]
     return certificate.amended(
         trail={
             "name": trail.get("name") if name is None else str(name),
