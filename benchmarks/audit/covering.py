@@ -9,6 +9,7 @@ a subgroup. Exits 1 if that happens significantly more than 5% of the time.
 import argparse
 import sys
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -66,13 +67,12 @@ def run(population, n_rows, seed, by=False):
     return min(slacks) < 0, slacks[0]
 
 
-def audit(sizes, n_seeds, by=(False, True)):
+def audit(sizes, n_seeds):
     rows = [
         ("coverage, by" if is_by else "coverage", "coverage", population.name, n, *result)
-        for is_by in by
-        for population in populations()
+        for at, (is_by, population) in enumerate(product((False, True), populations()))
         for n in sizes
-        for seed in range(n_seeds)
+        for seed in range(at * n_seeds, (at + 1) * n_seeds)  # so that pooled runs are independent
         if (result := run(population, n, seed, is_by))
     ]
     return pd.DataFrame(rows, columns=["method", "metric", "population", "n", "missed", "slack"])
