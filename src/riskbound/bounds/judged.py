@@ -17,6 +17,7 @@ from riskbound.bounds.rounding import one_minus, round_up
 from riskbound.bounds.two_strata import BOX, DEEPEST_TAIL, TAIL, Count, grid_chances
 
 _N_SHARES = 128  # cells over the box of the first verdict's share
+_C, _D = 0.5, 2.5  # the labels' score and the pool's are lifted to at least minus these
 
 
 def verdicts_upper(
@@ -45,16 +46,21 @@ def verdicts_upper(
     0`` that depends only on the true values, the pool's size and ``rate``. Here ``r`` is the ratio
     of the two parts' standard errors, which makes their margins add in squares.
 
+    A flawless judge has ``v = -inf``, which would excuse any ``w``, so ``v`` is lifted to at least
+    ``-c``. That takes the combined score past a limit ``z`` with an extra chance of at most
+    ``Phi(-c) Phi(-(z sqrt(1 + r^2) + c) / r)``, which rises with ``r`` and is paid for. So
+    is lifting ``u`` to ``-d``, for a pool with one verdict, which adds at most ``Phi(-d) delta``.
+
     Box all three values, at ``delta / 400`` a side. Except with probability ``delta``, they are in
-    the box and the combined score is under the normal quantile of ``0.985 delta``. Grid the box. In
-    each cell, put both scores at their least. The ``r`` that reject form an interval, so it is
-    enough to try the two ends of the cell's range of ``r``. The true values' cell then passes, and
-    the bound is the largest error in any that does.
+    the box and the combined score is under its limit for ``0.978 delta``. Grid the box. In each
+    cell, put both scores at their least, and the limit at its most. The ``r`` that reject form an
+    interval, so it is enough to try the two ends of the cell's range of ``r``. The true values'
+    cell then passes, and the bound is the largest error in any that does.
 
     Examples
     --------
     >>> round(verdicts_upper([85, 4], [96, 204], [6400, 13600], rate=0.015, delta=0.05), 3)
-    0.323
+    0.32
     """
     return _upper(*_checked(errors, totals, pool, rate), Budget.of(delta))
 
@@ -91,22 +97,22 @@ def _upper(strata: tuple[Count, ...], pool: Count, rate: float, budget: Budget) 
         return float(round_up(_error(corner[0], corner[1], shares).max()))
     first, second, chances = grid_chances(strata, partial(_error, w=pool.observed), budget)
     # Four tails were left out, and a fifth share covers rounding.
-    labels_score = -special.ndtri(np.minimum(chances + 5 * TAIL * budget.delta, 1))
-    limit = -special.ndtri(min(budget.delta, 0.4) * (1 - 6 * BOX - TAIL))
-    allowed = np.maximum(
-        *(
-            (limit * np.hypot(1, ratio) - labels_score) / np.maximum(ratio, 1e-100)
-            for ratio in _ratios(first, second, shares, rate, pool.n)
-        )
+    labels_score = np.maximum(-special.ndtri(np.minimum(chances + 5 * TAIL * budget.delta, 1)), -_C)
+    ratios = np.maximum(_ratios(first, second, shares, rate, pool.n), 1e-100)
+    level, lengths = (
+        min(budget.delta, 0.4) * (1 - 6 * BOX - TAIL - special.ndtr(-_D)),
+        np.hypot(1, ratios),
     )
+    lifted = special.ndtr(-_C) * special.ndtr((special.ndtri(level) * lengths[1] - _C) / ratios[1])
+    allowed = ((-special.ndtri(level - lifted) * lengths - labels_score) / ratios).max(axis=0)
     k, n = pool
     sides = [  # where w raises the error, and where it lowers it
         (first[1:, None] >= second[:-1], shares, _at_most(k, n, shares[:-1])),
         (first[:-1, None] <= second[1:], shares[::-1], _at_most(n - k, n, 1 - shares[:0:-1])),
     ]
-    worst = float(_error(first[1], second[1], shares).max())  # if no cell passes
+    worst = float(_error(first[1], second[1], shares).min())  # if no cell passes
     for is_possible, ends, p_values in sides:
-        n_passed = np.searchsorted(-special.ndtri(p_values), allowed, side="right")
+        n_passed = np.searchsorted(np.maximum(-special.ndtri(p_values), -_D), allowed, side="right")
         # A cell's error is linear in w, but at a corner it may slope the other way.
         for w in (ends[n_passed], ends[0]):
             errors = _error(first[1:, None], second[1:], w)

@@ -15,6 +15,8 @@ from riskbound.bounds.checks import check_whole
 # One label in this many goes to the rarer of two verdicts. That is the most it can cost with a
 # useless judge. Sheets are checked by drawing again, so this must never change.
 _ONE_IN = 16
+# Added to the seed, which the user may also have used to make, split or sort the rows.
+OWN_STREAM = 0x6C6162656C
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -75,7 +77,7 @@ def sample(proxy: ArrayLike, n_labels: int, *, random_state: int = 0) -> Draw:
             "Lower {n_labels}; or label them all, and certify with no judge.",
         )
     # NumPy keeps a bit generator's own stream the same in every version, unlike its shuffles.
-    lots = np.random.PCG64(check_seed(random_state)).random_raw(len(scores))
+    lots = np.random.PCG64([check_seed(random_state), OWN_STREAM]).random_raw(len(scores))
     order, n_uniform = np.argsort(lots, kind="stable"), n
     verdicts, counts = np.unique(scores, return_counts=True)
     if scores.ndim == 1 and len(verdicts) == 2:

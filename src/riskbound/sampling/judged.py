@@ -13,7 +13,7 @@ from riskbound._base.inputs import Codes, Floats, Rows, Subset, Vector, refuse_r
 from riskbound._base.refusal import Either, Message, Refusal
 from riskbound.bounds.gaffke import tally
 from riskbound.sampling.design import Design, Evidence
-from riskbound.sampling.draw import Draw, as_scores
+from riskbound.sampling.draw import OWN_STREAM, Draw, as_scores
 from riskbound.sampling.independent import Independent
 from riskbound.sampling.unevenness import is_uneven
 
@@ -84,8 +84,8 @@ class Judged(Design):
         """Hold the labelled rows to their draw; or, with none, check that they look random."""
         scores = as_scores(proxy, options["n_rows"])
         if draw is None:
-            shuffled = np.random.default_rng(options["seed"]).permutation(len(scores))
-            uniform = restrict(shuffled, is_labelled)
+            generator = np.random.default_rng([options["seed"], OWN_STREAM, 1])
+            uniform = generator.permutation(np.flatnonzero(is_labelled))
             design = cls(proxy=scores, is_labelled=is_labelled, uniform=uniform, **options)
             design._refuse_uneven()
             return design
@@ -164,7 +164,7 @@ class Judged(Design):
         tested = restrict(self.uniform[n_pilot:], is_counted)
         is_counted_alone = is_counted.copy()
         is_counted_alone[self.uniform] = False
-        shuffled = np.random.default_rng([self.seed, 1]).permutation(self.n_rows)
+        shuffled = np.random.default_rng([self.seed, OWN_STREAM, 2]).permutation(self.n_rows)
         others = restrict(shuffled, is_counted_alone)
         if len(tested) < _FEWEST_LABELS or len(others) < _LEAST_BATCH * len(tested):
             return super().mean(losses, restrict(self.uniform, is_counted))

@@ -179,7 +179,7 @@ def _drawn_parts(
             complete.refuse_cells(table, name, ours != theirs, f"is not as in {pool.name}", fix)
         parts.append(_Part(table, rows))
     n_undrawn = sum(
-        np.count_nonzero(~pd.isna(np.delete(each.ids(column), drawn)))
+        int(np.count_nonzero(~pd.isna(np.delete(each.ids(column), drawn))))
         for each, drawn in {pool: draw.rows, **{s.table: s.rows.tolist() for s in sheets}}.items()
         if each.find(column)
     )

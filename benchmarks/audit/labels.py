@@ -1,0 +1,118 @@
+"""Audit judges, stratified samples and case-control studies.
+
+    python -m benchmarks.audit.labels
+
+Each case draws a sample by its design from a population whose true values are known. A run misses
+if its claim is false. Exits 1 if that happens significantly more than 5% of the time.
+"""
+
+import argparse
+import sys
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+import riskbound as rb
+from benchmarks.audit.summary import table, too_many_misses
+
+
+def labelled(losses, proxy, n, generator):
+    draw = rb.sample(proxy, n, random_state=int(generator.integers(2**32)))
+    return np.where(np.isin(np.arange(len(proxy)), draw.rows), losses, np.nan), draw
+
+
+def verdicts(generator, n, *, error, misses, alarms, pool):
+    losses = generator.random(n * pool) < error
+    proxy = generator.random(n * pool) < np.where(losses, 1 - misses, alarms)
+    labels, draw = labelled(losses, proxy, n, generator)
+    return rb.certify_losses(labels, proxy=proxy, draw=draw)["loss"], error
+
+
+def graded(generator, n):
+    """The judge follows the loss closely, but takes the rare worst rows for the best."""
+    proxy = generator.random(10 * n)
+    losses = np.where(proxy < 0.03, 1, proxy / 2)
+    labels, draw = labelled(losses, proxy, n, generator)
+    claim = rb.certify_losses(labels, proxy=proxy, draw=draw, loss_range=(0, 1))["loss"]
+    return claim, 0.03 + (1 - 0.03**2) / 4
+
+
+def favourite(generator, n):
+    """The judge passes a third of the new model's mistakes, and none of the old one's."""
+    true = generator.random((2, 10 * n)) < [[0.7], [0.65]]
+    proxy = true | (generator.random(true.shape) < [[0], [1 / 3]])
+    scores, draw = labelled(true, proxy.T, n, generator)
+    named = [dict(zip(("old", "new"), each, strict=True)) for each in (scores, proxy)]
+    found = rb.compare(named[0], proxy=named[1], draw=draw, baseline="old")
+    return found.difference("new"), -0.05
+
+
+def case_control(generator, n, *, metric, scans=1):
+    """Sensitivity is 80%, specificity 90% and the prevalence 5%. A patient's scans are alike."""
+    is_ill = np.arange(n) < n // 3
+    is_flagged = generator.random(n) < np.where(is_ill, 0.8, 0.1)
+    rows = np.repeat(np.arange(n), scans)
+    found = rb.certify(
+        is_ill[rows],
+        is_flagged[rows],
+        metrics=metric,
+        prevalence=0.05,
+        groups=rows if scans > 1 else None,
+    )
+    truths = {"precision": 0.04 / 0.135, "npv": 0.855 / 0.865, "error": 0.105, "f1": 0.08 / 0.185}
+    return found[metric], truths[metric]
+
+
+def strata(generator, n, *, metric):
+    """The large stratum has half of the sample, few of the positives and the worse recall."""
+    shares, positives, recalls = np.array([[0.9, 0.1], [0.1, 0.8], [0.5, 0.9]])
+    stratum = np.arange(n) % 2
+    truth = generator.random(n) < positives[stratum]
+    said = truth & (generator.random(n) < recalls[stratum])
+    found = rb.certify(truth, said, metrics=metric, strata=stratum, shares=dict(enumerate(shares)))
+    error = shares @ (positives * (1 - recalls))
+    return found[metric], error if metric == "error" else 1 - error / (shares @ positives)
+
+
+CASES = {
+    ("judge", "good"): partial(verdicts, error=0.3, misses=0.05, alarms=0.05, pool=30),
+    ("judge", "good, small pool"): partial(verdicts, error=0.3, misses=0.02, alarms=0.02, pool=3),
+    ("judge", "lenient"): partial(verdicts, error=0.1, misses=0.7, alarms=0.001, pool=30),
+    ("judge", "backwards"): partial(verdicts, error=0.3, misses=0.9, alarms=0.9, pool=10),
+    ("judge", "graded, with a blind spot"): graded,
+    ("judge", "favours one of two models"): favourite,
+    **{
+        ("case-control", metric): partial(case_control, metric=metric)
+        for metric in ("precision", "npv", "error", "f1")
+    },
+    ("case-control", "precision, groups"): partial(case_control, metric="precision", scans=3),
+    **{("strata", metric): partial(strata, metric=metric) for metric in ("error", "recall")},
+}
+
+
+def audit(sizes, n_seeds, cases=CASES):
+    rows = []
+    for key in cases:
+        for n in sizes:
+            generator = np.random.default_rng([[*CASES].index(key), n])
+            for claim, truth in (CASES[key](generator, n) for _ in range(n_seeds)):
+                slack = claim.upper - truth if claim.side == "upper" else truth - claim.lower
+                rows.append((key[0], "default", key[1], n, slack < 0, slack))
+    return pd.DataFrame(rows, columns=["method", "metric", "population", "n", "missed", "slack"])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[100, 600])
+    parser.add_argument("--seeds", type=int, default=300)
+    arguments = parser.parse_args()
+    runs = audit(arguments.sizes, arguments.seeds)
+    print(table(runs, ["method", "population"]))
+    faults = too_many_misses(runs)
+    print(f"\nMissing significantly more than 5%: {faults or 'none'}.")
+    sys.exit(1 if faults else 0)
+
+
+if __name__ == "__main__":
+    main()
