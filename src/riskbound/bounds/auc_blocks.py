@@ -88,7 +88,10 @@ class Deal:
         if not 0 < (m := int(truth.sum())) < truth.size:
             raise Refusal("An AUC needs rows of both classes.")
         columns = values.reshape(truth.size, -1).T
-        ranks = np.column_stack([np.unique(each, return_inverse=True)[1] for each in columns])
+        if len(columns) == 1:  # the order is lost anyway, and sorted rows are far quicker to rank
+            columns = np.concatenate([np.sort(columns[0, own]) for own in (truth, ~truth)])[None]
+            truth = np.arange(truth.size) < m
+        ranks = np.column_stack([np.unique(each).searchsorted(each) for each in columns])
         ways = [(ranks, truth)] if 2 * m <= truth.size else []
         ways += [(ranks.max(axis=0) - ranks, ~truth)] if 2 * m >= truth.size else []
         digest, *classes = min((_sorted(*way) for way in ways), key=lambda found: found[0])

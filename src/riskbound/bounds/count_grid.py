@@ -12,6 +12,7 @@ from riskbound.bounds.budget import Budget
 # Stored certificates are verified against these, so they must never change.
 N_CELLS, _STEPS_PER_DEVIATION = 256, 8
 DEEPEST_TAIL = 200.0  # in nats; past this, SciPy's tails are not relied on
+_MOST_SUMMED = 100_000  # rows; up to here, adding a tail's terms is quicker and keeps nine digits
 
 
 class CountGrid(NamedTuple):
@@ -45,9 +46,24 @@ def count_grid(n: int, low: float, high: float, tail: Budget) -> CountGrid:
 
     edges = np.linspace(low, high, N_CELLS + 1)
     counts = _lattice(n, max(n * low - reach(low), 0), min(n * high + reach(high), n))
-    # The function is undefined at the count n, where the chance is 1.
-    tails = special.betainc(np.maximum(n - counts, 1), counts + 1, 1 - edges[:-1, None])
-    return CountGrid(edges, counts, np.where(counts == n, 1.0, tails))
+    return CountGrid(edges, counts, _at_most(counts, n, edges[:-1, None]))
+
+
+def _at_most(counts: Floats, n: int, rates: Floats) -> Floats:
+    def tails(ends: Floats) -> Floats:  # SciPy's is undefined at n
+        return np.where(
+            ends == n, 1.0, special.betainc(np.maximum(n - ends, 1), ends + 1, 1 - rates)
+        )
+
+    if n > _MOST_SUMMED:
+        return tails(counts)
+    k = np.arange(counts[0] + 1, counts[-1] + 1)
+    log_ways = -special.betaln(k + 1, n - k + 1) - math.log1p(n)
+    with np.errstate(divide="ignore"):
+        terms = np.exp(log_ways + k * np.log(rates) + (n - k) * np.log1p(-rates))
+    return np.cumsum(np.hstack([tails(counts[:1]), terms]), axis=1)[
+        :, (counts - counts[0]).astype(int)
+    ]
 
 
 def _lattice(n: int, least: float, most: float) -> Floats:
