@@ -58,6 +58,7 @@ def main():
     parser.add_argument("--tables", nargs="+", required=True, help="real populations, by name")
     parser.add_argument("--sizes", type=int, nargs="+", default=[200, 2_000])
     parser.add_argument("--methods", nargs="+", help="only these")
+    parser.add_argument("--metrics", nargs="+", help="only these")
     parser.add_argument("--candidates", type=int, default=2, help="of each method's defaults")
     parser.add_argument("--seconds", type=float, default=1.5, help="CPU time for each cell")
     parser.add_argument("--jobs", type=int, default=-1)
@@ -72,6 +73,7 @@ def main():
             population, n, n_candidates=arguments.candidates, every_metric=population in real
         )
         if not arguments.methods or cell.method in arguments.methods
+        if not arguments.metrics or cell.metric in arguments.metrics
     ]
     done = Parallel(arguments.jobs, verbose=5)(delayed(audit)(c, arguments.seconds) for c in work)
     columns = ["method", "metric", "population", "n", "missed", "slack"]
@@ -83,7 +85,8 @@ def main():
 
 def report(runs):
     compared = runs["method"].isin(["hold-out", *PRACTICES]) & (runs["metric"] == "error")
-    print(table(runs[compared], ["method", "population"]), end="\n\n")
+    if compared.any():
+        print(table(runs[compared], ["method", "population"]), end="\n\n")
     print(table(runs[~runs["method"].isin(PRACTICES)], ["method", "metric"]), end="\n\n")
     faults = too_many_misses(runs)
     print(f"{len(runs):,} runs. Missing significantly more than 5%: {faults or 'none of ours'}.")
