@@ -65,3 +65,10 @@ def test_rows_of_a_class_that_is_not_listed_still_count_against_the_others():
     claim = claim_on(truth, said, labels=[0, 1, 2])
     expected = f1_score(truth, said, labels=[0, 1, 2], average="macro")
     assert claim.lower < claim.estimate == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("options", [{"anytime": True}, {"groups": np.arange(600) // 3}])
+def test_without_a_deal_the_classes_share_the_budget(options):
+    rows, options = draw(LOPSIDED, 600, np.random.default_rng(0)), {"labels": range(3), **options}
+    each = rb.certify(*rows, metrics="f1", **options).claims
+    assert claim_on(*rows, **options).lower == pytest.approx(np.mean([c.lower for c in each]))

@@ -55,7 +55,9 @@ def test_two_large_subgroups_have_nearly_the_asymptotic_margin():
 
 def test_levels_between_the_ends_cost_nothing():
     few, many = (counts([300, 100, *[200] * k], [1000] * (k + 2)) for k in (5, 200))
+    highest, lowest = (stats.binomtest(k, 1000).proportion_ci() for k in (300, 100))
     assert gap_upper(few, delta=0.05) == gap_upper(many, delta=0.05)
+    assert gap_upper(many, delta=0.05) == pytest.approx(highest.high - lowest.low)
 
 
 def test_a_period_pays_for_every_level_since_its_ends_are_random():
