@@ -120,7 +120,7 @@ def certify(
     bound : {"gaffke", "kl"}
         For means of real-valued losses. Gaffke's is tighter; kl has a textbook proof.
     random_state : int
-        With ``groups``, seeds the draw of one row per group for F1, AUC and quantiles.
+        Seeds AUC's deal into blocks and, with ``groups``, the draw of one row of each.
 
     Examples
     --------
