@@ -153,7 +153,7 @@ def certify(
         _check_request(question.metrics, y_pred, y_score)
         outputs = read_outputs(question, y_true, y_pred, y_score)
         if any(metric.task == "classification" for metric in question.metrics):
-            outputs = _with_matched_labels(outputs, labels)
+            outputs = with_matched_labels(outputs, labels)
     design = make_design(
         len(outputs.truth),
         **sampled,
@@ -295,12 +295,13 @@ def read_scored(
     """Check the columns that a threshold needs."""
     check_columns(y_pred, y_score, abstain=abstain)
     outputs = read_outputs(replace(question, metrics=[RocAuc()]), y_true, y_pred, y_score)
-    outputs = _with_matched_labels(outputs, question.labels)
+    outputs = with_matched_labels(outputs, question.labels)
     refuse_class_score(outputs)
     return outputs
 
 
-def _with_matched_labels(outputs: Outputs, labels: Sequence[Any] | None) -> Outputs:
+def with_matched_labels(outputs: Outputs, labels: Sequence[Any] | None) -> Outputs:
+    """Spell each class one way in the truth and the predictions."""
     factors = [outputs.true_classes]
     factors += [] if outputs.prediction is None else [outputs.predicted_classes]
     declared = None if labels is None else as_column(labels, "labels").tolist()

@@ -8,11 +8,10 @@ import numpy as np
 
 from riskbound._base.assumption import Assumption
 from riskbound._base.inputs import as_column, as_numbers
-from riskbound._base.labels import match_labels
 from riskbound._base.refusal import Option, Refusal
 from riskbound._base.words import list_some
 from riskbound.certificate.assumptions import in_range
-from riskbound.evaluation.certify import read_outputs
+from riskbound.evaluation.certify import read_outputs, with_matched_labels
 from riskbound.evaluation.judging import fill_unlabelled
 from riskbound.evaluation.pairing import pair_by_key
 from riskbound.evaluation.question import Question
@@ -124,7 +123,9 @@ def from_outputs(
         except Refusal as refusal:
             raise about_model(name, refusal) from None
     if any(metric.task == "classification" for metric in question.metrics):
-        outputs = {name: _spelt_as_truth(each, question.labels) for name, each in outputs.items()}
+        outputs = {
+            name: with_matched_labels(each, question.labels) for name, each in outputs.items()
+        }
     truth = next(iter(outputs.values())).truth
     data = [truth, *(part for each in outputs.values() for part in (each.prediction, each.scores))]
     ranges = [in_range(m.name, m.range) for m in question.metrics if isinstance(m, Loss)]
@@ -134,15 +135,6 @@ def from_outputs(
 def about_model(name: str, refusal: Refusal) -> Refusal:
     """Say whose outputs were refused."""
     return Refusal(f"For the model {name!r}:", refusal.message)
-
-
-def _spelt_as_truth(outputs: Outputs, labels: Sequence[Any] | None) -> Outputs:
-    factors = [outputs.true_classes]
-    factors += [] if outputs.prediction is None else [outputs.predicted_classes]
-    declared = None if labels is None else as_column(labels, "labels").tolist()
-    if (matched := match_labels(factors, declared)) is None:
-        return outputs
-    return Outputs(matched[0], matched[1] if len(matched) > 1 else None, outputs.scores)
 
 
 def _by_model(given: Any, what: str) -> dict[str, Any]:

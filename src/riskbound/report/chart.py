@@ -121,6 +121,11 @@ class Chart:
             colors=[_GREY if faint else _SOFT for _, _, faint in spans],
             linewidth=9,
         )
+        for side, edge, marker in ((0, low, "<"), (1, high, ">")):  # a bar that runs off the scale
+            cut = [
+                (edge, y) for y, span, faint in spans if not (faint or low <= span[side] <= high)
+            ]
+            _mark(ax, cut, marker=marker, markersize=13, markeredgewidth=0, color=_SOFT)
         ends = [(end, y) for y, row in rows for end in row.ends]
         _mark(ax, ends, marker="|", markersize=13, markeredgewidth=2, color=_STRONG)
         points = [(row.point, y) for y, row in rows if row.point is not None]

@@ -9,7 +9,7 @@ from riskbound.certificate import Certificate, Claim
 from riskbound.certificate.assumptions import SET_TARGETS
 from riskbound.certificate.certificate import paid_claims
 from riskbound.certificate.view import name_claim
-from riskbound.evaluation.comparison import Comparison
+from riskbound.evaluation.comparison import FOR_THE_BEST, Comparison
 from riskbound.metrics import metric_named
 from riskbound.report import charts
 from riskbound.report.reliability import Reliability, calibration_claims
@@ -109,6 +109,7 @@ def budget_rows(certificate: Certificate) -> list[dict[str, Any]]:
         rows = [{"name": name, "theorems": theorems, "n_claims": count, "delta": allowed}]
     if (left := allowed - math.fsum(row["delta"] for row in rows)) > 1e-6 * allowed + 1e-15:
         name = "alternatives that were tried or allowed for, or left unspent"
+        name = "the test of the best" if certificate.provenance.get(FOR_THE_BEST) else name
         rows.append({"name": name, "theorems": "", "n_claims": "", "delta": left})
     return [row | {"percent": f"{100 * row['delta'] / allowed:.1f}"} for row in rows]
 
