@@ -13,7 +13,7 @@ from riskbound.sampling.draw import sample
 from riskbound.tables import ReadOptions, as_table
 from riskbound.tables.datasets import complete
 from riskbound.tables.datasets.judged import read_proxy
-from riskbound.tables.datasets.sheet import DRAW, Record
+from riskbound.tables.datasets.sheet import DRAW, DrawRecord
 from riskbound.tables.table import column_name, column_names
 
 POOL_ROW = "pool_row"
@@ -82,7 +82,7 @@ def sample_table(
         ) from None
     draw = sample(scores, n_labels, random_state=random_state)
     places = np.argsort(draw.rows)  # in the pool's order, which hides the rows that were added
-    rows, record = np.array(draw.rows)[places], Record.of(draw, random_state)
+    rows, record = np.array(draw.rows)[places], DrawRecord.of(draw, random_state)
     hidden, drawn = {*judged, *map(table.find, blank)}, table.take(rows)
     shown = {name: drawn.cells[name].tolist() for name in table.columns if name not in hidden}
     for note in table.notes:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from riskbound._base.inputs import check_seed
-from riskbound._base.refusal import Either, Option, Refusal
+from riskbound._base.refusal import Either, Message, Option, Refusal
 from riskbound.sampling.design import Design, Evidence
 from riskbound.sampling.draw import Draw
 from riskbound.sampling.grouped import Grouped
@@ -32,7 +32,7 @@ _CLASHES = {
     "label whole groups.",
     ("proxy", "time"): _PERIOD,
     ("proxy", "anytime"): "its bound needs the number of labels to be fixed beforehand.",
-    ("proxy", "tasks"): "a judge's bound counts all rows equally. Certify each task with {by}.",
+    ("proxy", "tasks"): Message("its bound counts all rows equally. Certify each task with {by}."),
     ("proxy", "strata"): _ONE_WAY,
     ("proxy", "prevalence"): _ONE_WAY,
     ("strata", "tasks"): _ONE_WAY,
@@ -70,8 +70,9 @@ def make_design(
     given |= {"prevalence": prevalence, "anytime": options.get("anytime") or None}
     for (first, second), why in _CLASHES.items():
         if given[first] is not None and given[second] is not None:
-            opening = "{first} cannot be used with {second}: "
-            raise Refusal("", opening + why, first=Option(first), second=Option(second))
+            raise Refusal(
+                Message.of(Option(first), " cannot be used with ", Option(second), ": ", why)
+            )
     if draw is not None and proxy is None:
         raise Refusal("", "{draw} needs the judge's scores that it was made from, as {proxy}.")
     if time is not None and groups is not None:

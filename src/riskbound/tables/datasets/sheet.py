@@ -22,7 +22,7 @@ _CODE = re.compile(r"rb\.(\d{1,9})\.(\d{1,9})\.(\d{1,10})\.([0-9a-f]{12})\.(\d{1
 _KEEP = "Leave that column as riskbound sample wrote it."
 
 
-class Record(NamedTuple):
+class DrawRecord(NamedTuple):
     """All that it takes to make a draw again, given its pool."""
 
     n_labels: int
@@ -48,9 +48,9 @@ class Sheet:
     places: Rows
 
 
-def read_sheets(tables: Sequence[Table]) -> tuple[Record, list[Sheet]]:
+def read_sheets(tables: Sequence[Table]) -> tuple[DrawRecord, list[Sheet]]:
     """Return the one draw that some tables hold between them, whole and with no row twice."""
-    records, sheets = set[Record](), list[Sheet]()
+    records, sheets = set[DrawRecord](), list[Sheet]()
     for table in tables:
         cells = table.ids(DRAW)
         rows = np.flatnonzero(~pd.isna(cells))
@@ -58,7 +58,7 @@ def read_sheets(tables: Sequence[Table]) -> tuple[Record, list[Sheet]]:
         is_bad = np.array([not (m and 0 < int(m[5]) <= int(m[1])) for m in found], bool)
         complete.refuse_cells(table.take(rows), DRAW, is_bad, "is no record of a draw", _KEEP)
         codes = [*filter(None, found)]
-        records |= {Record(int(m[1]), int(m[2]), int(m[3]), m[4]) for m in codes}
+        records |= {DrawRecord(int(m[1]), int(m[2]), int(m[3]), m[4]) for m in codes}
         sheets.append(Sheet(table, rows, np.array([int(m[5]) - 1 for m in codes], np.intp)))
     names = " and ".join(table.name for table in tables)
     if len(records) != 1:
