@@ -173,7 +173,7 @@ def test_every_metric_takes_groups_and_subgroups_and_spends_the_budget_once(opti
 def test_copies_under_one_id_count_once():
     truth, scores = TRUTH[:50] == 1, PROBABILITIES[:50, 1]
     ids = RNG.permutation(np.repeat(np.arange(50), 10))
-    arguments = {"metrics": list(CLASS_METRICS)}
+    arguments = {"metrics": [m for m in CLASS_METRICS if m != "macro_f1"]}  # it deals only rows
     with recounting({"balanced-error"}):  # the joint bound on the classes needs independent rows
         once = certify(truth, scores > 0.4, y_score=scores, **arguments)
     copies = certify(truth[ids], scores[ids] > 0.4, y_score=scores[ids], groups=ids, **arguments)

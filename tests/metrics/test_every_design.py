@@ -77,3 +77,35 @@ def test_the_first_metric_that_can_choose_a_model_does():
     search = rb.CertifiedSearch(LogisticRegression(), grid, metrics=metrics, cv=2)
     assert search.fit(X, (AMOUNT > 0) + 0, by=X[:, 1] > 0).best_index_ == 1
     assert {claim.metric for claim in search.certificate_.claims} == {*metrics}
+
+
+SAID = X[:, 0] > 0
+ONLY_FOR_OUTPUTS = {
+    "per row": {"groups": np.arange(N) // 2, "per": "row", "max_group_size": 3},
+    "anytime": {"anytime": True},
+    "prevalence": {"prevalence": 0.2},
+    "strata": {"strata": SAID, "shares": {False: 3, True: 1}},
+}
+
+
+@pytest.mark.parametrize("design", ONLY_FOR_OUTPUTS)
+def test_all_that_a_design_takes_verify_together_and_the_rest_are_refused(design):
+    def certify(metrics):
+        options = {"y_score": 1 / (1 + np.exp(-3 * X[:, 0])), **ONLY_FOR_OUTPUTS[design]}
+        if any(metric.compares_levels for metric in metrics):
+            options |= {"by": X[:, 1] > 0, "levels": [False, True]}
+        return rb.certify(AMOUNT > 0, SAID, metrics=metrics, **options)
+
+    taken, reasons = [], []
+    for metric in (each for each in METRICS.values() if each.task == "classification"):
+        try:
+            (claim,) = certify([metric]).claims
+        except rb.Refusal as refusal:
+            reasons.append(str(refusal))
+        else:
+            assert claim.lower <= claim.estimate <= claim.upper
+            assert not claim.is_vacuous
+            taken.append(metric)
+    assert all("no bound" in reason for reason in reasons)
+    assert len(taken) >= 9
+    assert certify([metric for metric in taken if not metric.compares_levels]).verify()

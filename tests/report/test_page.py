@@ -79,7 +79,7 @@ def test_each_usual_assumption_has_its_own_way_to_fail():
 
 
 def test_the_budget_adds_up_with_what_the_claims_leave():
-    certified = certificate(metrics=["error", "accuracy"], by=["a", "b", "c"] * 57)
+    certified = certificate(metrics=["error", "recall"], by=["a", "b", "c"] * 57)
     assert [row["n_claims"] for row in sections.budget_rows(certified)] == ["4", "4"]
     rows = sections.budget_rows(replace(certified, confidence_level=0.8))
     assert [row["delta"] for row in rows] == pytest.approx([0.025, 0.025, 0.15])
