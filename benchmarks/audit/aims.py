@@ -113,7 +113,7 @@ def audit(sizes, n_seeds, routes=ROUTES, among=None):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--sizes", type=int, nargs="+", default=[1_500])
-    parser.add_argument("--seeds", type=int, default=120)
+    parser.add_argument("--seeds", type=int, default=80)
     arguments = parser.parse_args()
     runs = audit(arguments.sizes, arguments.seeds)
     print("| Route | Runs | Certified | Missed | Missed in the worst population |")

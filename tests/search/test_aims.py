@@ -180,6 +180,10 @@ def test_what_has_no_threshold_is_refused():
     X, y = rows()
     with pytest.raises(rb.Refusal, match="independent rows or groups"):
         search(Unfittable(), require="recall>=80%").fit(X, y, time=np.arange(len(y)))
+    with pytest.raises(rb.Refusal, match="Every row left to learn from"):
+        search(require="recall>=80%").fit(
+            X, np.arange(len(y)) == search().fit(X, y).test_indices_[9]
+        )
     with pytest.raises(rb.Refusal, match="neither predict_proba"):
         search(OutputCodeClassifier(GaussianNB()), cost="fn=3").fit(X, y)
     with pytest.raises(rb.Refusal, match="is for classes"):
@@ -314,6 +318,9 @@ def test_a_failed_gate_exits_1_and_is_saved_with_its_verdict(cli, tmp_path):
     result = cli("verify", tmp_path / "run", "--data", file)
     assert (result.status, "give every claim again" in result.out) == (1, True)
     assert "did not meet" in cli("predict", tmp_path / "run", file).err
+    with pytest.raises(rb.NotCertified) as refusal:
+        rb.select(file, "y", models="linear", require="error<=5%")
+    assert "FAIL error<=5%" in str(refusal.value.run)
     assert cli(*common, "error<=40%", "--method", "cross-validation").status == 0
     result = cli(*common, "recall>=80%", "--require", "specificity>=98%", "--out", tmp_path / "no")
     assert (result.status, (tmp_path / "no").exists()) == (1, False)

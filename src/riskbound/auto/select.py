@@ -38,6 +38,7 @@ from riskbound.search import CertifiedSearch
 from riskbound.selection.effort import Effort
 from riskbound.selection.kinds import TableShape
 from riskbound.storage.run import Run
+from riskbound.storage.run_files import judge
 from riskbound.tables import ReadOptions, TrainingData
 from riskbound.tables.table import column_name
 
@@ -50,7 +51,12 @@ def _enforced(function: Callable[_Arguments, Run]) -> Callable[_Arguments, Run]:
     @functools.wraps(function)
     def enforcing(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> Run:
         run = function(*args, **kwargs)
-        enforce(run.certificate, parse_all(kwargs.get("require")), run)
+        if requirements := parse_all(kwargs.get("require")):
+            verdicts = judge(run.certificate, [each.text for each in requirements])
+            run = replace(
+                run, certificate=run.certificate.amended(trail={"requirements": verdicts})
+            )
+            enforce(run.certificate, requirements, run)
         return run
 
     return enforcing

@@ -4,7 +4,7 @@ from typing import Any
 
 from riskbound._base.inputs import Rows, Vector, factorise
 from riskbound._base.labels import polarity, positive_label
-from riskbound._base.refusal import Either, Message
+from riskbound._base.refusal import Either, Message, Refusal
 from riskbound.evaluation.strays import DECLARE, count_labels, refuse_stray_truth
 from riskbound.selection.problem import Problem
 
@@ -38,6 +38,10 @@ def positive_class(problem: Problem, learn: Rows) -> Any:
     matters = any(metric.needs_positive for metric in question.metrics)
     if matters and (rare := _rare_by_default(problem, learn)) is not None:
         return rare
+    if matters and len(labels) == 1 and question.labels is None and not polarity(labels[0]):
+        raise Refusal(
+            f"Every row left to learn from is of class {labels[0]!r}. Bring more of the others."
+        )
     is_only_one = question.labels is not None and len(labels) == 1
     return positive_label(labels, _asked(problem, labels), matters=matters and not is_only_one)
 

@@ -209,14 +209,18 @@ class Run:
     @property
     def _notes(self) -> list[str]:
         left_out = self.summary.get("left_out", {})
-        return [*self.summary.get("notes", ()), *describe_left_out(left_out)]
+        return [*self._failures, *self.summary.get("notes", ()), *describe_left_out(left_out)]
+
+    @property
+    def _failures(self) -> list[str]:
+        verdicts = self.certificate.trail.get("requirements", ())
+        return [each["text"] for each in verdicts if not each["passed"]]
 
     def _read(self, new: Any, options: ReadOptions | None, check: bool) -> NewRows:
         left_out = left_out_by(self.model) if self.schema.get("format") == 1 else {}
         rows = read_new_rows(new, self.schema, options or ReadOptions(), left_out=left_out)
-        for each in self.certificate.trail.get("requirements", ()):
-            if not each["passed"]:
-                LOG.warning(f"This model did not meet its requirement. {each['text']}")
+        for text in self._failures:
+            LOG.warning(f"This model did not meet its requirement. {text}")
         for remark in rows.notes:
             LOG.info(remark)
         if check:

@@ -48,6 +48,12 @@ class Threshold(Aim):
     def check(self, problem: Problem, held_out: HeldOut) -> None:
         question, design = held_out.question, held_out.design
         check_scored(problem, self.option)
+        if not design.is_independent:
+            raise Refusal(
+                "A threshold can be certified to meet a target only on independent rows or groups.",
+                "Leave out {time}, if the order does not matter. Or let {cost} set the threshold "
+                "on the earlier rows; {require} is then judged on the period.",
+            )
         check_goal(self.goal, question, design)
         walk = [] if self.goal.walker is None else [1.0]
         try:
