@@ -1,6 +1,8 @@
 """Bounds on the largest difference in a rate between subgroups."""
 
+import json
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from itertools import permutations
 from typing import Any, TypeAlias
 
@@ -82,12 +84,15 @@ def _each(side: str, levels: Entries, **budget: Budget) -> Floats:
     if side != "estimate" and all(level["theorem"] == "binomial" for level in levels):
         errors, totals = zip(*((e["inputs"]["n_errors"], e["n"]) for e in levels), strict=True)
         return np.asarray(getattr(find_theorem("binomial"), side)(errors, totals, **budget))
-    return np.array(
-        [
-            getattr(find_theorem(e["theorem"]), side)(**e["inputs"], n_samples=e["n"], **budget)
-            for e in levels
-        ]
-    )
+    texts = (json.dumps(level, default=lambda each: each.tolist()) for level in levels)
+    return np.array([_one(side, text, **budget) for text in texts])
+
+
+@lru_cache(maxsize=8192)  # small levels repeat their counts, from class to class
+def _one(side: str, text: str, **budget: Budget) -> float:
+    level = json.loads(text)
+    function = getattr(find_theorem(level["theorem"]), side)
+    return float(function(**level["inputs"], n_samples=level["n"], **budget))
 
 
 def _checked(levels: Entries) -> set[str]:

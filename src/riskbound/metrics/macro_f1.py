@@ -38,7 +38,7 @@ class MacroF1(Metric):
         self, outputs: Outputs, target: Any, design: Design, rows: Subset, budget: Budget
     ) -> Evidence:
         inputs: dict[str, Any] = {}
-        if _bounds_each(design, target):
+        if self.uses_every_row(design, target):
             each = [F1().evidence(outputs, label, design, rows, budget) for label in target]
             n = design.count(rows)
         else:
@@ -48,8 +48,10 @@ class MacroF1(Metric):
             drawn = design.draw(rows, truth, prediction)
             pair = truth[drawn], prediction[drawn]
             counts = zip(*(c.tolist() for c in _count(*pair, len(target))), strict=True)
-            each = [Evidence("f1", {"n_errors": wrong}, hits + wrong) for hits, wrong in counts]
-            inputs["counts"] = deal_mistakes(*pair, len(target), design.seed).tolist()
+            watched = {"anytime": True} if design.anytime else {}
+            each = [Evidence("f1", {"n_errors": k, **watched}, hits + k) for hits, k in counts]
+            if not design.anytime:  # a deal would change between looks
+                inputs["counts"] = deal_mistakes(*pair, len(target), design.seed).tolist()
             n = len(pair[0])
         if any(found.theorem not in F1_THEOREMS for found in each):
             raise Refusal(
@@ -70,15 +72,11 @@ class MacroF1(Metric):
         )
 
     def uses_every_row(self, design: Design, target: Any = None) -> bool:
-        return _bounds_each(design, target) and F1().uses_every_row(design)
+        is_apart = design.anytime or len(target) <= _MOST_APART
+        return design.is_grouped and is_apart and F1().uses_every_row(design)
 
     def quantity(self, of: str | None = None, inputs: Mapping[str, Any] | None = None) -> str:
         return super().quantity(of and name_classes(of))
-
-
-def _bounds_each(design: Design, labels: Sequence[Any]) -> bool:
-    """Say whether to average the classes' own bounds. A deal would change between looks."""
-    return design.anytime or (design.is_grouped and len(labels) <= _MOST_APART)
 
 
 def _codes(outputs: Outputs, labels: Sequence[Any]) -> tuple[Codes, Codes]:
