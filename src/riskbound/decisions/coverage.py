@@ -4,7 +4,7 @@ A row's *least cut* is the least at which it is covered. It is infinite if none 
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -70,7 +70,7 @@ def subgroup_claims(
 
 
 def _claim(
-    theorem: str, inputs: dict[str, float], n: int, of: str, subgroup: str | None, budget: Budget
+    theorem: str, inputs: Mapping[str, float], n: int, of: str, subgroup: str | None, budget: Budget
 ) -> Claim:
     note = None if n else "There is no such row."
     claim = make_claim(
