@@ -256,7 +256,7 @@ def test_the_leaderboard_scores_the_candidates_as_it_does_the_blend():
     rows = sums(200).assign(y=lambda rows: 1 * (rows.y > np.sort(rows.y)[-5]))  # none in some folds
     models = [DummyClassifier(strategy="constant", constant=1), DummyClassifier()]
     board = rb.select(rows, "y", models=models, metrics="recall", independent=True).leaderboard
-    assert board.score.max() == 1
+    assert (board.score == 0.5).all()  # the balanced accuracy of either, over all the folds' rows
 
 
 def test_the_leaderboard_says_why_a_better_score_did_not_win():

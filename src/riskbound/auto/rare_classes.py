@@ -29,9 +29,10 @@ def for_classes(
     metrics, labels = options["metrics"] or [], pd.unique(y).tolist()
     required = [each.metric for each in parse_all(options["require"])]
     # A requirement about a class says what the user wants to know, and may set a threshold.
-    if any(metric_named(name).needs_positive for name in required):
+    is_stated = any(metric_named(name).needs_positive for name in required)
+    if is_stated and options["coverage"] is None:
         return {}, []
-    if is_default and (rare := rare_classes(y)):
+    if is_default and not is_stated and (rare := rare_classes(y)):
         more, pos_label, parts = _about_rare(rare, labels, options["pos_label"])
         more = [each for each in more if each.name not in required]
         has_aim = options["cost"] is not None or options["coverage"] is not None
