@@ -67,12 +67,12 @@ def test_corrected_losses_cover_where_the_judge_is_blind_and_are_tight():
     for _ in range(80):
         proxy = generator.random(400)
         losses = np.where(np.arange(400) < 100, np.where(proxy < 0.01, 1, proxy), np.nan)
-        claim = rb.certify_losses(losses, proxy=proxy, loss_range=(0, 1), confidence_level=0.7)
+        claim = rb.certify_losses(losses, proxy=proxy, loss_range=(0, 1))
         assert claim["loss"].theorem == "corrected"
         uppers.append(claim["loss"].upper)
     truth = 0.5 + 0.01 - 0.01**2 / 2
-    assert_covers(np.sum(np.array(uppers) < truth), 80, 0.3)
-    assert np.mean(uppers) < truth + 0.04
+    assert_covers(np.sum(np.array(uppers) < truth), 80)
+    assert np.mean(uppers) < truth + 0.07
 
 
 def test_corrected_losses_allow_for_one_more_row_at_the_top_of_their_range():

@@ -44,6 +44,7 @@ def test_a_run_is_recounted_and_a_sheet_may_be_sorted_split_or_merged(cli, sheet
     assert cli("verify", "run", "--data", "pool.csv", "--data", "to-label.csv").status == 0
     claims = whole.out.split("This is about")[0]
     shuffled = sheet.sample(frac=1, random_state=0)
+    shuffled = shuffled.rename(columns={"riskbound_draw": "Riskbound Draw"})
     shuffled[:70].to_csv("to-label.csv", index=False)
     shuffled[70:].to_csv("rest.csv", index=False)
     assert cli(*CERTIFY, "rest.csv", "--by", "topic").out.startswith(claims)

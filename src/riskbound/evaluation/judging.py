@@ -117,8 +117,9 @@ def with_saving(
         end = float(np.clip(each.estimate + math.copysign(margin, _margin(each)), *each.limits))
         figures[name] = {"alone": end, "worth": worth}
         n_used = (plain or each).n
+        labels = counted(n_used, "random label")
         notes.append(
-            f"Measured, and not guaranteed: with no judge, {n_used:,} random labels would put that "
+            f"Measured, and not guaranteed: with no judge, {labels} would put that "
             f"{'end of the ' * (each.side == 'both')}bound on {name} near "
             f"{format_value(each, end)}. It would take about {worth:,} to match it"
             + (", so the judge saved nothing." if worth <= n_used else ".")

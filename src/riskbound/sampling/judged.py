@@ -168,6 +168,8 @@ class Judged(Design):
         others = restrict(shuffled, is_counted_alone)
         if len(tested) < _FEWEST_LABELS or len(others) < _LEAST_BATCH * len(tested):
             return super().mean(losses, restrict(self.uniform, is_counted))
+        if self.bound == "kl":
+            raise Refusal("Grades and real losses have only Gaffke's bound.", "Leave out {bound}.")
         size, pilot = len(others) // len(tested), self.uniform[:n_pilot]
         guesses, reach = _guess(self.proxy, pilot, np.asarray(losses[pilot], float), size)
         batches = guesses[others[: size * len(tested)]].reshape(len(tested), size).mean(axis=1)

@@ -20,7 +20,7 @@ from riskbound.tables.cells import dates
 from riskbound.tables.datasets import complete
 from riskbound.tables.datasets.joined import JoinedTables
 from riskbound.tables.datasets.result_files import ResultFile
-from riskbound.tables.datasets.sheet import DRAW, read_sheets
+from riskbound.tables.datasets.sheet import DRAW, read_sheets, with_usual_name
 from riskbound.tables.table import Table
 
 _ROW = "riskbound pool row"  # follows each row through a join and a filter
@@ -54,6 +54,12 @@ def read_proxy(table: Table, columns: Sequence[str], prediction: str | None = No
     labels = np.column_stack([table.labels(name) for name in columns])
     if labels.dtype == object and len(set(labels.flat)) <= 2:
         return as_scores(np.array([[*map(fold, map(str, row))] for row in labels], object))
+    if not all(table.column(name).is_numeric() for name in columns) and labels.dtype == object:
+        raise Refusal(
+            f"In {table.name}, the judge gives more than two verdicts in words: "
+            f"{listing(dict.fromkeys(labels.flat), 6)}.",
+            "Merge them into two, or write them as grades. If they are classes, give {prediction}.",
+        )
     return as_scores(np.column_stack([complete.numbers(table, name) for name in columns]))
 
 
@@ -89,6 +95,7 @@ class JudgedPool:
             raise Refusal(
                 "", "{proxy} must name a column of its own, not {name}.", name=listing(same)
             )
+        files = with_usual_name(files)
         tables = [file.table for file in files]
         holding = [table for table in tables if table.find(proxy[0])]
         if not holding and all(table.find(DRAW) for table in tables):

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from riskbound._base.inputs import Rows
+from riskbound._base.labels import fold
 from riskbound._base.refusal import Refusal
 from riskbound._base.words import counted, quoted
 from riskbound.sampling.draw import Draw
@@ -48,6 +49,20 @@ class Sheet:
     places: Rows
 
 
+def with_usual_name(files: Sequence[ResultFile]) -> list[ResultFile]:
+    """Find the record under a header that was retyped, so that it still binds."""
+
+    def renamed(file: ResultFile) -> ResultFile:
+        table = file.table
+        for name in (name for name in table.columns if "draw" in fold(name)):
+            if not table.find(DRAW) and any(map(_CODE.fullmatch, map(str, table.cells[name]))):
+                cells = {DRAW if each == name else each: c for each, c in table.cells.items()}
+                return replace(file, table=replace(table, cells=cells))
+        return file
+
+    return [*map(renamed, files)]
+
+
 def read_sheets(tables: Sequence[Table]) -> tuple[DrawRecord, list[Sheet]]:
     """Return the one draw that some tables hold between them, whole and with no row twice."""
     records, sheets = set[DrawRecord](), list[Sheet]()
@@ -82,7 +97,7 @@ def read_sheets(tables: Sequence[Table]) -> tuple[DrawRecord, list[Sheet]]:
 
 def without_extras(files: Sequence[ResultFile], columns: Sequence[str | None]) -> list[ResultFile]:
     """For a claim with no judge, keep only the rows of a sheet that were drawn uniformly."""
-    drawn = [file for file in files if file.table.find(DRAW)]
+    drawn = [file for file in with_usual_name(files) if file.table.find(DRAW)]
     if not drawn:
         return list(files)
     table = drawn[0].table
