@@ -15,15 +15,18 @@ def margin(errors, totals, delta=0.05):
     return balanced_error_upper(errors, totals, delta=delta) - np.mean(np.divide(errors, totals))
 
 
-@pytest.mark.parametrize("totals", [(2, 3, 9), (4, 4, 4), (1, 5, 6)])
-def test_three_classes_miss_at_most_delta_at_every_rate_and_nearly_that_at_some(totals):
+@pytest.mark.parametrize(
+    ("totals", "least"),
+    [((2, 3, 9), 0.01), ((4, 4, 4), 0.03), ((1, 5, 6), 0.01), ((5, 6, 7), 0.02)],
+)
+def test_three_classes_miss_at_most_delta_at_every_rate_and_near_that_at_some(totals, least):
     outcomes = np.ndindex(*(n + 1 for n in totals))
     uppers = [balanced_error_upper(k, totals, delta=0.05) for k in outcomes]
     rates = np.concatenate([np.linspace(0, 0.9, 28), 1 - np.geomspace(0.08, 1e-3, 8), [1]])
     chances = [stats.binom.pmf(np.arange(n + 1), n, rates[:, None]) for n in totals]
     truth = (rates[:, None, None] + rates[:, None] + rates) / 3
     is_missed = np.reshape(uppers, np.add(totals, 1)) < truth[..., None, None, None] - 1e-12
-    assert 0.03 < np.einsum("ia,jb,kc,ijkabc->ijk", *chances, is_missed).max() <= 0.05
+    assert least < np.einsum("ia,jb,kc,ijkabc->ijk", *chances, is_missed).max() <= 0.05
 
 
 @pytest.mark.parametrize("rates", [[0.2] * 6, [0.5, 0, 0, 0.02, 1, 0.9]])
@@ -55,6 +58,16 @@ def test_it_is_no_looser_than_adding_the_classes_margins(totals, rates):
     errors = np.floor(np.multiply(totals, rates[: len(totals)]))
     added = binomial_upper(errors, totals, delta=0.05 / len(totals)) - errors / totals
     assert margin(errors, totals) < added.mean()
+
+
+@pytest.mark.parametrize(
+    "totals", [(30, 3000, 3000), (100,) * 3, (20, 20, 2000), (5, 6, 7), (30, *[500] * 5), (40,) * 9]
+)
+@pytest.mark.parametrize(("first", "others"), [(1, 0), (1, 0.05), (0, 1), (0.05, 1)])
+def test_classes_that_are_never_right_cost_under_a_twentieth_more_than_that(totals, first, others):
+    errors = np.floor(np.multiply(totals, [first] + [others] * (len(totals) - 1)))
+    added = binomial_upper(errors, totals, delta=0.05 / len(totals)) - errors / totals
+    assert margin(errors, totals) < 1.05 * added.mean()
 
 
 def test_the_order_of_the_classes_does_not_matter_and_an_empty_one_may_have_any_rate():

@@ -20,6 +20,7 @@ from riskbound.bounds.two_strata import two_strata_upper
 
 # Stored certificates are verified against these, so they must never change.
 _TOPS, _FLOORS, _TAIL = 0.1, 0.02, 1e-5  # shares of delta
+_WIDE_TOPS, _LOST_RATE, _FEW_RIGHT, _FEW_CLASSES = 0.85, 0.85, 4, 5  # see "lost" below
 _N_TILTS, _FAR_TILTS = 22, (2, 4, 8, 32)
 
 
@@ -49,6 +50,12 @@ def balanced_error_upper(errors: ArrayLike, totals: ArrayLike, *, delta: Delta) 
       the noisiest class's rate rise, so a grid's cell is tested at its lower corner.
     - With equal totals, ``S`` counts errors in independent trials. Where it is at least one below
       its mean, its tail is at most the binomial one (Hoeffding 1956, theorem 4).
+
+    Call a class lost if its true rate is at least 85% and leaves at most four rows right on
+    average. Its noise can hide the others' errors in ``S``. So rates at which some class is lost,
+    and at most five are not, meet the same test with 87% of ``delta`` on the box: that is nearly as
+    strict as adding the classes' own bounds. Which test they meet depends on the rates and
+    ``totals`` alone, so the true rates meet just one, and no budget is split between the two.
 
     Examples
     --------
@@ -83,8 +90,20 @@ def _sum_upper(classes: tuple[tuple[int, int], ...], budget: Budget) -> float:
     if n.size == 2:
         return 2 * two_strata_upper(k, n, share=0.5, delta=budget)
     low = binomial_lower(k, n, delta=budget.share(_FLOORS / n.size))
-    high = binomial_upper(k, n, delta=budget.share(_TOPS / n.size))
-    level = budget.share(1 - _TOPS - _FLOORS)
+    high, near = (binomial_upper(k, n, delta=budget.share(t / n.size)) for t in (_TOPS, _WIDE_TOPS))
+    lost, n_kept = np.maximum(1 - _FEW_RIGHT / n, _LOST_RATE), min(n.size - 1, _FEW_CLASSES)
+    # The usual test is for rates at which more than n_kept classes are not lost.
+    most = high.sum() - np.sort(np.maximum(high - lost, 0))[: n_kept + 1].sum()
+    bound = min(most, _tested_sum(k, n, low, high, budget.share(1 - _TOPS - _FLOORS)))
+    if (n_spare := np.sum(near >= lost) - (n.size - n_kept)) >= 0:
+        if not n_spare:  # every class that can be lost must be
+            low = np.where(near >= lost, np.maximum(low, lost), low)
+        bound = max(bound, _tested_sum(k, n, low, near, budget.share(1 - _WIDE_TOPS - _FLOORS)))
+    return float(max(bound, math.fsum(k / n)))
+
+
+def _tested_sum(k: Floats, n: Floats, low: Floats, high: Floats, level: Budget) -> float:
+    """Return :func:`_largest_sum`, or the binomial bound where that holds and is less."""
     bound = _largest_sum(k, n, low, high, level)
     if n[0] == n[-1]:
         pooled = max(binomial_upper(k.sum(), n.sum(), delta=level), (k.sum() + 1) / n.sum())
