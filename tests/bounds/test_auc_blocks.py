@@ -1,5 +1,7 @@
 """Dealing rows into blocks, and the AUC bound that rests on it."""
 
+from itertools import permutations
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -33,12 +35,20 @@ def test_one_block_is_the_whole_sample_and_small_ones_average_to_it(m, n):
 
 
 @pytest.mark.parametrize(("m", "n"), [(30, 70), (40, 40)])
-def test_the_deal_ignores_the_order_of_rows_and_models_the_scale_and_the_positive_class(m, n):
+def test_the_deal_ignores_the_order_of_classes_and_models_the_scale_and_the_positive_class(m, n):
     truth, scores = rows(m, n, models=2)
-    order = np.random.default_rng(1).permutation(m + n)
+    order = np.roll(np.arange(m + n), n)
     other = block_aucs(~truth[order], np.exp(-scores[order, ::-1]), seed=5)[:, ::-1]
     assert np.array_equal(block_aucs(truth, scores, seed=5), other)
     assert not np.array_equal(block_aucs(truth, scores, seed=6), other)
+
+
+def test_under_one_seed_the_orders_of_a_sample_give_every_deal_equally_often():
+    """So independent rows give independent blocks, whatever the seed."""
+    truth, scores = np.arange(6) < 3, [0, 3, 4, 1, 2, 5]
+    orders = [a + b for a in permutations(scores[:3]) for b in permutations(scores[3:])]
+    found = [block_aucs(truth, order, seed=0, size=1).tolist() for order in orders]
+    assert sorted(found) == sorted(np.greater(o[:3], o[3:]).tolist() for o in orders)
 
 
 def test_every_model_gets_the_same_deal():
@@ -59,13 +69,13 @@ def test_bad_arguments_are_refused(truth, scores, size):
 
 def bounded(positives, negatives, bound=blocked_auc_lower, seed=0):
     m, n = len(positives), len(negatives)
-    deals = deal_for_bound(np.arange(m + n) < m, np.append(positives, negatives), seed=seed)
-    return bound(empirical_auc(positives, negatives), m, n, deals, delta=0.05)
+    dealt = deal_for_bound(np.arange(m + n) < m, np.append(positives, negatives), seed=seed)
+    return bound(empirical_auc(positives, negatives), m, n, **dealt, delta=0.05)
 
 
-def test_where_a_share_of_positives_hides_it_misses_almost_delta_and_never_more():
+@pytest.mark.parametrize(("m", "n"), [(12, 48), (150, 300)])
+def test_where_a_share_of_positives_hides_one_seed_misses_almost_delta_and_never_more(m, n):
     """The AUC is then the share that does not hide, and the count of those is binomial."""
-    m, n = 12, 48
     samples = [(np.where(np.arange(m) < k, 1, -1), np.zeros(n)) for k in range(m + 1)]
     aucs = np.linspace(0, 1, 1001)[:, None]
     chances = stats.binom.pmf(np.arange(m + 1), m, aucs)

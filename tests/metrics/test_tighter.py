@@ -49,8 +49,9 @@ def test_each_design_gets_the_bounds_whose_conditions_it_meets(options, theorems
 
 
 @pytest.mark.parametrize("groups", [None, GROUPS])
-def test_claims_ignore_the_order_of_rows_and_how_classes_are_spelt(groups):
-    order, names = np.argsort(SCORES), np.array(["well", "ill"])
+def test_claims_ignore_sorting_by_class_and_how_classes_are_spelt(groups):
+    order = np.argsort(TRUTH if groups is None else SCORES, kind="stable")
+    names = np.array(["well", "ill"])
     others = claims(
         y_true=names[TRUTH[order] * 1],
         y_pred=names[PREDICTION[order] * 1],

@@ -19,6 +19,7 @@ from riskbound.bounds.registry import find_theorem, register
 from riskbound.bounds.rounding import one_minus, round_up
 
 _FEWEST_PAIRS = 4  # of each rare row, in its block
+_FEW_SHARES = 16
 
 
 def block_aucs(
@@ -65,15 +66,18 @@ class Deal:
 
     Notes
     -----
-    Each class is sorted and then shuffled. A uniform shuffle of a sorted sample has the law of the
-    sample itself, whatever order the file had. The shuffle is seeded by a hash of ``seed`` and the
-    ranks: for any given rows it is uniform over seeds, as far as any generator is, which is all
-    that independence means. So, as with a random split, the probability is over the seed too.
-    Without the ranks in the hash, one seed would pair the same ranks in every sample, and its luck
-    would never average out. With it, it does, unless samples can show only a few patterns of ranks.
+    Each class is shuffled from the order given, by a hash of ``seed`` and the sorted ranks.
 
-    The order of the rows, which class is called positive, and any rising function of the scores
-    all leave the deal as it is.
+    - Independent rows are in a uniformly random order, given their sorted values. Those values fix
+      the shuffle, so the result is in a uniformly random order too, and has the law of the sample
+      itself. That holds for every seed, and also if the file is sorted by class, or by anything
+      else that says nothing of a score within its class.
+    - In any other order, such as by score, the shuffle is uniform over seeds, as far as any
+      generator is. So the probability is then over the seed too, as with a random split. With the
+      ranks in the hash, one seed's luck averages out, unless samples can show only a few patterns
+      of ranks. :meth:`placements` is for those.
+
+    Which class is called positive, and any rising function of the scores, leave the deal as it is.
     """
 
     rare: Codes
@@ -88,14 +92,13 @@ class Deal:
         if not 0 < (m := int(truth.sum())) < truth.size:
             raise Refusal("An AUC needs rows of both classes.")
         columns = values.reshape(truth.size, -1).T
-        if len(columns) == 1:  # the order is lost anyway, and sorted rows are far quicker to rank
-            columns = np.concatenate([np.sort(columns[0, own]) for own in (truth, ~truth)])[None]
-            truth = np.arange(truth.size) < m
-        ranks = np.column_stack([np.unique(each).searchsorted(each) for each in columns])
+        ranks = np.column_stack([np.unique(each, return_inverse=True)[1] for each in columns])
         ways = [(ranks, truth)] if 2 * m <= truth.size else []
         ways += [(ranks.max(axis=0) - ranks, ~truth)] if 2 * m >= truth.size else []
-        digest, *classes = min((_sorted(*way) for way in ways), key=lambda found: found[0])
-        generator = np.random.default_rng([seed, int.from_bytes(digest)])
+        digest, *classes = min((_hashed(*way) for way in ways), key=lambda found: found[0])
+        # Unlike Generator's, this stream never changes, so a later NumPy recounts the same deal.
+        key = hashlib.sha256(f"{seed}:".encode() + digest).digest()
+        generator = np.random.RandomState(np.frombuffer(key, "<u4"))
         return cls(*(each[generator.permutation(len(each))] for each in classes))
 
     def aucs(self, size: int) -> Floats:
@@ -113,16 +116,28 @@ class Deal:
             columns.append((twice - 2 * width * blocks).sum(axis=1) / (2 * size * width))
         return np.column_stack(columns)
 
+    def placements(self) -> list[dict[str, Any]]:
+        """Tally the share of its pairs that each row loses, for each class with few such shares."""
+        top = len(self.rare) + len(self.common)
+        rare, common = (np.bincount(each[:, 0], minlength=top) for each in (self.rare, self.common))
+        tallies = []
+        for own, other in ((rare[::-1], common[::-1]), (common, rare)):
+            shares = ((np.cumsum(other) - other / 2) / other.sum())[own > 0]
+            if np.count_nonzero(np.diff(shares)) < _FEW_SHARES:
+                tallies.append(tally(np.repeat(shares, own[own > 0])))
+        return tallies
 
-def _sorted(ranks: Codes, is_rare: Codes) -> tuple[bytes, Codes, Codes]:
-    """Return a hash of the rows, and those of each class in an order that their ranks decide."""
-    classes = ranks[is_rare], ranks[~is_rare]
+
+def _hashed(ranks: Codes, is_rare: Codes) -> tuple[bytes, Codes, Codes]:
+    """Return a hash of the rows that ignores their order, and the rows of each class."""
+    rare, common = classes = ranks[is_rare], ranks[~is_rare]
     digests = [
         _digest(*(np.sort(each[:, column]) for each in classes)) for column in range(ranks.shape[1])
     ]
+    if len(digests) == 1:
+        return digests[0], rare, common
     keys = sorted(range(len(digests)), key=digests.__getitem__)  # whichever model is listed first
-    rare, common = (each[np.lexsort(each.T[keys])] for each in classes)
-    return _digest(rare[:, keys], common[:, keys]), rare, common
+    return _digest(*(each[np.lexsort(each.T[keys])][:, keys] for each in classes)), rare, common
 
 
 def _digest(rare: Codes, common: Codes) -> bytes:
@@ -130,8 +145,8 @@ def _digest(rare: Codes, common: Codes) -> bytes:
     return hashlib.blake2b(joined.tobytes(), digest_size=16).digest()
 
 
-def deal_for_bound(is_positive: ArrayLike, scores: ArrayLike, *, seed: int) -> list[dict[str, Any]]:
-    """Return the ``deals`` of :func:`blocked_auc_lower`, which the counts of the classes choose.
+def deal_for_bound(is_positive: ArrayLike, scores: ArrayLike, *, seed: int) -> dict[str, Any]:
+    """Return the ``deals`` and ``placements`` of :func:`blocked_auc_lower`, if blocks can gain.
 
     Larger blocks lose fewer of the pairs, but a bound from ``B`` blocks must allow for about
     ``3 / B`` of them to be unlike any seen. So a size takes over where enough errors are expected
@@ -147,18 +162,20 @@ def deal_for_bound(is_positive: ArrayLike, scores: ArrayLike, *, seed: int) -> l
         if size * n >= _FEWEST_PAIRS * m and start < m / 2:
             starts[size] = start
     if not starts:
-        return []
+        return {}
     deal = Deal.of(truth, scores, seed=seed)
-    return [
+    deals = [
         {"start": int(start), **tally(1 - deal.aucs(size)[:, 0])} for size, start in starts.items()
     ]
+    return {"deals": deals} | ({"placements": few} if (few := deal.placements()) else {})
 
 
 def blocked_auc_lower(
     auc: float,
     n_positives: int,
     n_negatives: int,
-    deals: Sequence[Mapping[str, Any]],
+    deals: Sequence[Mapping[str, Any]] = (),
+    placements: Sequence[Mapping[str, Any]] = (),
     *,
     delta: Delta,
 ) -> float:
@@ -171,6 +188,8 @@ def blocked_auc_lower(
     deals : list of dict
         From :func:`deal_for_bound`. Each is a :func:`tally` of one minus the AUCs of blocks of one
         size, and a ``start`` that depends on the counts alone. The starts rise.
+    placements : list of dict
+        From there too. See :meth:`Deal.placements`.
 
     Notes
     -----
@@ -180,37 +199,43 @@ def blocked_auc_lower(
     and the counts alone, so the true AUC meets just one, which rejects it with probability at most
     ``delta`` (see :func:`block_aucs`). No budget is split. The bound is the least value that is
     not rejected, or ``auc`` if that is less.
+
+    Lowering a bound keeps it valid, so it is also held to Gaffke's bound on each of ``placements``.
+    That seldom binds, since it ignores one class's noise. But where that class has one score, it
+    is valid by itself, with no deal, so the bound holds for every seed and order of the rows.
     """
-    m, worst = min(n_positives, n_negatives), 1.0
+    m, worst, upper = min(n_positives, n_negatives), 1.0, find_theorem("gaffke").upper
+    errors = [upper(**each, n_samples=sum(each["counts"]), delta=delta) for each in placements]
+    most = min([auc, *(float(one_minus(error)) for error in errors)])
     if np.any(np.diff([deal["start"] for deal in deals], prepend=0) < 0):
         raise Refusal("The deals' starts must rise from 0.")
     for deal in reversed(deals):
         blocks = {name: each for name, each in deal.items() if name != "start"}
         if not 0 < (n_blocks := sum(blocks["counts"])) <= m:
             raise Refusal("Each block needs a row of the rarer class.")
-        error = find_theorem("gaffke").upper(**blocks, n_samples=n_blocks, delta=delta)
-        if error >= deal["start"] / m:
-            return min(auc, float(one_minus(min(error, worst))))
+        if (error := upper(**blocks, n_samples=n_blocks, delta=delta)) >= deal["start"] / m:
+            return min(most, float(one_minus(min(error, worst))))
         worst = min(worst, deal["start"] / m)
-    return min(auc, max(auc_lower(auc, n_positives, n_negatives, delta=delta), one_minus(worst)))
+    return min(most, max(auc_lower(auc, n_positives, n_negatives, delta=delta), one_minus(worst)))
 
 
 def blocked_auc_upper(
     auc: float,
     n_positives: int,
     n_negatives: int,
-    deals: Sequence[Mapping[str, Any]],
+    deals: Sequence[Mapping[str, Any]] = (),
+    placements: Sequence[Mapping[str, Any]] = (),
     *,
     delta: Delta,
 ) -> float:
     """Bound the area under the ROC curve from above; the mirror of :func:`blocked_auc_lower`."""
-    mirrored = [
-        {"start": deal["start"], "counts": deal["counts"]}
-        | {"values": 1 - check_losses(deal.get("floors", deal["values"]))}
-        for deal in deals
-    ]
-    lower = blocked_auc_lower(1 - auc, n_positives, n_negatives, mirrored, delta=delta)
+    mirrored = ([_mirror(**each) for each in tallies] for tallies in (deals, placements))
+    lower = blocked_auc_lower(1 - auc, n_positives, n_negatives, *mirrored, delta=delta)
     return float(round_up(1 - lower))
+
+
+def _mirror(values: ArrayLike, floors: Any = None, **rest: Any) -> dict[str, Any]:
+    return {"values": 1 - check_losses(values if floors is None else floors), **rest}
 
 
 register(

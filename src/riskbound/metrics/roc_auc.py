@@ -50,8 +50,8 @@ class RocAuc(Metric):
         }
         theorem = "auc"
         may_deal = n and design.bound != "kl" and supersedes("auc-blocks", theorem)
-        if may_deal and (deals := deal_for_bound(truth, scores, seed=design.seed)):
-            theorem, inputs["deals"] = "auc-blocks", deals
+        if may_deal and (dealt := deal_for_bound(truth, scores, seed=design.seed)):
+            theorem, inputs = "auc-blocks", inputs | dealt
         return Evidence(theorem, inputs, n, side="lower", of=str(target), note=note, if_weak=weak)
 
     def counted(self, of: str | None, rows: str) -> str:

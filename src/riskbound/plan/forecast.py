@@ -103,6 +103,7 @@ def _repeated(inputs: Mapping[str, Any], times: int) -> dict[str, Any]:
     if "deals" in inputs:  # measured from the blocks' own mean, since a deal's luck does not last
         deal = inputs["deals"][0]
         repeated |= {"deals": [_repeated(deal, times)], "auc": 1 - tallied_mean(**deal)}
+        repeated.pop("placements", None)
     return repeated
 
 
