@@ -127,8 +127,7 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
     per : {"group", "row"}, optional
         With ``groups``, what counts once in a claim: each patient (the default), or each lesion.
     max_group_size : int, optional
-        For ``per="row"``, the most rows that any possible group has, which is assumed. By default
-        it is the size of the largest group given.
+        Needed for ``per="row"``: the most rows that any possible group has, which is assumed.
     confidence_level : float, default 0.95
         The probability that all claims hold together.
     two_sided : bool, default False
@@ -531,8 +530,6 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
                 break
         units = check_groups(groups, n_rows)
         options |= {"per": self.per, "max_group_size": self.max_group_size}
-        if units is not None and self.per == "row" and self.max_group_size is None:
-            options |= {"max_group_size": int(np.bincount(units).max()), "is_declared": False}
         return make_design(n_rows, groups=units, time=time, seed=seed, **options)
 
     def _model(self) -> Any:

@@ -19,18 +19,17 @@ def fitted(groups=GROUPS, **options):
     return search.fit(X, Y, groups)
 
 
-@pytest.mark.parametrize(("declared", "limit"), [(None, 6), (10, 10)])
-def test_it_makes_the_claims_that_certify_makes_of_the_tested_rows(declared, limit):
+@pytest.mark.parametrize("limit", [6, 10])
+def test_it_makes_the_claims_that_certify_makes_of_the_tested_rows(limit):
     options = {"per": "row", "metrics": ["error", "recall", "f1"]}
-    search = fitted(max_group_size=declared, **options)
+    search = fitted(max_group_size=limit, **options)
     certificate, test = search.certificate_, search.test_indices_
     alone = rb.certify(
         Y[test], search.predict(X[test]), groups=GROUPS[test], max_group_size=limit, **options
     )
     assert certificate.claims == alone.claims
-    assert "pooled over their rows" in str(certificate).splitlines()[0]
+    assert f"of at most {limit} rows (pooled over their rows)" in str(certificate).splitlines()[0]
     assert f"no possible group has more than {limit} rows" in str(certificate)
-    assert ("any group of this table" in str(certificate)) == (declared is None)
 
 
 @pytest.mark.parametrize(
@@ -43,7 +42,7 @@ def test_it_makes_the_claims_that_certify_makes_of_the_tested_rows(declared, lim
     ],
 )
 def test_every_aim_is_certified_per_row(aim):
-    certificate = fitted(per="row", **aim).certificate_
+    certificate = fitted(per="row", max_group_size=6, **aim).certificate_
     assert certificate.verify()
     assert "pooled over their rows" in str(certificate).splitlines()[0]
 
@@ -52,7 +51,8 @@ def test_every_aim_is_certified_per_row(aim):
     ("options", "cause"),
     [
         ({"per": "row", "max_group_size": 5}, "largest here has 6"),
-        ({"per": "row", "method": rb.CrossValidation()}, "no theorem for per='row'"),
+        ({"per": "row"}, "needs max_group_size"),  # a table may lack the rare, huge groups
+        ({"per": "row", "max_group_size": 6, "method": rb.CrossValidation()}, "no theorem for per"),
         ({"per": "group", "groups": None}, "needs groups"),
         ({"per": "lesion"}, "must be 'group' or 'row'"),
         ({"max_group_size": 6}, "is for groups with per='row'"),
@@ -68,7 +68,7 @@ def test_a_refit_is_certified_per_group_only():
         fitted(per="group").certify_refit(X, Y, -X, groups_unlabelled=GROUPS).certificate.verify()
     )
     with pytest.raises(rb.Refusal, match="counts each group once"):
-        fitted(per="row").certify_refit(X, Y, -X, groups_unlabelled=GROUPS)
+        fitted(per="row", max_group_size=6).certify_refit(X, Y, -X, groups_unlabelled=GROUPS)
 
 
 def test_select_asks_which_is_meant_and_its_run_is_recounted(cli, tmp_path):
@@ -77,6 +77,8 @@ def test_select_asks_which_is_meant_and_its_run_is_recounted(cli, tmp_path):
     flags = "--target y --group patient --models linear --effort quick --independent"
     command = ["select", file, *flags.split(), "--require", "error<=20%"]
     assert "could mean two things" in cli(*command).err
-    assert [cli(*command, "--per", per).status for per in ("group", "row")] == [0, 1]
-    assert "pooled over their rows" in cli(*command[:-2], "--per", "row", "--out", run).out
+    per_row = ["--per", "row", "--max-group-size", 6]
+    ways = (["--per", "group"], per_row, per_row[:2])
+    assert [cli(*command, *way).status for way in ways] == [0, 1, 2]
+    assert "pooled over their rows" in cli(*command[:-2], *per_row, "--out", run).out
     assert rb.verify(run, file).recounted

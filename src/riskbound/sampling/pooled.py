@@ -8,13 +8,14 @@ import numpy as np
 from riskbound._base.assumption import Assumption
 from riskbound._base.inputs import Codes, Subset, Vector
 from riskbound._base.refusal import Option, Refusal
+from riskbound._base.words import counted
 from riskbound.bounds.pooled import tally_by_size
 from riskbound.sampling.design import Evidence
 from riskbound.sampling.grouped import Grouped
 
 GROUP_SIZE = Assumption.define(
     "group-size",
-    "no possible group has more than {most:,} rows{source}",
+    "no possible group has more than {most:,} rows",
     void_if="A larger group can turn up. One could outweigh all that were tested.",
 )
 
@@ -23,8 +24,8 @@ GROUP_SIZE = Assumption.define(
 class PooledGroups(Grouped):
     """Each group is a unit, and counts by its rows, of which it has at most ``max_size``.
 
-    Unless that ``is_declared``, it is the size of the largest group in a search's table. Wherever
-    the assumption then holds, it is the true limit, so the claim is the one for that fixed number.
+    Given that no group here is larger, these are independent draws from the groups that are not.
+    So the headline, which names those, holds even if a larger group is possible.
     """
 
     assumption = Grouped.assumption.worded(
@@ -33,7 +34,6 @@ class PooledGroups(Grouped):
     )
 
     max_size: int
-    is_declared: bool = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -48,8 +48,11 @@ class PooledGroups(Grouped):
 
     @property
     def assumptions(self) -> list[Assumption]:
-        source = "" if self.is_declared else ", the most that any group of this table has"
-        return [self.assumption, GROUP_SIZE(most=self.max_size, source=source)]
+        return [self.assumption, GROUP_SIZE(most=self.max_size)]
+
+    @property
+    def scope(self) -> str:
+        return f"on new {self.plural} of at most {counted(self.max_size, 'row')} ({self.weighting})"
 
     @property
     def weighting(self) -> str:
