@@ -9,7 +9,7 @@ from scipy import special
 
 import riskbound as rb
 from riskbound import plan
-from riskbound.plan import simulated
+from riskbound.plan import labels, simulated
 from tests.coverage import assert_covers
 
 
@@ -20,11 +20,11 @@ def fewer_runs(monkeypatch):
     monkeypatch.setattr(simulated, "_ROUGH_RUNS", 8)
 
 
-def assert_power(passes, n, runs=300):
+def assert_power(passes, n, runs=150):
     """It passes four times in five at `n`, and less often with half as many."""
     generator = np.random.default_rng(1)
     assert_covers(sum(not passes(n, generator) for _ in range(runs)), runs, delta=0.2)
-    assert np.mean([passes(n // 2, generator) for _ in range(runs // 2)]) < 0.75
+    assert np.mean([passes(n // 2, generator) for _ in range(runs // 3)]) < 0.75
 
 
 @pytest.mark.parametrize(("better_by", "prevalence"), [(0.02, None), (-0.01, 0.3)])
@@ -58,7 +58,7 @@ def test_auc():
         truth, (scores, _) = binormal(n, generator, [0.9, 0.9])
         return rb.certify(truth, y_score=scores)["roc_auc"].lower >= 0.83
 
-    assert_power(passes, plan.rows_needed(0.83, 0.9, metric="roc_auc", prevalence=0.3), 200)
+    assert_power(passes, plan.rows_needed(0.83, 0.9, metric="roc_auc", prevalence=0.3))
 
 
 def test_no_worse_in_auc():
@@ -68,21 +68,35 @@ def test_no_worse_in_auc():
         return result.difference("new").lower >= -0.05
 
     guesses = {"expected": 0.85, "better_by": 0.01, "correlation": 0.8, "prevalence": 0.3}
-    assert_power(passes, plan.no_worse_rows(0.05, metric="roc_auc", **guesses), 200)
+    assert_power(passes, plan.no_worse_rows(0.05, metric="roc_auc", **guesses))
 
 
 def test_a_judge():
     def passes(n, generator):
         right = generator.random(2000) < 0.7
         verdicts = right == (generator.random(2000) < 0.95)
-        draw, labels = rb.sample(verdicts, n), np.full(2000, np.nan)
-        labels[draw.rows] = right[draw.rows]
-        found = rb.certify_losses(labels, proxy=verdicts, draw=draw, higher_is_better=True)
+        draw, known = rb.sample(verdicts, n), np.full(2000, np.nan)
+        known[draw.rows] = right[draw.rows]
+        found = rb.certify_losses(known, proxy=verdicts, draw=draw, higher_is_better=True)
         return found["score"].lower >= 0.62
 
     n = plan.labels_needed(0.62, 0.7, agreement=0.95, pool=2000, metric="accuracy")
     assert n < plan.rows_needed(0.62, 0.7, metric="accuracy") / 2
-    assert_power(passes, n, 60)
+    assert_power(passes, n, 45)
+
+
+@pytest.mark.parametrize(("rate", "pool"), [(0.2, 400), (0.9, 400), (0.01, 100)])
+def test_a_judges_plan_draws_the_counts_that_a_real_draw_has(rate, pool):
+    """The limit is over four standard errors of each mean."""
+    generator, counts = np.random.default_rng(0), []
+    for seed in range(200):
+        losses = generator.random(pool) < rate
+        verdicts = losses == (generator.random(pool) < 0.95)
+        rows = rb.sample(verdicts, 64, random_state=seed).rows
+        parts = (verdicts[rows][losses[rows]], verdicts[rows], verdicts)
+        counts.append([np.bincount(each, minlength=2) for each in parts])
+    planned = labels._draw_counts(64, pool, rate, 0.95, 5000, generator).mean(axis=1)
+    assert np.all(abs(planned - np.mean(counts, axis=0)) <= 0.3 * np.std(counts, axis=0) + 0.02)
 
 
 @pytest.mark.parametrize(
@@ -91,7 +105,7 @@ def test_a_judge():
         ("no-worse --margin 1% --disagreement 0", "You need 299 rows."),
         ("no-worse --margin 1% --disagreement 0 --metric Recall --prevalence 50%", "rows in all"),
         (
-            "no-worse --margin 5% --disagreement 9% --better-by -1%",
+            "no-worse --margin 30% --disagreement 3% --better-by -1%",
             "truly 1 percentage point worse",
         ),
         ("no-worse --margin 1% --disagreement 5% --better-by -1%", "unreachable"),

@@ -3,19 +3,22 @@
 from typing import Any
 
 import numpy as np
+from scipy import special
 
+from riskbound._base.inputs import Floats
 from riskbound._base.refusal import Refusal
+from riskbound.bounds.binomial import binomial_upper
+from riskbound.bounds.budget import Budget
 from riskbound.bounds.checks import check_whole
-from riskbound.evaluation.joint import claim_one
-from riskbound.metrics import Outputs, metric_named
-from riskbound.metrics.given import LOSS
+from riskbound.bounds.judged import verdicts_upper
+from riskbound.metrics import metric_named
 from riskbound.metrics.zero_one import ZeroOne
-from riskbound.plan.simulated import MOST_SIMULATED, simulated_size
+from riskbound.plan.power import MAX_ROWS
+from riskbound.plan.simulated import simulated_size
 from riskbound.plan.test_size import check_share, claim_budget, rows_needed
-from riskbound.sampling import Judged
-from riskbound.sampling.draw import sample
+from riskbound.sampling.draw import ONE_IN
 
-_LARGEST_POOL = 100_000  # that is simulated. A larger one only helps.
+_EXACT_RUNS = 12  # in each batch of samples
 
 
 def labels_needed(
@@ -59,26 +62,44 @@ def labels_needed(
             "Enlarge {pool}, or relax {target}.",
         )
     budget, rate = claim_budget(confidence_level, n_claims), kind.error_rate(expected)
-    size = min(n_rows, _LARGEST_POOL)
-    most = min(size - 1, MOST_SIMULATED)
-    if alone > size:
-        raise Refusal(
-            f"A judge is planned for where {_LARGEST_POOL:,} labels would do without it, and this "
-            f"takes {alone:,}. Certify a pilot sample with --require, which estimates the size."
-        )
-    if most < 5:
+    if (size := min(n_rows, MAX_ROWS - 1)) < 6:  # a larger pool only helps
         return n_rows
 
-    def shortfall(n: int, generator: np.random.Generator) -> float:
-        losses = generator.random(size) < rate
-        verdicts = (losses == (generator.random(size) < right)).astype(float)
-        draw, is_labelled = sample(verdicts, n), np.zeros(size, bool)
-        is_labelled[draw.rows] = True
-        design = Judged.of(verdicts, is_labelled, draw, n_rows=size, seed=0, is_zero_one=True)
-        claim = claim_one(LOSS, Outputs(None, losses), None, design, slice(None), budget, False)
-        return claim.upper - rate
+    def shortfalls(n: int, n_runs: int, generator: np.random.Generator) -> Floats:
+        """The bound is slow, so it is run only on the samples that are likely to decide."""
+        counts = _draw_counts(n, size, rate, right, n_runs, generator)
+        rough = _rough_bounds(*counts, budget)
+        start = np.clip(round(power * n_runs) - _EXACT_RUNS // 4, 0, max(n_runs - _EXACT_RUNS, 0))
+        near = np.argsort(rough)[start : start + _EXACT_RUNS]
+        exact = [verdicts_upper(*counts[:, at], rate=n / size, delta=budget) for at in near]
+        gaps = exact - rough[near]
+        return np.asarray(rough + gaps.mean() + gaps.std() - rate)
 
     # The pool's own noise, up to this share of the variance allowed, does not fall with the labels.
     slowest = 2 / (1 - min(alone / size, 0.9))
     allowed = kind.error_rate(target) - rate
-    return min(n_rows, simulated_size(shortfall, allowed, power, most=most, slowest=slowest))
+    return min(n_rows, simulated_size(shortfalls, allowed, power, most=size - 1, slowest=slowest))
+
+
+def _draw_counts(
+    n: int, size: int, rate: float, right: float, n_runs: int, generator: np.random.Generator
+) -> Any:
+    """Return the mistakes, labels and rows of each verdict, in shape (3, n_runs, 2)."""
+    wrong = rate * np.array([1 - right, right])
+    shares = wrong + (1 - rate) * np.array([right, 1 - right])
+    pool = generator.multinomial(size, shares, n_runs)
+    first = generator.hypergeometric(pool[:, 0], pool[:, 1], n - n // ONE_IN)
+    first += n // ONE_IN * (pool[:, 0] <= pool[:, 1])
+    first = np.clip(first, n - pool[:, 1], pool[:, 0])
+    totals = np.column_stack([first, n - first])
+    return np.array([generator.binomial(totals, wrong / np.maximum(shares, 1e-300)), totals, pool])
+
+
+def _rough_bounds(errors: Any, totals: Any, pool: Any, budget: Budget) -> Floats:
+    """Add the margins of the two verdicts and of the pool in squares. That is no guarantee."""
+    errors, totals = (np.where(totals > 0, each, 1) for each in (errors, totals))
+    rates, size = errors / totals, pool[0].sum()
+    shares = pool / size
+    margins = shares * (binomial_upper(errors, totals, delta=budget) - rates)
+    of_pool = (special.ndtri(budget.delta) * np.ptp(rates, axis=1)) ** 2 * shares.prod(1) / size
+    return np.asarray((shares * rates).sum(axis=1) + np.sqrt((margins**2).sum(axis=1) + of_pool))

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import special
 
+from riskbound._base.inputs import Floats
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.evaluation.joint import claim_one
@@ -16,19 +17,19 @@ from riskbound.metrics.roc_auc import RocAuc
 from riskbound.plan.power import MAX_ROWS, TooManyRowsError, binomial_cdf, least
 from riskbound.sampling import Independent
 
-# From a size and a generator, how far one sample's bound falls short of the true value.
-Shortfall: TypeAlias = Callable[[int, np.random.Generator], float]
+# From a size, a count of samples and a generator: how far each bound falls short of the truth.
+Shortfalls: TypeAlias = Callable[[int, int, np.random.Generator], Floats]
 
 _SURE = 0.95  # that the simulation does not overstate the power
-_ROUGH_RUNS, _RUNS, MOST_SIMULATED = 30, 400, 30_000
+_ROUGH_RUNS, _RUNS, _MOST_SIMULATED = 30, 400, 30_000
 
 
 def simulated_size(
-    shortfall: Shortfall,
+    shortfalls: Shortfalls,
     allowed: float,
     power: float,
     *,
-    most: int = MOST_SIMULATED,
+    most: int = _MOST_SIMULATED,
     slowest: float = 2,
 ) -> int:
     """Return a size at which the shortfall is within ``allowed`` with a chance of ``power``.
@@ -43,9 +44,7 @@ def simulated_size(
     n_runs = max(_RUNS, math.ceil(8 / (1 - power)))
     rank = int(least(lambda k: binomial_cdf(k, n_runs, power) >= _SURE, -1, n_runs))
     for is_rough in (True,) * 4 + (False,) * 4:
-        runs = np.sort(
-            [shortfall(n, generator) for _ in range(_ROUGH_RUNS if is_rough else n_runs)]
-        )
+        runs = np.sort(shortfalls(n, _ROUGH_RUNS if is_rough else n_runs, generator))
         reached = np.mean(runs) + np.std(runs) * special.ndtri(rank / n_runs)
         ratio = max(float(reached if is_rough else runs[rank]) / allowed, 0.1)
         answer = n * ratio ** (slowest if ratio > 1 else 1)
@@ -65,7 +64,7 @@ def auc_shortfall(
     *,
     baseline: float | None = None,
     correlation: float = 0.0,
-) -> Shortfall:
+) -> Shortfalls:
     """Simulate a bound on an AUC, or on its difference from a ``baseline`` AUC.
 
     In each class the scores are normal with one variance, and two models' have this correlation.
@@ -83,4 +82,4 @@ def auc_shortfall(
         claim = claim_one(metric, outputs, target, Independent(n_rows=n), everyone, budget, False)
         return expected - (baseline or 0) - claim.lower
 
-    return shortfall
+    return lambda n, n_runs, generator: np.array([shortfall(n, generator) for _ in range(n_runs)])

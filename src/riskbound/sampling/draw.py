@@ -14,7 +14,7 @@ from riskbound.bounds.checks import check_whole
 
 # One label in this many goes to the rarer of two verdicts. That is the most it can cost with a
 # useless judge. Sheets are checked by drawing again, so this must never change.
-_ONE_IN = 16
+ONE_IN = 16
 # Added to the seed, which the user may also have used to make, split or sort the rows.
 OWN_STREAM = 0x6C6162656C
 
@@ -81,7 +81,7 @@ def sample(proxy: ArrayLike, n_labels: int, *, random_state: int = 0) -> Draw:
     order, n_uniform = np.argsort(lots, kind="stable"), n
     verdicts, counts = np.unique(scores, return_counts=True)
     if scores.ndim == 1 and len(verdicts) == 2:
-        n_uniform -= n // _ONE_IN
+        n_uniform -= n // ONE_IN
         rest = order[n_uniform:]
         rest[:] = rest[np.argsort(scores[rest] != verdicts[counts.argmin()], kind="stable")]
     return Draw(rows=order[:n].tolist(), n_uniform=n_uniform, pool=fingerprint(scores))
