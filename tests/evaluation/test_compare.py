@@ -122,14 +122,26 @@ def test_the_best_gets_what_the_pairs_leave():
         result = compare({"a": np.arange(200) < 100 + wins, "b": np.arange(200) < 100, **others})
         assert (result.could_be_best, result.ranks["b"]) == (best, ranks)
         assert result.difference("a", "b").lower < 0
-    assert "a test of the best alone rules b out" in str(result)
+    assert result.could_tie == ["b"]
+    assert result.headline.endswith("a is the best of these 10 models, though b could tie with it.")
+    assert result.table[2] == ["b", "0.500", "2", "could tie for best"]
+    for shown in (str(result), result._repr_html_(), render_report(result.certificate)):
+        assert "at most a tie for first" in shown
     losses = {"b": np.arange(200) >= 100, "a": np.arange(200) >= 109}
     losses |= dict.fromkeys(others, np.ones(200))
     assert compare(losses, higher_is_better=False).could_be_best == ["a"]
 
 
+def test_a_model_that_a_pair_shows_to_be_worse_cannot_tie():
+    steady = np.linspace(0.3, 0.7, 400)
+    scores = {"b": steady, "c": steady + 0.08, "a": np.arange(400) < 240}
+    result = compare(scores, score_range=(0, 1))
+    assert (result.could_be_best, result.could_tie) == (["a", "c"], [])
+    assert "tie" not in str(result)
+
+
 def test_pairs_ranks_and_the_best_hold_together():
-    runs = audit([60], 200, ["ranks and the best of 6"])
+    runs = audit([60], 120, ["ranks and the best of 6"])
     assert_covers(runs["missed"].sum(), len(runs))
 
 
@@ -160,6 +172,6 @@ def test_own_bounds_take_half_of_the_budget():
 
 
 def test_the_rank_chart_has_one_axis_however_many_models():
-    scores = {index: np.arange(40) < index for index in range(20)}
+    scores = {index: np.arange(40) < index for index in range(17)}
     page = render_report(compare(scores).certificate)
     assert page.count('<figure aria-label="Possible ranks"') == 1

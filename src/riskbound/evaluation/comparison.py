@@ -55,12 +55,16 @@ class Comparison:
     ranks : dict of str to (int, int)
         Each model's best and worst possible rank, from 1, in the same order. Models whose true
         means are exactly equal count as ranked in the order in which they were given.
+    could_tie : list of str
+        The models that only the test of the best rules out. None is better than all the others,
+        but each could equal the best.
     higher_is_better : bool
     """
 
     certificate: Certificate
     means: dict[str, float]
     ranks: dict[str, tuple[int, int]]
+    could_tie: list[str]
     higher_is_better: bool
     _claims: dict[tuple[str, str], Claim]
     _own: dict[str, Claim]
@@ -79,17 +83,20 @@ class Comparison:
         sign = -1 if higher_is_better else 1
         order = sorted(means, key=lambda name: (sign * means[name], name))
         running = [name for name in order if best[name] == 1]
+        could_tie: list[str] = []
         if certificate.provenance.get(FOR_THE_BEST):
             beaten = _ruled_out(running, order, claims, certificate)
-            best |= dict.fromkeys(beaten if beaten != running else (), 2)
+            could_tie = beaten if beaten != running else []
+            best |= dict.fromkeys(could_tie, 2)
             if [*best.values()].count(1) == 1:
                 worst[min(best, key=best.__getitem__)] = 1
         ranks = {name: (best[name], worst[name]) for name in order}
-        return cls(certificate, {n: means[n] for n in order}, ranks, higher_is_better, claims, own)
+        means = {name: means[name] for name in order}
+        return cls(certificate, means, ranks, could_tie, higher_is_better, claims, own)
 
     @property
     def could_be_best(self) -> list[str]:
-        """The models that no other is shown to beat. The truly best one is among them."""
+        """The truly best model is among these. Any that ties with it is here or in `could_tie`."""
         return [name for name, (best, _) in self.ranks.items() if best == 1]
 
     def difference(self, first: object, second: object) -> Claim:
@@ -131,16 +138,21 @@ class Comparison:
         if self.certificate.scope != Independent(n_rows=0).scope:
             opening += f", {self.certificate.scope}"
         best, total = self.could_be_best, len(self.means)
+        end = "."
+        if tied := self.could_tie:
+            who = tied[0] if len(tied) == 1 else f"{len(tied)} others"
+            end = f", though {who} could tie with it."
         if len(best) == 1:
             verdict = f"is better than {(self.means.keys() - best).pop()}" if total == 2 else ""
-            return f"{opening}, {best[0]} {verdict or f'is the best of these {total} models'}."
+            return f"{opening}, {best[0]} {verdict or f'is the best of these {total} models'}{end}"
         if len(best) == total:
             which = "either model" if total == 2 else f"any of these {total} models"
             return f"{opening}, {which} could be the best: the data rule none out."
         opening += f", the best of these {total} models is"
         if len(best) > _NAMED_IN_HEADLINE:
-            return f"{opening} among the {len(best)} that no other is shown to beat."
-        return f"{opening} {', '.join(best[:-1])} or {best[-1]}."
+            which = "are not ruled out" if tied else "no other is shown to beat"
+            return f"{opening} among the {len(best)} that {which}{end}"
+        return f"{opening} {', '.join(best[:-1])} or {best[-1]}{end}"
 
     @property
     def view(self) -> View:
@@ -158,15 +170,26 @@ class Comparison:
         size, span = max(map(abs, self.means.values())), self.certificate.claims[0].limits[1]
         rows = [["Model", "Mean score" if self.higher_is_better else "Mean loss", "Rank", ""]]
         verdict = "best" if len(self.could_be_best) == 1 else "could be best"
+        remarks = dict.fromkeys(self.could_be_best, verdict)
+        remarks |= dict.fromkeys(self.could_tie, "could tie for best")
         for name, (best, worst) in self.ranks.items():
             mean = format_number(self.means[name], size=size, margin=span / 1000)
-            rows.append([name, mean, format_ranks(best, worst), verdict if best == 1 else ""])
+            rows.append([name, mean, format_ranks(best, worst), remarks.get(name, "")])
         if self._own:
             for row, text in zip(
                 rows, ["Guarantee", *map(format_bound, self.own_claims)], strict=True
             ):
                 row.insert(2, text)
         return rows
+
+    @property
+    def tie_note(self) -> str:
+        """What the ranks mean for the models that could tie, if there are any."""
+        tied = list_some(self.could_tie)
+        return (
+            f"A test of the best, more sensitive than the pairs, leaves {tied} at most a tie for "
+            "first. Models that tie exactly are ranked in the order given."
+        ) * bool(tied)
 
     @property
     def _uses(self) -> list[str]:
@@ -184,11 +207,8 @@ class Comparison:
                 f"All of this holds together: the {budget} failure budget is shared by "
                 f"{', '.join(uses)}{' and ' * bool(uses)}{last}."
             )
-        closest = self.claim_about(leader, runner_up)
-        if runner_up not in self.could_be_best and closest.lower <= 0 <= closest.upper:
-            lines.append(f"That includes 0, but a test of the best alone rules {runner_up} out.")
-        if certificate.provenance.get(FOR_THE_BEST) and len(self.could_be_best) < len(self.means):
-            lines.append("Models that tie exactly count as ranked in the order given.")
+        if self.could_tie:
+            lines.append(self.tie_note)
         if len(self.could_be_best) > 1:
             lines.append("Models that are not told apart may still differ.")
         return as_text(self.view, lines)
@@ -198,7 +218,7 @@ class Comparison:
 
     def _repr_html_(self) -> str:
         header, *rows = self.table
-        return as_html(self.view, html_table(header, rows))
+        return as_html(self.view, html_table(header, rows), notes=[*filter(None, [self.tie_note])])
 
 
 def format_ranks(best: int, worst: int) -> str:
@@ -227,6 +247,8 @@ def _ruled_out(
     ``k - 1`` bounds on another model's lead over ``b`` is wrong at ``a + r / (k - 1)``. A bound
     only tightens as its budget grows, so that event includes the same bound being wrong at ``a``.
     Those ``k - 1`` events and the other sides' events add up to the claims' budget plus ``r``.
+
+    Only ``b`` is protected. A model returned here may equal it, and is not shown to be worse.
     """
     spent = math.fsum(claim.delta for claim in certificate.claims)
     rest = max(0.0, Budget.from_confidence(certificate.confidence_level).delta - spent)

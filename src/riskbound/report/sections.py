@@ -76,10 +76,8 @@ def comparison_section(comparison: Comparison) -> dict[str, Any]:
         "could_be_best": comparison.could_be_best,
         "models": [(row[0], row[1], row[-2]) for row in comparison.table[1:]],
         "own": own and inline_figures(charts.intervals(own, [str(claim.of) for claim in own])),
-        "has_closer_test": any(
-            claim.lower <= 0 <= claim.upper and other not in comparison.could_be_best
-            for other, claim in zip(others, margins, strict=False)
-        ),
+        "could_tie": comparison.could_tie,
+        "tie_note": comparison.tie_note,
         "n_pairs": math.comb(len(comparison.means), 2),
         "margins": inline_figures(chart),
     }
