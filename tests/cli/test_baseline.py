@@ -132,7 +132,10 @@ def test_certify_all_or_nothing(cli, tmp_path):
     ("tables", "options", "message"),
     [
         ({"w.csv": RIGHT}, "--require new-old>=-1%", "--require needs --baseline"),
-        ({"w.csv": RIGHT}, "--by sex", "--by needs --baseline"),
+        ({"w.csv": RIGHT}, "--by sex", "--by needs --baseline, the model"),
+        ({"w.csv": WIDE}, f"--truth dx {NAMED}", "To rank models, give their scores"),
+        ({"w.csv": RIGHT}, "--cap 1", "not for scores"),
+        ({"w.csv": WIDE}, "--baseline a --require auc(b-a)>0 --require f1(b-a)>0", "metric 'auc'"),
         ({"w.csv": RIGHT}, "--baseline old --all-or-nothing", "--all-or-nothing needs --require"),
         ({"w.csv": RIGHT}, "--baseline old --require recall(new-old)>=-1%", "need --truth"),
         ({"w.csv": RIGHT}, "--baseline old --lower-is-better --require new-old>=-1%", "wrong way"),

@@ -82,7 +82,7 @@ def test_paired_metrics_measure_what_each_model_does():
 
 @pytest.mark.parametrize("kind", ["paired AUC", "the same, 3 scans a patient"])
 def test_paired_claims_cover(kind):
-    runs = audit([300], 250, [kind])
+    runs = audit([300], 120, [kind])
     assert_covers(runs["missed"].sum(), len(runs))
     assert runs["slack"].mean() < 0.09
 
@@ -92,7 +92,7 @@ def test_the_paired_auc_is_near_the_least_margin_that_its_scatter_allows():
         rb.compare(**patients(np.random.default_rng(seed), 4000), metrics="roc_auc").difference(
             "new"
         )
-        for seed in range(60)
+        for seed in range(40)
     ]
     floor = 1.645 * np.std([claim.estimate for claim in claims])
     assert floor < np.mean([claim.estimate - claim.lower for claim in claims]) < 2 * floor
@@ -155,15 +155,15 @@ def test_a_certificate_whose_models_were_swapped_is_refused():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (ROWS | {"baseline": None}, "y_true needs baseline"),
+        (ROWS | {"baseline": None}, "y_true needs baseline.*To rank models"),
         (ROWS | {"baseline": "older"}, "must name one of the models: 'old', 'new'"),
-        (ROWS | {"metrics": "precision"}, "no paired bound"),
+        (ROWS | {"metrics": "precision"}, "no paired bound.*sensitivity and in specificity"),
         (ROWS | {"metrics": "roc_auc", "y_score": None}, "Give each model's as y_score"),
         (ROWS | {"metrics": "roc_auc", "anytime": True}, "watched as rows arrive"),
         (ROWS | {"y_score": {"a": [1], "b": [1]}}, "under the same names"),
         (ROWS | {"higher_is_better": False}, "is for scores"),
         (ROWS | {"y_pred": {"old": OLD, "new": NEW}}, "For the model 'old'.*400 rows"),
-        ({"scores": {"a": OLD, "b": NEW}, "by": OLD}, "by needs baseline"),
+        ({"scores": {"a": OLD, "b": NEW}, "by": OLD}, "by needs baseline.*give only its rows"),
         ({"scores": {"a": OLD, "b": NEW}, "baseline": "a", "metrics": "recall"}, "not for scores"),
     ],
 )

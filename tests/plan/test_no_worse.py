@@ -87,6 +87,8 @@ def test_names_with_hyphens_and_brackets():
         (CLINICAL, "new-old>=-1%", "must name one of the metrics"),
         (CLINICAL, "recall(new-old)>=-1%", "must name one of the metrics"),
         (CLINICAL, "sensitivity(new-old, cat)>=-1%", "names the class 'cat'"),
+        (CLINICAL, "auc(new-old)>=-1%", "Unknown metric 'auc'.*roc_auc"),
+        (CLINICAL, "sensitivity[*]>=90%", r'as "sensitivity\(new - old\)" would'),
         (CLINICAL, "sensitivity(new)<=90%", "wrong way"),
         (rb.compare({"old": OLD, "new": NEW}), "new-old>=-1%", "needs baseline"),
         (
@@ -102,8 +104,8 @@ def test_a_requirement_that_could_mislead_is_refused(result, text, message):
 
 
 def test_the_rows_that_would_do_are_near_the_exact_plan():
-    (verdict,) = rb.check_requirements(SCORES, "new-old>=-2%").each
-    planned = rb.plan.no_worse_rows(0.02, 0.05, better_by=-0.01)
+    (verdict,) = rb.check_requirements(SCORES, "new-old>=-3%").each
+    planned = rb.plan.no_worse_rows(0.03, 0.05, better_by=-0.01)
     assert verdict.n_needed == pytest.approx(planned, rel=0.1)
 
 

@@ -14,7 +14,7 @@ from riskbound._base.words import quoted, split_names
 from riskbound.auto.certify_table import read_labels, read_probabilities, read_subgroups
 from riskbound.certificate.trail import recorded
 from riskbound.evaluation.baseline_comparison import BaselineComparison
-from riskbound.evaluation.compare import compare
+from riskbound.evaluation.compare import RANKS_EVERYONE, RANKS_SCORES, compare
 from riskbound.evaluation.comparison import Comparison, read_comparison
 from riskbound.evaluation.entrants import choose_metrics
 from riskbound.metrics.given import LOSS, SCORE
@@ -98,7 +98,7 @@ def compare_table(
     )
     outputs = {"prediction": prediction, "probability": probability}
     if settings.get("baseline") is None and (truth or by):
-        raise Refusal(Option("truth" if truth else "by"), "needs {baseline}.")
+        raise Refusal(Option("truth" if truth else "by"), RANKS_SCORES if truth else RANKS_EVERYONE)
     if truth is not None:
         read = _from_outputs(files, columns, benchmark, truth, outputs, settings)
         read.arguments["score_range"] = score_range

@@ -33,6 +33,14 @@ __all__ = ["BaselineComparison", "Comparison", "compare"]
 
 # Real-valued differences are binned, outward. Many pairs share this many bins, down to a least.
 _LEVELS_IN_ALL, _FEWEST_LEVELS = 200_000, 256
+RANKS_SCORES = (
+    "needs {baseline}, the model to measure the others against. To rank models, give their scores, "
+    "such as 1 where a prediction is right and 0 where it is wrong."
+)
+RANKS_EVERYONE = (
+    "needs {baseline}, the model to measure the others against in each subgroup. To rank models in "
+    "one subgroup, give only its rows."
+)
 _UNSEEN_ITEMS = UNSEEN_ROWS.worded(
     "no model was trained, tuned or entered in the comparison by looking at these rows"
 )
@@ -128,7 +136,8 @@ def compare(
     of_outputs = {"y_true": y_true, "y_pred": y_pred, "y_score": y_score, "metrics": metrics}
     of_outputs |= {"pos_label": pos_label, "labels": labels, "cap": cap}
     if baseline is None:
-        _refuse_given({**of_outputs, "by": by, "levels": levels}, "needs {baseline}.")
+        _refuse_given({"y_true": y_true}, RANKS_SCORES)
+        _refuse_given({"by": by, "levels": levels}, RANKS_EVERYONE)
     subgroups = {name: f"by ({name})" for name, _ in named_columns(by)}
     sampled = {"groups": groups, "tasks": tasks}
     sampled |= {subgroups[name]: column for name, column in named_columns(by)}

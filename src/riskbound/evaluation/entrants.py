@@ -23,6 +23,10 @@ from riskbound.metrics.ranges import rescale
 from riskbound.metrics.zero_one import ACCURACY, ERROR
 
 MAX_MODELS = 300
+_INSTEAD = (
+    " With two classes, a model that is no worse in sensitivity and in specificity is no worse in "
+    "precision, NPV, F1 or balanced accuracy."
+)
 
 
 @dataclass(frozen=True)
@@ -86,14 +90,13 @@ def choose_metrics(metrics: Any, cap: Cap, *, has_predictions: bool) -> list[Met
         usual = default_metric(is_regression=cap is not None, has_predictions=has_predictions)
         metrics = ACCURACY if usual is ERROR else usual
     checked = check_metrics(metrics)
-    for metric in checked:
-        if not can_be_paired(metric):
-            raise Refusal(
-                f"Two models' {metric} is no mean over the same rows, so it has no paired bound.",
-                "Choose from {able}, or certify each model's {name} apart.",
-                able=names(can_be_paired),
-                name=metric.name,
-            )
+    if (odd := next((metric for metric in checked if not can_be_paired(metric)), None)) is not None:
+        raise Refusal(
+            f"There is no paired bound on two models' {odd}.",
+            "Choose from {able}; or certify each model by itself.{instead}",
+            able=names(lambda each: can_be_paired(each) and odd.task in (None, each.task)),
+            instead=_INSTEAD * (odd.task == "classification"),
+        )
     return [metric.with_cap(cap) for metric in checked]
 
 

@@ -11,7 +11,7 @@ from riskbound._base.words import list_some
 from riskbound.certificate import Claim
 from riskbound.certificate.view import format_bound
 from riskbound.evaluation.baseline_comparison import BaselineComparison, base_metric
-from riskbound.metrics import METRICS
+from riskbound.metrics import METRICS, check_metrics
 from riskbound.metrics.paired import favours_higher, is_difference, name_pair
 from riskbound.plan.gate import Requirement, Verdict
 
@@ -46,6 +46,8 @@ def metrics_named(texts: Sequence[str], *, has_others: bool) -> list[str]:
     names = {text: each["metric"].lower() for text, each in found.items() if each}
     names = {text: name for text, name in names.items() if name in METRICS}
     if names and not has_others and (bare := [text for text in texts if text not in names]):
+        if unknown := found[bare[0]]:
+            check_metrics(unknown["metric"].lower())
         raise Refusal(
             f"{bare[0]!r} names no metric, and another requirement does. Name it, as in "
             '"accuracy(new-old)".'
@@ -104,9 +106,11 @@ def _read(text: str, left: str, comparison: BaselineComparison) -> _Reading:
                 f"{text!r} is ambiguous: it could be about {list_some(ways)}. Put spaces around "
                 "the minus between two models, or give the models plainer names."
             )
+    example = name_pair(models[0], comparison.baseline)
+    if (metric := left.partition("[")[0].strip().lower()) in METRICS:
+        example = f"{metric}({example})"
     raise Refusal(
-        f"{text!r} does not name a model less the baseline, as "
-        f'"{name_pair(models[0], comparison.baseline)}" would. The models are '
+        f'{text!r} does not name a model less the baseline, as "{example}" would. The models are '
         f"{list_some(models, 20)}."
     )
 
@@ -165,6 +169,8 @@ def _claims(text: str, reading: _Reading, comparison: BaselineComparison) -> lis
         )
     metrics = list(dict.fromkeys(base_metric(claim).name for claim in claims))
     if reading.metric not in metrics and (reading.metric or len(metrics) > 1):
+        if reading.metric and base_metric(claims[0]).name in METRICS:
+            check_metrics(reading.metric)  # a misspelt one was never certified
         whose = name_pair(reading.first, baseline) if is_paired else reading.first
         raise Refusal(
             f'{text!r} must name one of the metrics, as in "{metrics[0]}({whose})". They are '
