@@ -68,7 +68,7 @@ def labels_needed(
     def shortfalls(n: int, n_runs: int, generator: np.random.Generator) -> Floats:
         """The bound is slow, so it is run only on the samples that are likely to decide."""
         counts = _draw_counts(n, size, rate, right, n_runs, generator)
-        rough = _rough_bounds(*counts, budget)
+        rough = _rough_bounds(counts, budget)
         start = np.clip(round(power * n_runs) - _EXACT_RUNS // 4, 0, max(n_runs - _EXACT_RUNS, 0))
         near = np.argsort(rough)[start : start + _EXACT_RUNS]
         exact = [verdicts_upper(*counts[:, at], rate=n / size, delta=budget) for at in near]
@@ -95,9 +95,9 @@ def _draw_counts(
     return np.array([generator.binomial(totals, wrong / np.maximum(shares, 1e-300)), totals, pool])
 
 
-def _rough_bounds(errors: Any, totals: Any, pool: Any, budget: Budget) -> Floats:
+def _rough_bounds(counts: Any, budget: Budget) -> Floats:
     """Add the margins of the two verdicts and of the pool in squares. That is no guarantee."""
-    errors, totals = (np.where(totals > 0, each, 1) for each in (errors, totals))
+    (errors, totals), pool = np.where(counts[1] > 0, counts[:2], 1), counts[2]
     rates, size = errors / totals, pool[0].sum()
     shares = pool / size
     margins = shares * (binomial_upper(errors, totals, delta=budget) - rates)
