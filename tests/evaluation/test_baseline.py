@@ -139,7 +139,20 @@ def test_regression_names_its_cap():
     assert result.difference("new").estimate == pytest.approx(-0.5)
     assert "better than old" in result.headline
     assert "Large errors are capped" in str(result)
+    assert rb.check_requirements(result, "capped_mae(new-old)<=0.1")
+    with pytest.raises(rb.Refusal, match=r'as in "capped_mae\(new - old\)"'):
+        rb.check_requirements(result, "new-old<=0.1")
     assert result.certificate.verify()
+
+
+def test_scores_of_the_other_class_cannot_make_a_worse_model_pass():
+    truth, (old, new) = ROWS["y_true"], ROWS["y_score"].values()
+    for scores in ({"old": -old, "new": -new}, {"old": -old, "new": new}):
+        with pytest.raises(rb.Refusal, match="far worse than chance"):
+            rb.compare(y_true=truth, y_score=scores, baseline="old")
+    result = rb.compare(y_true=truth, y_score={"old": old, "new": -new}, baseline="old")
+    assert "do higher scores really mean True?" in str(result)
+    assert rb.compare(y_true=truth, y_score={"old": 0 * old, "new": new}, baseline="old")
 
 
 def test_a_certificate_whose_models_were_swapped_is_refused():

@@ -113,6 +113,10 @@ def test_a_judges_plan_draws_the_counts_that_a_real_draw_has(rate, pool):
         ("no-worse --margin 9% --disagreement 1% --better-by 2%", "disagree on at least"),
         ("no-worse --margin 1% --disagreement 5% --metric precision", "not 'precision'"),
         ("no-worse --margin 1% --metric roc_auc", "--expected, --correlation and --prevalence"),
+        (
+            "no-worse --margin 1% --metric roc_auc --expected .3 --correlation 0 --prevalence .5",
+            "at least 0.5",
+        ),
         ("labels --target 35% --expected 30% --agreement 95% --pool 300", "Even a perfect judge"),
         ("labels --target 8% --expected 5% --agreement 1 --pool 999 --metric f1", "not 'f1'"),
         ("rows --metric roc_auc --target 0.8 --expected 0.9", "For AUC give --prevalence"),

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from riskbound._base.inputs import Subset, Vector, restrict
+from riskbound._base.refusal import Refusal
 from riskbound._base.words import counted
 from riskbound.bounds.auc_blocks import block_aucs
 from riskbound.bounds.budget import Budget
@@ -154,6 +155,14 @@ def _of_aucs(
         note = f"It needs rows of class {target!r} and rows of another."
         return Evidence("paired_auc", {}, 0, note=note), None
     ours, baseline = (empirical_auc(each[truth], each[~truth]) for each in scores.T)
+    # Reversed scores would turn the verdict round. An AUC's deviation is at most 0.5 / sqrt(n).
+    if isinstance(rows, slice) and baseline < 0.5 - 1.5 / n**0.5:
+        raise Refusal(
+            f"The baseline's AUC is {baseline:.2f}, far worse than chance, so higher scores do not "
+            f"mean {target!r}, and a worse model could seem better.",
+            "Give the scores of that class, or name theirs with {pos_label}.",
+        )
+    doubt = f"One is worse than chance: do higher scores really mean {target!r}?"
     # A difference varies less than one AUC, so smaller blocks pay. The counts alone decide.
     size = max(1, round(0.38 * n**0.25 * (n / (truth.size - n)) ** 0.5))
     blocks = block_aucs(truth, scores, seed=design.seed, size=size)
@@ -164,6 +173,7 @@ def _of_aucs(
         "paired_auc",
         inputs | {"gap": (1 + (baseline - ours)) / 2},
         n,
+        note=doubt if min(ours, baseline) < 0.5 else None,
         if_weak="Uninformative: it rests on the rarer class, which has only "
         f"{counted(n, design.unit)}.",
     )

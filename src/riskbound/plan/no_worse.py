@@ -168,7 +168,8 @@ def _claims(text: str, reading: _Reading, comparison: BaselineComparison) -> lis
             "" if is_paired else "Add {own_bounds}; or name a model less the baseline.",
         )
     metrics = list(dict.fromkeys(base_metric(claim).name for claim in claims))
-    if reading.metric not in metrics and (reading.metric or len(metrics) > 1):
+    is_capped = base_metric(claims[0]).needs_cap  # a pass says nothing of errors past the cap
+    if reading.metric not in metrics and (reading.metric or len(metrics) > 1 or is_capped):
         if reading.metric and base_metric(claims[0]).name in METRICS:
             check_metrics(reading.metric)  # a misspelt one was never certified
         whose = name_pair(reading.first, baseline) if is_paired else reading.first

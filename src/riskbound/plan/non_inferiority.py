@@ -73,7 +73,8 @@ def no_worse_rows(
             raise Refusal(
                 "", "For AUC give {expected}, {correlation} and {prevalence}, not {disagreement}."
             )
-        baseline = check_share("expected", expected)
+        if (baseline := check_share("expected", expected)) < 0.5:
+            raise Refusal("", "{expected} is the baseline's AUC, which must be at least 0.5.")
         shortfall = auc_shortfall(
             check_share("The new model's AUC", baseline + better_by),
             check_share("prevalence", prevalence),
