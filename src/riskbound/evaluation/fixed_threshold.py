@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from riskbound._base.refusal import Option, Refusal
+from riskbound.certificate import Caution
 from riskbound.certificate.assumptions import FIXED_THRESHOLD
 from riskbound.evaluation.cut import TRADE_OFF, Cut, CutFindings, Ranked
 from riskbound.evaluation.joint import claim_all
@@ -66,11 +67,23 @@ def claim_at(
         found,
         assumptions=[FIXED_THRESHOLD, *settled.assumptions, *found.assumptions],
         notes=[*settled.notes, *found.notes],
+        cautions=[*_off_scale(cut.value, Ranked.of(outputs, abstain=abstain)), *found.cautions],
     )
     at_cut = CutFindings.at(cut, found, outputs)
     if design.case_control or isinstance(design, Stratified):  # the rows' curve is of another mix
         del at_cut.trail[TRADE_OFF]
     return at_cut
+
+
+def _off_scale(threshold: float, ranked: Ranked) -> list[Caution]:
+    """Point out a threshold that divides no rows, as where 50 is typed for 0.5."""
+    low, high = ranked.scores.min(), ranked.scores.max()
+    if low <= threshold <= high:
+        return []
+    lead = f"The threshold is {'below' if threshold < low else 'above'} every tested score."
+    return [
+        Caution(lead, f"They run from {low:.6g} to {high:.6g}. Check that it is on that scale.")
+    ]
 
 
 def _predicted(outputs: Outputs, is_flagged: Any) -> Outputs:
