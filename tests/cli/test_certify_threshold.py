@@ -74,12 +74,25 @@ def test_a_target_out_of_reach_exits_1_and_saves_nothing(cli, file, tmp_path):
         ((*RECALL, "--all-or-nothing"), "Leave out --all-or-nothing"),
         (("--abstain",), "needs --choose-threshold or --threshold"),
         (("--threshold", "nan"), "finite number"),
+        (("--require", "recall>=90%"), "with --threshold or --choose-threshold"),
     ],
 )
 def test_bad_usage_exits_2(cli, file, flags, words):
     result = cli("certify", file, *COLUMNS, *flags)
     assert result.status == 2
     assert words in result.err
+
+
+def test_a_classifiers_scores_under_the_wrong_flag_are_sent_to_the_right_one(cli, file):
+    result = cli("certify", file, "--truth", "fraud", "--score", "p", *RECALL)
+    assert (result.status, "scores as --probability" in result.err) == (2, True)
+
+
+@pytest.mark.parametrize(("threshold", "side"), [(50, "above"), (-1, "below"), (0.5, None)])
+def test_a_threshold_on_another_scale_is_pointed_out(cli, file, threshold, side):
+    printed = cli("certify", file, *COLUMNS, "--threshold", threshold).out
+    assert (f"is {side} every tested score" in printed) == bool(side)
+    assert ("every tested score" in printed) == bool(side)
 
 
 def test_the_monitor_watches_decisions_at_the_threshold_and_refuses_abstention():

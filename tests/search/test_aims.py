@@ -20,6 +20,7 @@ import riskbound as rb
 from benchmarks.audit.aims import ROUTES, audit
 from benchmarks.audit.summary import too_many_misses
 from riskbound.decisions.costs import cheapest_threshold
+from riskbound.metrics.cost import MeanCost
 from riskbound.models.thresholded import Thresholded
 from riskbound.selection.blend import Blending
 from riskbound.storage.model_file import load_model
@@ -140,6 +141,19 @@ def test_too_few_rows_are_refused_before_fitting(require, words):
         search(Unfittable(), require=require).fit(*rows())
 
 
+@pytest.mark.parametrize(
+    ("typed", "costs"),
+    [
+        ("fn=10 fp=1", {"fn": 10, "fp": 1}),
+        ("FN=$200, FP=$5", {"FN": 200, "FP": 5}),
+        ("false negative = 9 false positive = 2", {"false negative": 9, "false positive": 2}),
+        ("<=50 K=5", {"<=50 K": 5}),
+    ],
+)
+def test_costs_are_read_as_people_type_them(typed, costs):
+    assert MeanCost.parse(typed).costs == costs
+
+
 def test_the_test_size_that_is_advised_does():
     with pytest.raises(rb.NotCertified, match=r"test_size=") as refusal:
         search(require="recall>=97%").fit(*rows())
@@ -159,6 +173,11 @@ def test_the_test_size_that_is_advised_does():
         ({"require": "recall>=80%", "method": rb.CrossValidation()}, "no theorem for require"),
         ({"abstain": True}, "needs a limit"),
         ({"abstain": True, "cost": "fn=2"}, "Give one of them"),
+        ({"require": "coverage>=90%"}, "with coverage=0.9"),
+        ({"metrics": "cost"}, "with cost="),
+        ({"require": "answered>=50%"}, "see abstain"),
+        ({"require": "FPR<=1%"}, "Use specificity"),
+        ({"require": "recall>=80% and precision>=50%"}, "is 2 requirements"),
         ({"cost": 10}, "does not say"),
         ({"cost": "fn=1,000"}, "does not say"),
         ({"cost": (10, 1)}, "must be square"),

@@ -243,7 +243,7 @@ def test_the_command_and_python_agree_and_the_run_recounts_and_is_watched(cli, t
 def test_too_few_rows_exit_1(cli, tmp_path):
     X, y = uneven(60)
     X.assign(y=y).to_csv(tmp_path / "rows.csv", index=False)
-    result = cli("select", tmp_path / "rows.csv", "--target", "y", "--coverage", "0.9")
+    result = cli("select", tmp_path / "rows.csv", "--target", "y", "--coverage", "90")
     assert (result.status, "It takes 31" in result.err) == (1, True)
 
 

@@ -129,6 +129,12 @@ def certify_table(
     if judged:
         judged, tables = judged.follow(tables)
     n_ways = has_outputs + (loss is not None) + (score is not None)
+    if truth and score and not (prediction or probabilities or loss):
+        raise Refusal(
+            "",
+            "{score} is how well each row went, and needs no {truth}. Give a classifier's scores "
+            "as {probability}, even if they are not between 0 and 1.",
+        )
     if n_ways != 1 or (has_outputs and not (truth and (prediction or probabilities))):
         names = dict.fromkeys(name for table in tables.tables for name in table.columns)
         raise Refusal(
@@ -283,7 +289,15 @@ def _from_outputs(
             "With several {probability} columns, give the class of each with {labels}, in the same "
             "order.",
         )
-    if probabilities and not is_cut and all(metric.needs == "predictions" for metric in wanted):
+    of_predictions = [metric for metric in wanted if metric.needs == "predictions"]
+    if prediction is None and not is_cut and of_predictions:
+        raise Refusal(
+            f"{of_predictions[0]} needs predictions.",
+            "Give them as {prediction}, or make them from {probability} with {threshold} or "
+            "{choose}.",
+            choose=Option("choose_threshold"),
+        )
+    if probabilities and not is_cut and of_predictions == wanted:
         names, probabilities = name_metrics(lambda each: each.needs != "predictions"), []
         text = "{probability} was not used. To certify it, add one of these to {metrics}: {names}."
         LOG.warning(Message(text, names=names))

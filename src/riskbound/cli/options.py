@@ -27,9 +27,14 @@ def read_share(text: str | float) -> float:
     return share
 
 
-def _read_confidence(text: str | float) -> float:
+def read_level(text: str | float) -> float:
+    """Read a share that is meant to be high, so that 90 can only be 90%."""
     value = read_number(text)
-    level = value / 100 if 50 <= value < 100 else value
+    return round(value / 100, 15) if 50 <= value < 100 else value
+
+
+def _read_confidence(text: str | float) -> float:
+    level = read_level(text)
     # Below a half, as when 0.05 is typed for 95%, a "guarantee" is better than what was measured.
     if not 0.5 <= level < 1:
         raise typer.BadParameter(

@@ -60,7 +60,7 @@ def select(
     cost: Annotated[list[str] | None, typer.Option(metavar="KIND=X", help=_COST)] = None,
     coverage: Annotated[
         float | None,
-        typer.Option(parser=options.read_share, metavar="SHARE", help=_COVERAGE),
+        typer.Option(parser=options.read_level, metavar="SHARE", help=_COVERAGE),
     ] = None,
     models: Annotated[str | None, typer.Option(metavar="NAMES", help=_MODELS)] = None,
     blend: Annotated[

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from riskbound._base.refusal import Either, Option, Refusal
-from riskbound.metrics.answered import WHEN_ABSTAINING
+from riskbound._base.refusal import Either, Message, Option, Refusal
+from riskbound.metrics.answered import ANSWERED, WHEN_ABSTAINING
 from riskbound.metrics.balanced_accuracy import BalancedAccuracy
 from riskbound.metrics.brier import Brier
 from riskbound.metrics.calibration import CalibrationError
@@ -45,6 +45,26 @@ _GIVEN: dict[str, Metric] = {
 }
 _GIVEN |= {metric.name: metric for metric in (COST, *WHEN_ABSTAINING.values())}
 _UNBOUNDED = ("mae", "mse", "rmse", "r2", "log_loss", "absolute_error", "squared_error")
+# What to type in place of some names that are no metric of just any model's outputs.
+_INSTEAD = {
+    COVERAGE.name: Message(
+        "To certify it, select a model with {it}. That always adds the claim.",
+        it=Option("coverage", 0.9),
+    ),
+    COST.name: Message(
+        "To certify it, select a model with {it}. That always adds the claim.",
+        it=Option("cost", "fn=10,fp=1"),
+    ),
+    ANSWERED.name: Message("It is for a model that declines rows: see {abstain}."),
+    **dict.fromkeys(
+        ("fpr", "false_positive_rate", "false_alarm_rate"),
+        Message('Use specificity, which is 1 minus that: at most 1% is "specificity>=99%".'),
+    ),
+    **dict.fromkeys(
+        ("fnr", "false_negative_rate", "miss_rate"),
+        Message('Use recall, which is 1 minus that: at most 10% is "recall>=90%".'),
+    ),
+}
 
 
 def metric_named(name: str) -> Metric:
@@ -127,6 +147,8 @@ def _check_metric(metric: Any) -> Metric:
             "Use capped_mae or capped_mse with {cap}, error_quantile, or, for probabilities, "
             "brier.",
         )
+    if isinstance(metric, str) and metric in _INSTEAD:
+        raise Refusal(f"{metric!r} is not one of the metrics to ask for.", _INSTEAD[metric])
     raise Refusal(
         f"Unknown metric {metric!r}.",
         "Choose from {names}{own}.",

@@ -20,7 +20,11 @@ from riskbound.metrics.outputs import Outputs
 # Whether the row is positive, and whether it is predicted so.
 _CELLS = {"fn": (True, False), "fp": (False, True), "tp": (True, True), "tn": (False, False)}
 _LONG = {"falsenegative": "fn", "falsepositive": "fp", "truepositive": "tp", "truenegative": "tn"}
-_ENTRY = re.compile(r"\s*(.+?)\s*=\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(?:[,;]|$)")
+_ENTRY = re.compile(
+    r"\s*(.+?)\s*=\s*[$€£]?([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)"
+    r"(?:\s*(?:[,;]|$)|\s+(?=(?:[ft][np]|(?:false|true)[\s_-]?[a-z]+)\s*=))",
+    re.IGNORECASE,
+)
 _FORMS = Message(
     "Write {two} for false negatives and false positives; CLASS=5 for any mistake on a row of a "
     "class; or TRUE:PREDICTED=5 for one kind of mistake.",

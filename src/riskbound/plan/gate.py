@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from riskbound._base.formatting import format_number
-from riskbound._base.refusal import Option, Refusal
+from riskbound._base.refusal import Either, Option, Refusal
 from riskbound._base.words import list_some
 from riskbound.certificate import Certificate, Claim
 from riskbound.certificate.assumptions import SET_TARGETS
@@ -62,6 +62,13 @@ class Requirement:
         0.9
         """
         if not (match := _FORM.fullmatch(text := text.strip())):
+            parts = re.split(r"\s*(?:[,;&]+|\band\b)\s*", text)
+            if all(map(_FORM.fullmatch, parts)):
+                raise Refusal(
+                    f"{text!r} is {len(parts)} requirements.",
+                    "Give each by itself: {how}.",
+                    how=Either(repr(parts), "repeat --require"),
+                )
             raise Refusal(
                 f'{text!r} is not a requirement. Write one such as "recall>=0.9", "error<=5%" or '
                 '"recall(cat)[site=B]>=0.8", in quotes: a shell takes a bare > or < for a file.'
