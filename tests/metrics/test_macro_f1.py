@@ -72,3 +72,13 @@ def test_without_a_deal_the_classes_share_the_budget(options):
     rows, options = draw(LOPSIDED, 600, np.random.default_rng(0)), {"labels": range(3), **options}
     each = rb.certify(*rows, metrics="f1", **options).claims
     assert claim_on(*rows, **options).lower == pytest.approx(np.mean([c.lower for c in each]))
+
+
+def test_one_seed_gives_many_deals_of_the_same_few_mistakes():
+    """Otherwise a good model meets the same lucky deal in far more than 5% of samples."""
+
+    def kept(hits):
+        truth, said = np.repeat([[0, 0, 1], [0, 1, 1]], [hits, 12, 988 - hits], axis=1)
+        return deal_mistakes(truth, said, 2, 0)[0]
+
+    assert np.var([kept(hits) for hits in range(100)]) == pytest.approx(12 / 4, rel=0.5)

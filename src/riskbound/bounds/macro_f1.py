@@ -22,11 +22,15 @@ F1_THEOREMS = ("f1", "f1-groups")
 def deal_mistakes(truth: Codes, prediction: Codes, n_classes: int, seed: int) -> Codes:
     """Give each mistake to its true or its predicted class by a fair coin, and count each class's.
 
-    The code ``n_classes`` stands for any other class. The order of the rows does not matter.
+    The code ``n_classes`` stands for any other class. The order of the rows does not matter. Every
+    cell of the confusion matrix seeds the coins, so that one ``seed`` gives many different deals:
+    a good model's mistakes alone take few values, and one lucky deal would then recur too often.
     """
-    width, is_wrong = n_classes + 1, truth != prediction
-    cells, counts = np.unique(truth[is_wrong] * width + prediction[is_wrong], return_counts=True)
-    digest = hashlib.sha256(repr((seed, len(truth), cells.tolist(), counts.tolist())).encode())
+    width = n_classes + 1
+    cells, counts = np.unique(truth * width + prediction, return_counts=True)
+    digest = hashlib.sha256(repr((seed, cells.tolist(), counts.tolist())).encode())
+    is_wrong = np.not_equal(*np.divmod(cells, width))
+    cells, counts = cells[is_wrong], counts[is_wrong]
     # Unlike Generator's, this stream never changes, so a later NumPy recounts the same deal.
     kept = np.random.RandomState(np.frombuffer(digest.digest(), "<u4")).binomial(counts, 0.5)
     owners, shares = np.concatenate(np.divmod(cells, width)), np.append(kept, counts - kept)
