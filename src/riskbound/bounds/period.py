@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
 
 from riskbound.bounds.budget import Delta, nats
 from riskbound.bounds.checks import check_whole
@@ -78,7 +77,7 @@ def _tallied_upper(
     goal = (nats(delta) + math.log(len(stakes))) * (1 + 1e-12) + 1e-14 * np.abs(kept).max()
 
     def is_rejected(risk: float) -> bool:
-        return bool(special.logsumexp(kept - n_samples * np.log1p(-stakes * risk)) >= goal)
+        return bool(np.logaddexp.reduce(kept - n_samples * np.log1p(-stakes * risk)) >= goal)
 
     return float(round_up(bisect(is_rejected, safe=1.0, unsafe=0.0)))
 
