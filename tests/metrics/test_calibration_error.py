@@ -77,3 +77,25 @@ def test_the_page_plots_it_and_other_certificates_have_nothing_to_plot():
     assert "share that came true</text>" in rb.report.render_report(certify([0, 1] * 5, [0, 1] * 5))
     with pytest.raises(rb.Refusal, match="calibration_error"):
         rb.report.plot_calibration(rb.certify(TRUTH, TRUTH))
+
+
+def test_the_bins_and_the_error_share_the_claims_budget():
+    certificate = certify(TRUTH, SAID)
+    (claim,), bins = certificate.claims, rb.report.calibration_bins(certificate)
+    tally = tally_bins(TRUTH == 1, SAID, 10)
+    assert claim.upper == pytest.approx(calibration_upper(**tally, delta=0.045))
+    for each in bins:
+        exact = stats.binomtest(round(each.happened * each.n), each.n).proportion_ci(1 - 0.0005)
+        assert (each.lower, each.upper) == pytest.approx(exact)
+    bars = rb.report.plot_calibration(certificate, ax=Figure().add_subplot()).collections[0]
+    assert bars.get_segments()[0][:, 1].tolist() == [bins[0].lower, bins[0].upper]
+    watched = rb.report.calibration_bins(certify(TRUTH, SAID, anytime=True))
+    assert all(a.lower < b.lower < b.upper < a.upper for a, b in zip(watched, bins, strict=True))
+
+
+def test_an_all_or_nothing_test_leaves_no_budget_for_the_bins():
+    plain = certify(TRUTH, SAID)
+    gated = rb.check_requirements(plain, "calibration_error<=30%", all_or_nothing=True).certificate
+    assert {(each.lower, each.upper) for each in rb.report.calibration_bins(gated)} == {(0, 1)}
+    assert "Each bar bounds" in rb.report.render_report(plain)
+    assert "Each bar bounds" not in rb.report.render_report(gated)

@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 
 from riskbound._base.inputs import Floats, Vector
 from riskbound._base.refusal import Refusal
-from riskbound.bounds.budget import Delta, nats
+from riskbound.bounds.budget import Budget, Delta, nats
 from riskbound.bounds.checks import check_between, check_count
-from riskbound.bounds.registry import register
+from riskbound.bounds.classification import count_inputs
+from riskbound.bounds.registry import find_theorem, register
 from riskbound.bounds.rounding import round_down, round_up
 
 # Each stake is the best one for residuals of this variance; with ``anytime``, for some number of
@@ -87,6 +88,31 @@ def calibration_lower(
     return float(round_down(_nearest(lambda c: is_rejected(-c), safe=0.0, unsafe=1.0)))
 
 
+def bin_intervals(counts: ArrayLike, *, delta: Delta, anytime: bool = False) -> Floats:
+    """Bound each bin's chance of a positive from both sides, for all bins at once.
+
+    ``counts`` is from :func:`tally_bins`, and the result has a row for each bin. Given which rows
+    are in a bin, their outcomes are independent draws, so its positives are binomial. Both sides of
+    every bin share ``delta``, whether it has rows or not.
+
+    Examples
+    --------
+    >>> bin_intervals([90, 0, 10, 0], delta=0.05).round(2).tolist()
+    [[0.04, 0.19], [0.0, 1.0]]
+    """
+    tallies = check_count("counts", counts).astype(int).reshape(2, -1)
+    share = Budget.of(delta).split(tallies.size)
+
+    def interval(negatives: int, positives: int) -> list[float]:
+        if not (n := negatives + positives):
+            return [0.0, 1.0]
+        name, inputs = count_inputs(positives, n, anytime)
+        sides = (getattr(find_theorem(name), side) for side in ("lower", "upper"))
+        return [side(**inputs, n_samples=n, delta=share) for side in sides]
+
+    return np.array([interval(*each) for each in tallies.T.tolist()])
+
+
 def _log_mean(first: Floats, second: Floats) -> Floats:
     return np.logaddexp(first, second) - math.log(2)
 
@@ -141,10 +167,20 @@ def binned_error(values: ArrayLike, counts: ArrayLike, **_: object) -> float:
     return float(np.abs((values * counts).sum(axis=0)).sum() / counts.sum())
 
 
-def _stored(bound: Callable[..., float], *, n_samples: int, **inputs: Any) -> float:
+def _stored(
+    bound: Callable[..., float],
+    *,
+    n_samples: int,
+    delta: Delta,
+    bins_share: float = 0.0,
+    **inputs: Any,
+) -> float:
+    """Bound the error with what is left of ``delta`` once :func:`bin_intervals` has its share."""
     if n_samples != sum(inputs["counts"]):
         raise Refusal("n must be the sum of the counts.")
-    return bound(**inputs)
+    if not 0 <= bins_share < 1:
+        raise Refusal("The bins' share of the budget must be at least 0, and less than 1.")
+    return bound(**inputs, delta=Budget.of(delta).share(1 - bins_share))
 
 
 register(

@@ -13,6 +13,7 @@ from riskbound.metrics.outputs import Outputs
 from riskbound.sampling import Design, Evidence
 
 _N_BINS = 10
+_BINS_SHARE = 0.1  # of a claim's budget, for an interval on each bin
 
 
 class CalibrationError(Metric):
@@ -39,6 +40,7 @@ class CalibrationError(Metric):
         outcomes, probabilities = outputs.losses[self.name]
         drawn = design.draw(rows, outcomes, probabilities)
         inputs = tally_bins(outcomes[drawn] == 1, probabilities[drawn], _N_BINS)
+        inputs["bins_share"] = _BINS_SHARE
         inputs |= {"anytime": True} if design.anytime else {}
         of = None if outputs.positive is None else str(outputs.positive)
         return Evidence("binned-calibration", inputs, sum(inputs["counts"]), of=of)

@@ -10,7 +10,7 @@ from riskbound.certificate import Certificate
 from riskbound.metrics import metric_named
 from riskbound.report import charts
 from riskbound.report.chart import AXIS_INCHES, Chart
-from riskbound.report.reliability import Reliability, calibration_claims
+from riskbound.report.reliability import Reliability, calibration_bins
 
 if TYPE_CHECKING:
     from riskbound.evaluation.comparison import Comparison
@@ -46,7 +46,7 @@ def plot_intervals(
 def plot_calibration(
     certificate: Certificate, *, subgroup: str | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Plot how often each bin of probabilities came true. The points are not guarantees.
+    """Plot how often each bin of probabilities came true: measured as a point, bounded as a bar.
 
     Parameters
     ----------
@@ -60,15 +60,12 @@ def plot_calibration(
     -------
     matplotlib.axes.Axes
     """
-    claims = [c for c in calibration_claims(certificate.claims) if c.subgroup == subgroup]
-    if not claims:
-        where = "" if subgroup is None else f" where {subgroup}"
-        raise Refusal(f"The certificate has no rows behind a claim on calibration_error{where}.")
+    bins = calibration_bins(certificate, subgroup=subgroup)
     if ax is None:
         from matplotlib import pyplot
 
         ax = pyplot.figure(figsize=(5.6, 5.2)).add_axes((0.15, 0.11, 0.8, 0.86))
-    return Reliability.of(claims[0]).draw(ax)
+    return Reliability(tuple(bins)).draw(ax)
 
 
 def plot_ranks(comparison: "Comparison", *, ax: Axes | None = None) -> Axes:

@@ -12,7 +12,12 @@ from riskbound.certificate.view import name_claim
 from riskbound.evaluation.comparison import FOR_THE_BEST, Comparison
 from riskbound.metrics import metric_named
 from riskbound.report import charts
-from riskbound.report.reliability import Reliability, calibration_claims
+from riskbound.report.reliability import (
+    Reliability,
+    calibration_bins,
+    calibration_claims,
+    describe_bin,
+)
 from riskbound.report.svg import inline_figure, inline_figures
 
 # Past these a page is too slow to make and too long to read. The certificate has every claim.
@@ -48,11 +53,17 @@ def interval_panels(claims: Sequence[Claim], unit: str) -> Iterator[dict[str, An
             yield {"title": title, "figures": inline_figures(charts.intervals(group, labels))}
 
 
-def reliability_panels(claims: Sequence[Claim]) -> list[dict[str, Any]]:
-    """Plot the bins behind the first few claims on calibration."""
+def reliability_panels(certificate: Certificate) -> list[dict[str, Any]]:
+    """Plot and list the bins behind the first few claims on calibration."""
     return [
-        {"title": name_claim(claim), "figures": [inline_figure(Reliability.of(claim))]}
-        for claim in calibration_claims(claims)[:MOST_RELIABILITY]
+        {
+            "title": name_claim(claim),
+            "figures": [inline_figure(Reliability(tuple(bins)))],
+            "bins": [*map(describe_bin, bins)],
+            "is_bounded": any(each.is_bounded for each in bins),
+        }
+        for claim in calibration_claims(certificate.claims)[:MOST_RELIABILITY]
+        for bins in [calibration_bins(certificate, subgroup=claim.subgroup)]
     ]
 
 
