@@ -65,6 +65,7 @@ def test_a_run_is_recounted_and_a_sheet_may_be_sorted_split_or_merged(cli, sheet
         ("to-label", lambda rows: pd.concat([rows[:1], rows[:-1]]), "comes again"),
         ("to-label", lambda rows: rows.assign(riskbound_draw="x"), "is no record of a draw"),
         ("to-label", lambda rows: rows.assign(topic=rows["topic"][::-1].values), "is not as in"),
+        ("to-label", lambda rows: rows.replace({"label": {1: "pass", 0: "fail"}}), "Write 1 or 0"),
         ("pool", lambda rows: rows[:-1], "not those that the rows were drawn from"),
         ("pool", lambda rows: rows.sort_values("topic"), "not those that the rows were drawn"),
     ],
@@ -81,6 +82,27 @@ def test_without_the_judge_only_the_uniform_rows_count(cli, sheet):
     assert "as well" in cli("certify", *CERTIFY[2:]).err
     cli(*CERTIFY, "--out", "run")
     assert "is no log" in cli("monitor", "run", "to-label.csv", "--score", "label").err
+
+
+def test_a_sheet_that_lost_its_record_is_no_uniform_sample(cli, sheet):
+    sheet.drop(columns="riskbound_draw").to_csv("to-label.csv", index=False)
+    assert "Put it back" in cli("certify", "to-label.csv", "--score", "label").err
+
+
+def test_a_spreadsheet_may_drop_the_leading_zeros_of_ids(cli, sheet):
+    POOL.assign(id=[f"{row:05}" for row in range(N)]).to_csv("pool.csv", index=False)
+    sheet.assign(id=sheet["pool_row"] - 1).to_csv("to-label.csv", index=False)
+    assert cli(*CERTIFY, "--item", "id").status == 0
+
+
+def test_a_model_is_never_named_after_another_models_judge(cli, tmp_path):
+    better = IS_RIGHT | (np.arange(N) % 2)
+    old, new = (np.where(np.arange(N) % 7 < 1, each, np.nan) for each in (IS_RIGHT, better))
+    columns = {"old": IS_RIGHT, "new": better, "label old": old, "label new": new}
+    pd.DataFrame(columns | {"before": old, "after": new}).to_csv(file := tmp_path / "wide.csv")
+    compare = ("compare", file, "--proxy", "old", "--proxy", "new", "--score")
+    assert "in one order" in cli(*compare, "label new", "--score", "label old").err
+    assert "after is better than before" in cli(*compare, "after", "--score", "before").out
 
 
 def test_labels_with_no_record(cli, sheet):

@@ -71,6 +71,12 @@ def test_no_worse_in_auc():
     assert_power(passes, plan.no_worse_rows(0.05, metric="roc_auc", **guesses))
 
 
+@pytest.mark.parametrize("pool", [300, 400])
+def test_a_pool_too_small_for_a_judge_needs_the_labels_of_none(pool):
+    alone = plan.rows_needed(0.62, 0.7, metric="accuracy")
+    assert plan.labels_needed(0.62, 0.7, agreement=0.99, pool=pool, metric="accuracy") == alone
+
+
 def test_a_judge():
     def passes(n, generator):
         right = generator.random(2000) < 0.7
@@ -85,7 +91,7 @@ def test_a_judge():
     assert_power(passes, n, 45)
 
 
-@pytest.mark.parametrize(("rate", "pool"), [(0.2, 400), (0.9, 400), (0.01, 100)])
+@pytest.mark.parametrize(("rate", "pool"), [(0.2, 600), (0.9, 600), (0.01, 550)])
 def test_a_judges_plan_draws_the_counts_that_a_real_draw_has(rate, pool):
     """The limit is over four standard errors of each mean."""
     generator, counts = np.random.default_rng(0), []

@@ -8,7 +8,9 @@ from sklearn.naive_bayes import GaussianNB
 import riskbound as rb
 from benchmarks.audit.labels import CASES, audit
 from benchmarks.audit.summary import too_many_misses
+from riskbound.bounds import binomial_upper
 from riskbound.sampling.unevenness import is_uneven
+from tests.coverage import assert_covers
 
 N = 4000
 RANDOM = np.random.default_rng(0)
@@ -34,24 +36,45 @@ def test_a_draw_favours_the_rarer_verdict_and_never_changes():
     assert (len(set(draw.rows)), draw.n_uniform) == (320, 300)
     assert VERDICT[draw.rows[300:]].all()
     assert rb.sample(GRADE, 320).n_uniform == 320
-    assert rb.sample([0, 0, 0, 1] * 10, 16).rows == [
-        10,
-        7,
-        15,
-        33,
-        27,
-        13,
-        19,
-        18,
-        4,
-        32,
-        23,
-        17,
-        14,
-        20,
-        22,
-        31,
-    ]
+    rows = rb.sample([0, 0, 0, 1] * 100, 16).rows
+    assert rows == [62, 157, 72, 30, 143, 319, 50, 59, 109, 285, 276, 186, 167, 257, 3, 335]
+
+
+def test_the_default_seed_covers_files_that_are_sorted_by_difficulty():
+    """At this size, the seed's own stream drew the early rows, and so missed most of the time."""
+    generator, n_misses = np.random.default_rng(0), 0
+    for _ in range(40):
+        losses, proxy = np.sort(generator.random(20_000) < 0.5), generator.integers(3, size=20_000)
+        draw = rb.sample(proxy, 50)
+        n_misses += binomial_upper(losses[draw.rows].sum(), 50, delta=0.05) < 0.5
+    assert_covers(n_misses, 40)
+
+
+@pytest.mark.parametrize(("n_rows", "n"), [(800, 799), (800, 200), (100, 20)])
+def test_a_judge_costs_no_label_in_a_small_pool(n_rows, n):
+    draw = rb.sample(VERDICT[:n_rows], n)
+    found = rb.certify_losses(only(draw.rows)[:n_rows], proxy=VERDICT[:n_rows], draw=draw)
+    assert found["loss"].upper == rb.certify_losses(LOSS[draw.rows])["loss"].upper
+    assert "The judge was not used" in str(found)
+
+
+def test_with_no_record_a_mostly_labelled_pool_needs_its_verdicts_or_is_refused():
+    with pytest.raises(rb.Refusal, match="All but 1 of the 4,000 rows have a label"):
+        rb.certify_losses(only(range(1, N)), proxy=VERDICT)
+    passes = np.flatnonzero(~VERDICT | (np.arange(N) % 3 == 0))
+    assert rb.certify_losses(only(passes), proxy=VERDICT)["loss"].upper > LOSS.mean()
+
+
+@pytest.mark.parametrize("n", [60, 100, 200])
+def test_a_graded_judge_takes_at_most_a_tenth_of_the_labels(n):
+    draw = rb.sample(GRADE, n)
+    assert rb.certify_losses(only(draw.rows), proxy=GRADE, draw=draw)["loss"].n >= 0.9 * n
+
+
+def test_no_saving_is_measured_if_a_verdict_has_no_label():
+    found = rb.certify_losses(only(np.flatnonzero(~VERDICT)[::9]), proxy=VERDICT)
+    assert "may all be wrong" in str(found)
+    assert "with no judge" not in str(found)
 
 
 @pytest.mark.parametrize("proxy", [VERDICT, ~VERDICT, GRADE, -1e300 * GRADE])
@@ -118,7 +141,8 @@ def test_a_judge_of_classes_bounds_the_share_of_mistakes():
     truth = pd.Series(np.where(LOSS, other, said)).where(~np.isnan(only(draw.rows)))
     options = {"proxy": np.char.upper(np.where(VERDICT, other, said)), "draw": draw}
     found = rb.certify(truth, said, **options)
-    assert found["error"].upper == rb.certify_losses(only(draw.rows), proxy=VERDICT)["loss"].upper
+    as_losses = rb.certify_losses(only(draw.rows), proxy=VERDICT, draw=draw)
+    assert found["error"].upper == as_losses["loss"].upper
     assert not found.trail["confusion"]
     with pytest.raises(rb.Refusal, match="recall has no bound with a judge"):
         rb.certify(truth, said, metrics="recall", **options)

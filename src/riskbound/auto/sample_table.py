@@ -9,14 +9,12 @@ import pandas as pd
 from riskbound._base.refusal import Option, Refusal
 from riskbound._base.remarks import LOG
 from riskbound._base.words import quoted
-from riskbound.sampling.draw import sample
+from riskbound.sampling.draw import most_labels, sample
 from riskbound.tables import ReadOptions, as_table
 from riskbound.tables.datasets import complete
 from riskbound.tables.datasets.judged import read_proxy
-from riskbound.tables.datasets.sheet import DRAW, DrawRecord
+from riskbound.tables.datasets.sheet import DRAW, POOL_ROW, DrawRecord
 from riskbound.tables.table import column_name, column_names
-
-POOL_ROW = "pool_row"
 
 
 def sample_table(
@@ -87,5 +85,10 @@ def sample_table(
     shown = {name: drawn.cells[name].tolist() for name in table.columns if name not in hidden}
     for note in table.notes:
         LOG.info(note)
+    if scores.ndim == 1 and len(np.unique(scores)) == 2 and n_labels > most_labels(table.n_rows):
+        LOG.info(
+            f"{table.n_rows:,} rows are too few for a judge to help {n_labels:,} labels, so the "
+            "labels will count alone."
+        )
     own = {POOL_ROW: rows + 1, DRAW: [*map(record.code, places.tolist())]}
     return pd.DataFrame({**dict.fromkeys(blank), **shown, **own})

@@ -54,7 +54,9 @@ def sample(
     text = csv_text(dict(cells.items()), "\t" if out.suffix.lower() == ".tsv" else ",")
     write_whole(out, "\ufeff" + text)  # by that mark, a spreadsheet knows the encoding
     blank = [name for name in sheet.columns[: len(proxy)] if sheet[name].isna().all()]
-    note(f"Wrote {counted(len(sheet), 'row')} to {out}. Fill in {listing(blank)} for every one.")
+    how = "its true class" if prediction else "1 if it is good and 0 if not, or its true score"
+    note(f"Wrote {counted(len(sheet), 'row')} to {out}.")
+    note(f"Fill in {listing(blank)} for every one: {how}.")
     words = ["certify" if len(blank) == 1 else "compare", file, str(out)]
     words += [word for name in proxy for word in ("--proxy", name)]
     words += [word for name in blank for word in ("--truth" if prediction else "--score", name)]

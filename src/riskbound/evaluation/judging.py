@@ -111,9 +111,11 @@ def with_saving(
     figures = {}
     for each in helped[:_MOST_NAMED]:
         name, plain = name_claim(each), alone.get(name_claim(each))
-        if each.estimate is None or not _margin(each) or each.is_vacuous:
+        is_unmeasured = each.estimate is None or 0 in each.inputs.get("totals", ())
+        if is_unmeasured or not _margin(each) or each.is_vacuous:
             continue
         margin, worth = _by_binomial(each) if plain is None else _by_ratio(each, plain)
+        assert each.estimate is not None
         end = float(np.clip(each.estimate + math.copysign(margin, _margin(each)), *each.limits))
         figures[name] = {"alone": end, "worth": worth}
         n_used = (plain or each).n

@@ -16,7 +16,7 @@ from riskbound.metrics.zero_one import ZeroOne
 from riskbound.plan.power import MAX_ROWS
 from riskbound.plan.simulated import simulated_size
 from riskbound.plan.test_size import check_share, claim_budget, rows_needed
-from riskbound.sampling.draw import ONE_IN
+from riskbound.sampling.draw import ONE_IN, most_labels
 
 _EXACT_RUNS = 12  # in each batch of samples
 
@@ -62,8 +62,9 @@ def labels_needed(
             "Enlarge {pool}, or relax {target}.",
         )
     budget, rate = claim_budget(confidence_level, n_claims), kind.error_rate(expected)
-    if (size := min(n_rows, MAX_ROWS - 1)) < 6:  # a larger pool only helps
-        return n_rows
+    size = min(n_rows, MAX_ROWS - 1)  # a larger pool only helps
+    if (most := most_labels(size)) < 5:
+        return max(alone, most + 1)
 
     def shortfalls(n: int, n_runs: int, generator: np.random.Generator) -> Floats:
         """The bound is slow, so it is run only on the samples that are likely to decide."""
@@ -78,7 +79,8 @@ def labels_needed(
     # The pool's own noise, up to this share of the variance allowed, does not fall with the labels.
     slowest = 2 / (1 - min(alone / size, 0.9))
     allowed = kind.error_rate(target) - rate
-    return min(n_rows, simulated_size(shortfalls, allowed, power, most=size - 1, slowest=slowest))
+    n = simulated_size(shortfalls, allowed, power, most=size - 1, slowest=slowest)
+    return n if n <= most else max(alone, most + 1)  # past the most, the labels count alone
 
 
 def _draw_counts(

@@ -16,7 +16,7 @@ from riskbound.bounds.checks import check_whole
 # useless judge. Sheets are checked by drawing again, so this must never change.
 ONE_IN = 16
 # Added to the seed, which the user may also have used to make, split or sort the rows.
-OWN_STREAM = 0x6C6162656C
+_OWN_STREAM = 0x6C6162656C
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -54,7 +54,8 @@ def sample(proxy: ArrayLike, n_labels: int, *, random_state: int = 0) -> Draw:
     """Draw the rows to label, from a judge's score of every row.
 
     Rows are drawn uniformly. If the judge has two verdicts, one label in 16 is then added from the
-    rarer verdict. That gains much if the judge is good, and costs little if it is not.
+    rarer verdict. That gains much if the judge is good, and costs little if it is not. None is
+    added if the pool is too small for a judge to be used.
 
     Parameters
     ----------
@@ -77,14 +78,32 @@ def sample(proxy: ArrayLike, n_labels: int, *, random_state: int = 0) -> Draw:
             "Lower {n_labels}; or label them all, and certify with no judge.",
         )
     # NumPy keeps a bit generator's own stream the same in every version, unlike its shuffles.
-    lots = np.random.PCG64([check_seed(random_state), OWN_STREAM]).random_raw(len(scores))
+    lots = np.random.PCG64(seed_for(scores, check_seed(random_state))).random_raw(len(scores))
     order, n_uniform = np.argsort(lots, kind="stable"), n
     verdicts, counts = np.unique(scores, return_counts=True)
-    if scores.ndim == 1 and len(verdicts) == 2:
+    if scores.ndim == 1 and len(verdicts) == 2 and n <= most_labels(len(scores)):
         n_uniform -= n // ONE_IN
         rest = order[n_uniform:]
         rest[:] = rest[np.argsort(scores[rest] != verdicts[counts.argmin()], kind="stable")]
     return Draw(rows=order[:n].tolist(), n_uniform=n_uniform, pool=fingerprint(scores))
+
+
+def most_labels(n_rows: int) -> int:
+    """Return the most labels beside which two verdicts on a pool are used.
+
+    Past it even a good judge saves little, and a poor one costs far more than a tenth of the
+    labels. Sheets are checked by drawing again, so this must never change.
+    """
+    return (n_rows - 350) // 3
+
+
+def seed_for(scores: Floats, seed: int) -> list[int]:
+    """Return a seed that differs from pool to pool.
+
+    With the default seed alone, everyone would label the same places. Where those happen to lie
+    early or late, nearly every file of that length that is sorted by difficulty would be misjudged.
+    """
+    return [seed, _OWN_STREAM, int(fingerprint(scores), 16)]
 
 
 def as_scores(proxy: Any, n_rows: int | None = None) -> Floats:

@@ -13,7 +13,7 @@ from riskbound._base.inputs import Codes, Floats, Rows, Subset, Vector, refuse_r
 from riskbound._base.refusal import Either, Message, Refusal
 from riskbound.bounds.gaffke import tally
 from riskbound.sampling.design import Design, Evidence
-from riskbound.sampling.draw import OWN_STREAM, Draw, as_scores
+from riskbound.sampling.draw import Draw, as_scores, most_labels, seed_for
 from riskbound.sampling.independent import Independent
 from riskbound.sampling.unevenness import is_uneven
 
@@ -43,7 +43,7 @@ FILL_IN_DRAWN = (
     "that cannot be decided the worst value."
 )
 # With fewer labels, or fewer unlabelled rows to each, a graded judge costs more than it saves.
-_FEWEST_LABELS, _LEAST_BATCH = 40, 2
+_FEWEST_PILOT, _FEWEST_TESTED, _LEAST_BATCH = 10, 40, 2
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -84,10 +84,11 @@ class Judged(Design):
         """Hold the labelled rows to their draw; or, with none, check that they look random."""
         scores = as_scores(proxy, options["n_rows"])
         if draw is None:
-            generator = np.random.default_rng([options["seed"], OWN_STREAM, 1])
+            generator = np.random.default_rng([*seed_for(scores, options["seed"]), 1])
             uniform = generator.permutation(np.flatnonzero(is_labelled))
             design = cls(proxy=scores, is_labelled=is_labelled, uniform=uniform, **options)
             design._refuse_uneven()
+            design._refuse_mostly_labelled()
             return design
         if not isinstance(draw, Draw):
             raise Refusal("", "{draw} must be what riskbound.sample returned.")
@@ -156,18 +157,22 @@ class Judged(Design):
         is_counted[rows] = True
         if self.proxy.ndim > 1:
             raise Refusal("", "{proxy} must have one value for each row.")
+        uniform = restrict(self.uniform, is_counted)
         if not self.uses_judge or self.is_labelled.all():
-            return super().mean(losses, restrict(self.uniform, is_counted))
+            return super().mean(losses, uniform)
         if self.verdicts is not None:
+            # Only a record shows that the labels are uniform, as they must be to count alone.
+            if self.n_undrawn is not None and len(uniform) > most_labels(int(is_counted.sum())):
+                return super().mean(losses, uniform)
             return self._by_verdict(losses, self.verdicts, is_counted)
-        n_pilot = round(1.5 * math.sqrt(len(self.uniform)))
+        n_pilot = min(round(1.5 * math.sqrt(len(self.uniform))), len(self.uniform) // 10)
         tested = restrict(self.uniform[n_pilot:], is_counted)
         is_counted_alone = is_counted.copy()
         is_counted_alone[self.uniform] = False
-        shuffled = np.random.default_rng([self.seed, OWN_STREAM, 2]).permutation(self.n_rows)
-        others = restrict(shuffled, is_counted_alone)
-        if len(tested) < _FEWEST_LABELS or len(others) < _LEAST_BATCH * len(tested):
-            return super().mean(losses, restrict(self.uniform, is_counted))
+        others = restrict(self._shuffled, is_counted_alone)
+        are_few = n_pilot < _FEWEST_PILOT or len(tested) < _FEWEST_TESTED
+        if are_few or len(others) < _LEAST_BATCH * len(tested):
+            return super().mean(losses, uniform)
         if self.bound == "kl":
             raise Refusal("Grades and real losses have only Gaffke's bound.", "Leave out {bound}.")
         size, pilot = len(others) // len(tested), self.uniform[:n_pilot]
@@ -179,6 +184,10 @@ class Judged(Design):
         inputs = tally(unit, self.n_levels) | {"reach": reach}
         return Evidence("corrected", inputs, len(tested), exact)
 
+    @cached_property
+    def _shuffled(self) -> Rows:
+        return np.random.default_rng([*seed_for(self.proxy, self.seed), 2]).permutation(self.n_rows)
+
     def _by_verdict(self, losses: Vector, verdicts: Codes, is_counted: Vector) -> Evidence:
         is_tested = is_counted & self.is_labelled
         parts = {"errors": is_tested & (losses > 0), "totals": is_tested, "pool": is_counted}
@@ -186,8 +195,23 @@ class Judged(Design):
         note = None
         if is_tested.any() and (n_unseen := int(counts["pool"][counts["totals"] == 0].sum())):
             note = f"A verdict of the judge has no label, so its {n_unseen:,} rows may all be wrong"
-        inputs = {**counts, "rate": float(self.is_labelled.mean())}
+        # Among filtered rows, the number that a draw added depends on the verdicts. This must not.
+        inputs = {**counts, "rate": max(len(self.uniform), 1) / self.n_rows}
         return Evidence("verdicts", inputs, int(is_tested.sum()), note=note)
+
+    def _refuse_mostly_labelled(self) -> None:
+        """Refuse two verdicts that can only widen the bound, unless they are needed as strata."""
+        n_blank = self.n_rows - len(self.uniform)
+        if self.verdicts is None or not 0 < n_blank < len(self.uniform):
+            return
+        if not is_uneven(self.verdicts, self.is_labelled, np.zeros(self.n_rows, np.intp)):
+            raise Refusal(
+                f"All but {n_blank:,} of the {self.n_rows:,} rows have a label, so a judge would "
+                "cost more than it saves.",
+                "Label the rest, giving the worst value to any that cannot be decided. Or, if the "
+                "labelled rows were picked at random from all rows alike, give only those, and "
+                "leave out {proxy}.",
+            )
 
     def _refuse_uneven(self) -> None:
         whole, places = np.zeros(self.n_rows, np.intp), np.arange(self.n_rows)

@@ -117,6 +117,8 @@ class JudgedPool:
             for name in labelled:
                 is_blank = pd.isna(part.table.labels(name))
                 complete.refuse_cells(part.table, name, is_blank, "is missing", FILL_IN_DRAWN)
+                if prediction is None:
+                    _refuse_words(part.table, name)
         rows = np.arange(pool.n_rows)
         apart = [table for table in (*drawn, *short) if table is not pool]
         marked = replace(pool, cells={**pool.cells, _ROW: rows})
@@ -195,10 +197,22 @@ def _drawn_parts(
     return draw, parts
 
 
+def _refuse_words(table: Table, name: str) -> None:
+    """Refuse labels such as pass and fail, and say how to write them."""
+    labels = table.labels(name)
+    words = {fold(each) for each in labels.tolist() if isinstance(each, str) and each.isalpha()}
+    if words - {"true", "false"}:
+        raise Refusal(
+            f"In {table.name}, {quoted(name)} has labels in words: {listing(sorted(words), 6)}.",
+            "Write 1 or 0 in their place: 1 is good for a {score}, and bad for a {loss}. Give a "
+            "row that cannot be decided the worst value.",
+        )
+
+
 def _keys(table: Table, name: str) -> Vector:
     """Return cells as they compare after a spreadsheet has saved them."""
-    texts = table.ids(name).tolist()
-    return np.array([text and category_key(text.replace("'", "")) for text in texts], object)
+    keys = (text and category_key(text.replace("'", "")) for text in table.ids(name).tolist())
+    return np.array([key and re.sub(r"^0+(?=\d+$)", "", key) for key in keys], object)
 
 
 def _parts_by_id(tables: Sequence[Table], pool: Table, item: str | None) -> list[_Part]:

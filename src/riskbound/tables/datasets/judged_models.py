@@ -4,11 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from riskbound._base.refusal import Message, Refusal
+from riskbound._base.words import quoted
 from riskbound.evaluation.pairing import match_items
 from riskbound.tables.datasets import complete
 from riskbound.tables.datasets.joined import JoinedTables
@@ -37,11 +39,12 @@ def judged_models(
             "Give each {proxy} a {score}, the column of a table that has the true scores. In a "
             "wide table, list both for each model, in one order.",
         )
+    _refuse_crossed(scores, proxy)
     models = [*map(_model_name, scores, proxy)]
     if len(proxy) == 1:
         files, models, scores, proxy = _widened(files, columns, proxy[0], limits)
     elif len(set(models)) < len(models):
-        models = list(proxy)
+        models = list(scores)
     judged, files = JudgedPool.of(files, proxy, scores, None, columns.item, columns.by)
     judged, tables = judged.follow(JoinedTables.join(files, columns.item, {}, None))
     settings = judged.settings()
@@ -53,12 +56,33 @@ def judged_models(
     return settings | arguments, judged, tables
 
 
+def _words(name: str) -> list[str]:
+    return re.split(r"[\s_]+", name)
+
+
+def _shared(score: str, proxy: str) -> list[str]:
+    return [word for word in _words(proxy) if word.casefold() in _words(score.casefold())]
+
+
 def _model_name(score: str, proxy: str) -> str:
-    """Return what two columns' names share, as "new" of human_new and judge_new."""
-    words = set(re.split(r"[\s_]+", score.casefold()))
-    ours = re.split(r"[\s_]+", proxy)
-    shared = [word for word in ours if word.casefold() in words]
-    return "_".join(shared) if 0 < len(shared) < len(ours) else proxy
+    """Return what two columns' names share, as "new" of human_new and judge_new.
+
+    The claims are about the true scores, so a name never comes from the judge's column alone.
+    """
+    shared = _shared(score, proxy)
+    return proxy if shared == _words(proxy) else "_".join(shared) or score
+
+
+def _refuse_crossed(scores: Sequence[str], proxy: Sequence[str]) -> None:
+    """Refuse two pairs of columns whose names match better the other way round."""
+    fits = [[len(_shared(score, judge)) for judge in proxy] for score in scores]
+    for a, b in combinations(range(len(proxy)), 2):
+        if fits[a][b] + fits[b][a] > fits[a][a] + fits[b][b]:
+            raise Refusal(
+                f"By their order, {quoted(proxy[a])} is the judge of {quoted(scores[a])}, and "
+                f"{quoted(proxy[b])} of {quoted(scores[b])}. Their names say otherwise.",
+                "List {proxy} and {score} in one order.",
+            )
 
 
 def _widened(

@@ -19,6 +19,7 @@ from riskbound.tables.datasets.result_files import ResultFile
 from riskbound.tables.table import Table
 
 DRAW = "riskbound_draw"  # the column of the record
+POOL_ROW = "pool_row"
 _CODE = re.compile(r"rb\.(\d{1,9})\.(\d{1,9})\.(\d{1,10})\.([0-9a-f]{12})\.(\d{1,9})")
 _KEEP = "Leave that column as riskbound sample wrote it."
 
@@ -99,6 +100,12 @@ def without_extras(files: Sequence[ResultFile], columns: Sequence[str | None]) -
     """For a claim with no judge, keep only the rows of a sheet that were drawn uniformly."""
     drawn = [file for file in with_usual_name(files) if file.table.find(DRAW)]
     if not drawn:
+        if stripped := [file.table.name for file in files if POOL_ROW in file.table.columns]:
+            raise Refusal(
+                f"{stripped[0]} has the {quoted(POOL_ROW)} of a sheet to label, without its "
+                f"{quoted(DRAW)}. Only that shows which rows were drawn uniformly. Put it back; "
+                f"or, if this is no such sheet, rename {quoted(POOL_ROW)}."
+            )
         return list(files)
     table = drawn[0].table
     is_undrawn = pd.isna(table.ids(DRAW))
