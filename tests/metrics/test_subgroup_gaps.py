@@ -177,3 +177,19 @@ def test_a_required_gap_brings_no_advice_to_require_every_subgroup():
     certificate = rb.certify(TRUTH, SAID, metrics=["error", "error_gap"], by=SEX)
     assert "[*]" not in str(rb.check_requirements(certificate, "error_gap<=20%"))
     assert "error[*]" in str(rb.check_requirements(certificate, ["error_gap<=20%", "error<=20%"]))
+
+
+def test_a_gap_that_chance_explains_is_not_blamed_on_the_model():
+    def advice(said, by):
+        certificate = rb.certify(TRUTH, said, metrics="error_gap", by=by)
+        return str(rb.check_requirements(certificate, "error_gap<=1%"))
+
+    assert "Chance alone lifts" in advice(SAID, np.arange(N) % 100)
+    assert "It takes a better model" in advice(SAID, SEX)
+
+
+@pytest.mark.parametrize("subgroup", ["*", "sex", "sex=F"])
+def test_a_gap_is_required_by_column_and_not_by_subgroup(subgroup):
+    certificate = rb.certify(TRUTH, SAID, metrics="error_gap", by={"sex": SEX})
+    with pytest.raises(rb.Refusal, match=r"error_gap\(sex\) for one"):
+        rb.check_requirements(certificate, f"error_gap[{subgroup}]<=20%")

@@ -110,7 +110,13 @@ By = Annotated[
     typer.Option("--by", metavar="COL", help="Also report on this column's subgroups. Repeatable."),
 ]
 MetricNames = Annotated[
-    list[str] | None, typer.Option("--metric", metavar="NAME", help="What to certify. Repeatable.")
+    list[str] | None,
+    typer.Option(
+        "--metric",
+        metavar="NAME",
+        help="What to certify, such as recall, macro_f1, calibration_error or, with --by, "
+        "recall_gap. Repeatable.",
+    ),
 ]
 Positive = Annotated[
     str | None, typer.Option("--positive", metavar="LABEL", help="The positive class.")

@@ -26,7 +26,7 @@ class CalibrationError(Metric):
     )
     needs = "probabilities"
     style = "percent"
-    draws_rows = True
+    draws_rows = is_inflated = True
     selects = False  # one probability for everyone is calibrated
 
     def measure(self, outputs: Outputs, target: Any) -> float:

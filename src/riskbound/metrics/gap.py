@@ -28,7 +28,7 @@ class Gap(Metric):
     """The highest level's ``rate`` less the lowest's. Its ``target`` is a class and its Levels."""
 
     style = "percent"
-    compares_levels = True
+    compares_levels = is_inflated = True
     why_unwatched = "it compares subgroups, and only claims about all rows are"
     selects = False  # one answer for everyone has no gap
 

@@ -88,6 +88,8 @@ class Metric(ABC):
         The metric whose claims are true exactly when this one's are, so that both cost one share.
     selects : bool
         Whether the model that scores best on it is worth having.
+    is_inflated : bool
+        Whether chance lifts its measured value, so that a small sample looks worse than the truth.
     compares_levels : bool
         Whether it has a claim for each column of ``by``, and not one for each subgroup.
     """
@@ -102,6 +104,7 @@ class Metric(ABC):
     can_be_watched: ClassVar[bool] = False
     why_unwatched: ClassVar[str] = "it is no mean over rows"
     selects: ClassVar[bool] = True
+    is_inflated: ClassVar[bool] = False
     compares_levels: ClassVar[bool] = False
     needs_cap: ClassVar[bool] = False
     if_undefined: ClassVar[float] = 0.0  # its value in selection, where there is nothing to count

@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from riskbound._base.formatting import format_number
@@ -183,6 +183,11 @@ class Requirement:
         if not claims:
             metrics = dict.fromkeys(claim.metric for claim in certificate.claims)
             raise Refusal(f"{self.text!r} names no metric of these rows: {list_some(metrics)}.")
+        if self.subgroup is not None and metric_named(self.metric).compares_levels:
+            raise Refusal(
+                f"{self.text!r} names subgroups, but a gap is between all of a column's. Write "
+                f"{self.metric} for every column, or {self.metric}({claims[0].of}) for one."
+            )
         for field, noun, wanted in (
             ("of", "class", self.of),
             ("subgroup", "subgroup", self.subgroup),
@@ -230,6 +235,11 @@ class Requirement:
         if any(not entry["n"] for entry in claim.inputs.get("classes", ())):
             return None, f"It needs {unit}s of every class first."
         if claim.estimate <= self.target if self.is_floor else claim.estimate >= self.target:
+            if self._could_be_noise(claim):
+                return None, (
+                    f"Chance alone lifts the measured {measured} above the truth, so more {unit}s "
+                    "could help."
+                )
             if self._could_be_luck(claim):
                 return None, (
                     f"The measured {measured} leaves no room, so more {unit}s would help only if "
@@ -250,6 +260,13 @@ class Requirement:
             f"More {unit}s could help: if the measured {measured} is the truth, about {size:,} "
             f"{counted} would pass 4 times in 5. There are {claim.n:,} here."
         )
+
+    def _could_be_noise(self, claim: Claim) -> bool:
+        """Whether a value that chance inflates is not shown to be above the target: advice only."""
+        if self.is_floor or not metric_named(claim.metric).is_inflated:
+            return False
+        both = replace(claim, inputs={**claim.inputs, "side": "both"}).recomputed()
+        return both.lower < self.target
 
     def _could_be_luck(self, claim: Claim) -> bool:
         """Whether the target is no further off than the bound is on the other side: advice only."""

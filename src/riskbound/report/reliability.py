@@ -18,7 +18,7 @@ from riskbound.metrics import metric_named
 from riskbound.metrics.calibration import CalibrationError
 from riskbound.report.chart import INK, MUTED, RULE
 
-_LINE, _BARS, _DIAGONAL = "#17558c", "#b9d5ec", "#9a5b00"
+_LINE, _BARS, _DIAGONAL = "#17558c", "#d5d9de", "#9a5b00"
 _MARGIN_INCHES, _MOST_INCHES = 0.65, 4.2
 _FLOOR = -0.24  # the bins' sizes are drawn between this and 0
 
