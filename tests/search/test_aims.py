@@ -360,3 +360,10 @@ def test_a_stored_model_decides_as_it_did(name):
     model = load_model((folder / f"{name}.skops").read_bytes())
     stored = json.loads((folder / "predicted.json").read_bytes())[name]
     assert model.predict(pd.read_csv(folder.parent / "new.csv")).tolist() == stored
+
+
+@pytest.mark.parametrize("aim", [{"require": "recall(no)>=80%"}, {"coverage": 0.8}, {}])
+def test_a_search_with_a_threshold_is_no_candidate(aim):
+    """Its model would go on flagging "yes", at a threshold that was certified for "no"."""
+    with pytest.raises(rb.Refusal, match="sets its own threshold"):
+        search(search(require="recall(yes)>=80%"), **aim).fit(*rows())

@@ -15,6 +15,7 @@ from riskbound._base.words import list_some
 from riskbound.fitting import Data, RoutedScorer, Scores
 from riskbound.fitting.scoring import SplitScore
 from riskbound.metrics import Cap
+from riskbound.models.decider import Decider
 from riskbound.selection.cv_results import (
     all_failed,
     describe_failure,
@@ -261,7 +262,11 @@ class Trials:
 
 
 def _checked_winner(fitted: Any, data: Data, rows: Rows) -> Any:
-    model = winner_of(fitted)
+    if isinstance(model := winner_of(fitted), Decider):
+        raise Refusal(
+            "The estimator is a search that sets its own threshold, costs or coverage, which this "
+            "certificate would not be about. Give the model and the grid to one search."
+        )
     check_steps_row_wise(model, data.X, rows)
     return model
 
