@@ -48,8 +48,8 @@ def test_recall_takes_the_boldest_order_statistic(n_positives):
 
 def test_specificity_flags_none_of_a_tie_and_recall_all_of_it():
     y, scores = [0] * 100 + [1] * 100, [0.2] * 50 + [0.35] * 100 + [0.9] * 50
-    assert rb.choose_threshold(y, scores, "specificity>=90%").threshold == 0.350001
-    assert rb.choose_threshold(y, scores, "recall>=90%").threshold == 0.35
+    assert rb.choose_threshold(y, scores, "specificity>=90%").threshold == 0.350004
+    assert rb.choose_threshold(y, scores, "recall>=90%").threshold == 0.349996
 
 
 def test_the_other_class_cannot_move_an_order_statistic():
@@ -292,3 +292,29 @@ def test_the_selection_score_foretells_what_certifying_leaves(require, gained):
     found = [rb.choose_threshold(*sample(1_000, s, 2.5), require, **options) for s in range(2, 12)]
     left = np.mean([each.certificate[gained].estimate for each in found])
     assert score(2.5) == pytest.approx(left, abs=0.05)
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+@pytest.mark.parametrize("target", ["recall>=80%", "specificity>=80%", "precision>=85%"])
+def test_tied_rows_keep_their_side_when_another_batch_moves_their_last_digits(target, kind):
+    generator, chances = np.random.default_rng(0), np.array([0.02, 0.1, 0.3, 0.5, 0.93, 0.97], kind)
+    scores = np.tile(chances, 200)
+    y = generator.random(scores.size) < scores
+    step = np.spacing(chances)
+    scores[:12] += np.concatenate([step, -step])
+    y[:12] = target.startswith(("recall", "precision"))
+    threshold = rb.choose_threshold(y, scores, target).threshold
+    low, high = ((chances + side * 3 * step).astype(float) >= threshold for side in (-1, 1))
+    assert low.tolist() == high.tolist()
+
+
+def test_finely_rounded_scores_still_leave_a_threshold_between_any_two():
+    scores = np.repeat(0.5 + np.arange(5_000) * 1e-7, 2)
+    chosen = rb.choose_threshold(np.arange(scores.size) % 2, scores, "recall>=50%")
+    assert chosen.certificate["recall"].estimate < 0.515
+
+
+@pytest.mark.parametrize("target", ["precision>=97%", "precision>=99.9%"])
+def test_a_shortfall_that_gives_a_measured_figure_warns_of_a_second_try(target):
+    with pytest.raises(rb.NotCertified, match=r"measured .* A second try"):
+        rb.choose_threshold(*sample(gap=1.5), target)

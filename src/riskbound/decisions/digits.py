@@ -3,6 +3,7 @@
 Each is picked before its claims are made, and divides the rows as the unrounded one does.
 """
 
+from collections.abc import Iterable
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
 import numpy as np
@@ -11,6 +12,30 @@ from riskbound._base.inputs import Floats
 
 _DIGITS = 6
 _CLEAR = 2e-7  # a relative distance that survives a comparison in single precision
+_HEAVY = 1e-3  # the share of the rows at one score, from which it matters which side they fall on
+_NOISE = 1e-5  # in a logit or a decision value, from one batch to another
+
+
+def clear_gaps(levels: Floats, samples: Iterable[Floats]) -> Floats:
+    """Return the ends of each gap in the sorted ``levels``, and of the two beyond them.
+
+    A model's last digits depend on its batch, so all the rows that tie near a threshold could cross
+    it in use. A gap is therefore narrowed to keep clear of each score that is common in one of
+    ``samples``. Its first end may then pass its second, and no threshold belongs there.
+    """
+    reach, span = np.zeros(levels.size), np.ptp(levels) if levels.size else 0
+    with np.errstate(over="ignore"):
+        last_digits = 2e-7 if np.array_equal(levels, levels.astype(np.float32)) else 1e-13
+    for scores in samples:
+        values, counts = np.unique(scores, return_counts=True)
+        # A whole number is a count, or a probability that has come to rest at 0 or 1.
+        common = values[(counts >= _HEAVY * scores.size) & (values != values.round())]
+        room = np.abs([common, 1 - common]).min(axis=0)  # with little, a probability hardly moves
+        noise = _NOISE * np.minimum(room, min(1, 100 * span)) + last_digits * np.abs(common)
+        reach[np.searchsorted(levels, common)] = np.minimum(noise, room / 100)
+    lows = np.maximum.accumulate(levels + reach)
+    highs = np.minimum.accumulate((levels - reach)[::-1])[::-1]
+    return np.column_stack([np.append(-np.inf, lows), np.append(highs, np.inf)])
 
 
 def in_gap(levels: Floats, at: int) -> float:

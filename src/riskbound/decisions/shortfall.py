@@ -16,6 +16,7 @@ from riskbound.plan.power import BinomialTest, TooManyRowsError
 
 _FEWEST = 10  # rows past a threshold, for their rate to be worth a forecast
 _SCAN_PRICE = 10  # the scan needs about as many rows as a binomial test at delta over this
+_AGAIN = "A second try that reuses these rows adds its own chance of a false claim."
 
 
 class NotCertified(Refusal):
@@ -70,7 +71,8 @@ def _advise(
             if is_reversed(ranked)
             else "It takes a better model."
         )
-        return None, f"More {unit}s are unlikely to help: the best measured {measured}. {fix}"
+        why = f"More {unit}s are unlikely to help: the best measured {measured}."
+        return None, f"{why} {fix} {_AGAIN}"
     have = [int(n[at]) for _, n in counts]
     if short := [
         test for test in tests if not test.target.metric.by_prediction and test.allowed < 0
@@ -84,11 +86,12 @@ def _advise(
     try:
         times = max(_times(t, rate[at], n) for t, rate, n in zip(tests, rates, have, strict=True))
     except TooManyRowsError:
-        return None, f"The best measured {measured}, too near the target. It takes a better model."
+        why = f"The best measured {measured}, too near the target. It takes a better model."
+        return None, f"{why} {_AGAIN}"
     size = _rounded_up(max(times, 1.5) * n_units)
     return size, (
         f"The most promising one measured {measured}, among {have[0]:,} {name(tests[0])}. If that "
-        f"is near the truth, about {size:,} {unit}s would do."
+        f"is near the truth, about {size:,} {unit}s would do. {_AGAIN}"
     )
 
 

@@ -10,7 +10,7 @@ from riskbound._base.inputs import Subset
 from riskbound._base.refusal import Option, Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.certificate import Caution, Claim, make_claim
-from riskbound.decisions.digits import in_gap, just_above, just_below
+from riskbound.decisions.digits import clear_gaps, in_gap, just_above, just_below
 from riskbound.decisions.goal import TARGETS_SHARE, Goal, is_reversed
 from riskbound.decisions.shortfall import explain
 from riskbound.decisions.target_test import TargetTest, counted_rows, draw_rows, make_tests
@@ -152,7 +152,9 @@ def _choose(tests: Sequence[TargetTest]) -> float | None:
     """Return the boldest threshold that all the tests pass; or, if they pull apart, the middle."""
     walk = next((test.walk for test in tests if test.walk), ())
     levels = np.unique(np.concatenate([test.rows.scores for test in tests]))
-    thresholds = np.array(walk, float) if walk else np.append(levels, np.inf)
+    gaps = clear_gaps(levels, [test.rows.scores for test in tests])
+    is_clear = gaps[:, 0] < gaps[:, 1]
+    thresholds = np.array(walk, float) if walk else np.append(levels, np.inf)[is_clear]
     passed = np.sort(thresholds[np.all([test.passes(thresholds) for test in tests], axis=0)])
     if not passed.size:
         return None
@@ -160,10 +162,11 @@ def _choose(tests: Sequence[TargetTest]) -> float | None:
     chosen = float(passed[passed.size // 2 if len(pulls) > 1 else 0 if True in pulls else -1])
     if walk:
         return chosen
-    at = int(np.searchsorted(levels, chosen))
+    gap = gaps[np.searchsorted(levels, chosen)]
+    ends, at = gap[np.isfinite(gap)], int(np.isfinite(gap[0]))
     if _is_one_order_statistic(tests):
-        return just_above(levels, at) if True in pulls else just_below(levels, at)
-    return in_gap(levels, at)
+        return just_above(ends, at) if True in pulls else just_below(ends, at)
+    return in_gap(ends, at)
 
 
 def _at_any(

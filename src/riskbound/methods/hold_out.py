@@ -69,7 +69,7 @@ class HoldOut(MeasuringMethod):
         tested, aim = design.take(test), problem.aim
         inputs = partial(problem.data.inputs, problem.space.candidates[0], test, learn)
         held_out = HeldOut(inputs, problem.data.y[test], tested, question)
-        with advising(design, tested, has_looked=False):
+        with advising(design, tested):
             if aim:
                 aim.check(problem, held_out)
             refuse_hopeless(problem, held_out)
@@ -86,7 +86,7 @@ class HoldOut(MeasuringMethod):
         if aim:
             is_recount = isinstance(model, Decider)
             decider = model if is_recount else aim.learn(choice, trials)
-            with advising(design, tested, has_looked=True):
+            with advising(design, tested):
                 model, found = aim.certify(decider, held_out)
         else:
             found = claim_all(question, held_out.outputs(model), tested)

@@ -101,31 +101,29 @@ def too_few(texts: Sequence[str], n_needed: int | None, design: Design) -> NotCe
 
 
 @contextmanager
-def advising(design: Design, tested: Design, *, has_looked: bool) -> Iterator[None]:
+def advising(design: Design, tested: Design) -> Iterator[None]:
     """Add to a shortfall how many of the table's units to hold out, or how many more to bring."""
     try:
         yield
     except NotCertified as error:
         if error.n_needed is None:
             raise
-        advice = _advice(error.n_needed, design.count(slice(None)), tested, has_looked)
+        advice = _advice(error.n_needed, design.count(slice(None)), tested)
         advised = NotCertified(error, advice)
         advised.n_needed = error.n_needed
         raise advised from None
 
 
-def _advice(n_needed: int, n_units: int, tested: Design, has_looked: bool) -> Message:
+def _advice(n_needed: int, n_units: int, tested: Design) -> Message:
     share, n_tested = math.ceil(20 * _SPARE * n_needed / n_units) / 20, tested.count(slice(None))
     size = float(f"{_SPARE * n_needed * n_units / n_tested:.2g}")
     bring = f"a table of about {size:,.0f} {tested.unit}s"
     if share > _MOST_HELD_OUT:
         return Message.of(f"Those are the {tested.unit}s held out, so it takes {bring}.")
-    again = " A second try on the same rows adds its own chance of a false claim." * has_looked
     return Message(
-        "Hold out more with {size}, or bring {bring}.{again}",
+        "Hold out more with {size}, or bring {bring}.",
         size=Option("test_size", share),
         bring=bring,
-        again=again,
     )
 
 
