@@ -28,6 +28,7 @@ from riskbound.decisions.coverage import choose_cut
 from riskbound.decisions.shortfall import NotCertified
 from riskbound.sampling import Grouped, Independent
 from riskbound.storage.model_file import load_model
+from riskbound.tables.files.writing import csv_text
 from tests.coverage import assert_covers
 
 BUDGET = Budget.of(0.05)
@@ -255,3 +256,31 @@ def test_a_stored_model_covers_as_it_did(name):
     found = model.columns(pd.read_csv(folder.parent / "new.csv")[model.feature_names_in_])
     stored = json.loads((folder / "predicted.json").read_bytes())[name]
     pd.testing.assert_frame_equal(pd.DataFrame(found), pd.DataFrame(stored))
+
+
+def test_a_gate_on_coverage_asks_where_large_groups_are_covered_less():
+    generator = np.random.default_rng(0)
+    sizes = np.where(np.arange(900) % 25, 1, 60)
+    groups = np.repeat(np.arange(900), sizes)
+    X = generator.normal(size=(groups.size, 1))
+    y = X[:, 0] + generator.normal(size=groups.size) * np.where(sizes[groups] > 1, 6, 1)
+    with pytest.raises(rb.Refusal, match="could mean two things: coverage"):
+        search(Ridge(), require="coverage>=90%").fit(X, y, groups=groups)
+    certificate = (
+        search(Ridge(), require="coverage>=90%", per="group").fit(X, y, groups).certificate_
+    )
+    assert "Pooled over rows, coverage of the intervals measured" in str(certificate)
+
+
+def test_tied_rows_stay_covered_when_a_single_precision_prediction_moves_by_its_last_digit():
+    X, y = np.zeros((400, 1), np.float32), np.arange(400) % 2 + np.float32(1000)
+    fitted = search(Ridge()).fit(X, y.astype(np.float32))
+    model, middle = fitted.best_estimator_.model, fitted.best_estimator_.model.intercept_
+    for side in (0, 2000):
+        model.intercept_ = np.nextafter(np.float32(middle), np.float32(side))
+        assert is_inside(fitted.predict_interval(X), y).all()
+
+
+def test_a_set_of_signed_numbers_is_written_as_it_is():
+    written = csv_text({"set": ["-1|1", "-2|-1.5|0", "-1|cmd"]})
+    assert written.split() == ["set", "-1|1", "-2|-1.5|0", "'-1|cmd"]

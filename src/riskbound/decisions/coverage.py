@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from riskbound._base.formatting import format_level
-from riskbound._base.inputs import Floats
+from riskbound._base.inputs import Floats, Subset, Vector
 from riskbound._base.refusal import Refusal
 from riskbound._base.words import counted
 from riskbound.bounds.budget import Budget
@@ -67,6 +67,15 @@ def subgroup_claims(
         drawn = least_cuts[design.draw(rows, least_cuts)]
         inputs = {"n_errors": int(np.sum(drawn > cut))}
         yield _claim("threshold-band", inputs, drawn.size, of, name, budget.share(share / total))
+
+
+def pooled_coverage(claim: Claim, is_covered: Vector, rows: Subset, design: Design) -> float | None:
+    """Return the coverage of all rows, if the groups' sizes, and not the draw, set it apart."""
+    if claim.estimate is None:
+        return None
+    rows = np.arange(is_covered.size)[rows]
+    by_row, by_unit = float(is_covered[rows].mean()), design.take(rows).average(is_covered[rows])
+    return by_row if abs(by_row - by_unit) > (claim.estimate - claim.lower) / 2 else None
 
 
 def _claim(

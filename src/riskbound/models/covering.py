@@ -35,7 +35,7 @@ class IntervalModel(Decider):
     def least_cuts(self, X: Any, y: Vector) -> Floats:
         """Return, for each row, the least cut whose interval holds its target."""
         prediction, spread = self._predict_with_spread(X)
-        return np.where(y >= self.floor, np.abs(y - prediction) / spread, np.inf)
+        return np.where(y >= self.floor, np.abs(y - prediction.astype(float)) / spread, np.inf)
 
     def predict_interval(self, X: Any) -> Floats:
         """Return each row's lower and upper end."""
@@ -45,7 +45,7 @@ class IntervalModel(Decider):
     def columns(self, X: Any) -> dict[str, Any]:
         prediction, spread = self._predict_with_spread(X)
         lower, upper = self._ends(prediction, self.cut * spread)
-        return {"prediction": prediction, "lower": lower, "upper": upper}
+        return {"prediction": prediction.astype(float), "lower": lower, "upper": upper}
 
     def sizes(self, X: Any, cuts: Floats) -> list[Floats]:
         """Return the rows' widths at each of some cuts."""
@@ -53,12 +53,15 @@ class IntervalModel(Decider):
         return [np.ptp(self._ends(prediction, cut * spread), axis=0) for cut in cuts]
 
     def _ends(self, prediction: Floats, reach: Floats) -> Floats:
+        """The prediction comes in the model's own precision, which says how rough it may be."""
         reach = reach * (1 + _SLACK) + 4 * np.spacing(np.abs(prediction))
         return np.maximum([prediction - reach, prediction + reach], self.floor)
 
     def _predict_with_spread(self, X: Any) -> tuple[Floats, Floats]:
-        prediction = np.ravel(self.model.predict(deepcopy(X))).astype(float)
-        return prediction, self.spread.of(self.model, X, prediction)
+        given = np.ravel(self.model.predict(deepcopy(X)))
+        prediction = given.astype(float)
+        spread = self.spread.of(self.model, X, prediction)
+        return given if given.dtype == np.float32 else prediction, spread
 
 
 class SetModel(Decider):

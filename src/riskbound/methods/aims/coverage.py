@@ -14,10 +14,12 @@ from riskbound.decisions.coverage import (
     COVERAGES_SHARE,
     check_coverage,
     choose_cut,
+    pooled_coverage,
     subgroup_claims,
 )
 from riskbound.evaluation.joint import Findings, claim_all
 from riskbound.evaluation.subgroups import find_subgroups, subgroup_columns
+from riskbound.evaluation.weighting import POOLED
 from riskbound.methods.aims.scored import check_scored
 from riskbound.metrics.coverage import INTERVALS, SETS, SIZES
 from riskbound.models.covering import IntervalModel, SetModel
@@ -71,10 +73,16 @@ class Coverage(Aim):
         decider = decider.at(cut)
 
         by = subgroup_columns(question.by, design.n_rows)
-        _, *subgroups = find_subgroups(by, question.levels, design).populations
+        everyone, *subgroups = find_subgroups(by, question.levels, design).populations
         rest = replace(question, share=question.share * (1 - COVERAGES_SHARE) / (1 + bool(by)))
-        within = subgroup_claims(least_cuts, cut, of, subgroups, design, rest.budget)
+        own = [claim, *subgroup_claims(least_cuts, cut, of, subgroups, design, rest.budget)]
+        pooled = [
+            pooled_coverage(each, least_cuts <= cut, population.rows, design)
+            for each, population in zip(own, [everyone, *subgroups], strict=True)
+        ]
+        covered = Findings(own).with_pooled(pooled, design)
         found = claim_all(rest, held_out.outputs(decider), design)
+        figures = covered.measured.get(POOLED, {}) | found.measured.get(POOLED, {})
 
         places = {None: -1} | {each.name: at for at, each in enumerate(subgroups)}
         sizes = _sizes(decider, held_out, least_cuts)
@@ -82,8 +90,14 @@ class Coverage(Aim):
         mean = f"a set held {size} labels" if of == SETS else f"an interval was {size} wide"
         return decider, replace(
             found,
-            claims=sorted([claim, *within, *found.claims], key=lambda each: places[each.subgroup]),
-            notes=[f"On the tested rows, {mean} on average. {_NOT_EACH_ROW}", *found.notes],
+            claims=sorted([*own, *found.claims], key=lambda each: places[each.subgroup]),
+            notes=[
+                f"On the tested rows, {mean} on average. {_NOT_EACH_ROW}",
+                *covered.notes,
+                *found.notes,
+            ],
+            cautions=[*covered.cautions, *found.cautions],
+            measured={**found.measured, POOLED: figures} if figures else found.measured,
             trail=found.trail | {SIZES: sizes},
         )
 

@@ -10,6 +10,7 @@ from pathlib import Path
 # Where a cell can begin: a spreadsheet set to split at semicolons starts one after each.
 _FORMULA = re.compile(r"(^|;)(?=[\s\"]*[=+\-@].)", re.DOTALL)
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_SET_OF_NUMBERS = re.compile(r"-?[\d.]+(\|-?[\d.]+)+")  # as in -1|1, which names nothing to run
 
 
 def as_text(value: object) -> str:
@@ -19,7 +20,8 @@ def as_text(value: object) -> str:
     ("'=1+1", '-1.5', '')
     """
     text = "" if value is None else str(value)
-    return text if _NUMBER.fullmatch(text) else _FORMULA.sub(r"\1'", text)
+    is_inert = _NUMBER.fullmatch(text) or _SET_OF_NUMBERS.fullmatch(text)
+    return text if is_inert else _FORMULA.sub(r"\1'", text)
 
 
 def csv_text(columns: Mapping[str, Iterable[object]], separator: str = ",") -> str:
