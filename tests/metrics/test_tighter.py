@@ -55,7 +55,7 @@ def test_claims_ignore_sorting_by_class_and_how_classes_are_spelt(groups):
     others = claims(
         y_true=names[TRUTH[order] * 1],
         y_pred=names[PREDICTION[order] * 1],
-        y_score=np.exp(SCORES[order]),
+        y_score=np.exp(SCORES[order]) if groups is None else SCORES[order],
         groups=None if groups is None else groups[order],
         pos_label="ill",
     )

@@ -19,6 +19,7 @@ from sklearn.naive_bayes import GaussianNB
 
 import riskbound as rb
 from riskbound.metrics.superseded import recounting
+from riskbound.sampling.grouped import drawing_by_name
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 STORED = json.loads((SAMPLES / "claims-18f74e3.json").read_bytes())
@@ -415,6 +416,12 @@ def test_no_margin_is_now_over_a_twentieth_wider_than_the_released_one(name):
 
 def test_every_case_is_stored_and_every_stored_case_is_run():
     assert {name for name in STORED if not name.startswith(RETIRED)} == {*COMMANDS, *CALLS}
+
+
+@pytest.fixture(autouse=True)
+def _released_draws():
+    with drawing_by_name():
+        yield
 
 
 @pytest.fixture(autouse=True)

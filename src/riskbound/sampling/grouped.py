@@ -2,6 +2,9 @@
 
 import hashlib
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -20,6 +23,17 @@ _NOUN = re.compile(
     r"s?[\W_]*(id|no|nr|num|number|name|code|key)?",
     re.IGNORECASE,
 )
+_BY_NAME_ALONE = ContextVar("by_name_alone", default=False)
+
+
+@contextmanager
+def drawing_by_name(is_on: bool = True) -> Iterator[None]:
+    """Draw rows as for certificates of formats 1 and 2, where a group's values played no part."""
+    token = _BY_NAME_ALONE.set(is_on)
+    try:
+        yield
+    finally:
+        _BY_NAME_ALONE.reset(token)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -94,11 +108,18 @@ class Grouped(Design):
 
         The values of ``columns`` that are drawn depend on the seed, the group's name and its own
         rows alone: sorting the file or adding groups, as between two looks, changes no draw.
+
+        The place that is drawn, among the group's sorted rows, is a hash of all three. By name
+        alone, ids such as 1 to 146 would give the same places in every sample, and one seed's
+        leaning to low or high rows would never average out.
         """
         units = self.units[rows]
         ordered = np.lexsort([*(column[rows] for column in columns), units])
         sizes = np.bincount(units, minlength=len(self._lots))
-        places = self._lots % self._n_places(sizes)
+        lots = self._lots
+        if not _BY_NAME_ALONE.get():
+            lots = _stirred(lots, units, [column[rows] for column in columns])
+        places = lots % self._n_places(sizes)
         drawn: Rows = ordered[(np.cumsum(sizes) - sizes + places)[places < sizes]]
         return drawn if isinstance(rows, slice) else rows[drawn]
 
@@ -121,3 +142,24 @@ class Grouped(Design):
         texts = (f"{self.seed}:{name}".encode(errors="replace") for name in self._factors[0])
         digests = b"".join(hashlib.blake2b(text, digest_size=8).digest() for text in texts)
         return np.asarray(np.frombuffer(digests, "<u8") >> 1, dtype=np.intp)
+
+
+def _stirred(lots: Codes, units: Rows, columns: list[Vector]) -> Codes:
+    """Hash each unit's lot with its rows, whatever their order.
+
+    Values count to eight binary places, since a model's last digits differ between machines.
+    """
+    keys, sums = np.zeros(len(units), np.uint64), lots.astype(np.uint64)
+    for column in columns:
+        bits = (np.asarray(column, float) + 0.0).view(np.uint64)
+        keys = _mixed(keys + ((bits + 2**43) >> 44))
+    np.add.at(sums, units, keys)
+    return np.asarray(_mixed(sums) >> 1, dtype=np.intp)
+
+
+def _mixed(keys: Vector) -> Vector:
+    """Apply SplitMix64's step, which is one to one."""
+    keys = keys + np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        keys = (keys ^ (keys >> shift)) * np.uint64(factor)
+    return keys ^ (keys >> 31)
