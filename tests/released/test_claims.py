@@ -19,7 +19,6 @@ from sklearn.naive_bayes import GaussianNB
 
 import riskbound as rb
 from riskbound.metrics.superseded import recounting
-from riskbound.sampling.grouped import drawing_by_name
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 STORED = json.loads((SAMPLES / "claims-18f74e3.json").read_bytes())
@@ -419,9 +418,9 @@ def test_every_case_is_stored_and_every_stored_case_is_run():
 
 
 @pytest.fixture(autouse=True)
-def _released_draws():
-    with drawing_by_name():
-        yield
+def _released_draws(monkeypatch):
+    """That commit drew a group's row by its name alone."""
+    monkeypatch.setattr("riskbound.sampling.grouped._stirred", lambda lots, *_: lots)
 
 
 @pytest.fixture(autouse=True)

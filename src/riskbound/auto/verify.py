@@ -22,7 +22,6 @@ from riskbound.evaluation.comparison import read_comparison
 from riskbound.metrics.superseded import recounting
 from riskbound.plan.verdicts import as_first_judged
 from riskbound.report.record import facts, gate
-from riskbound.sampling.grouped import drawing_by_name
 from riskbound.storage.early_runs import check_columns, check_summary
 from riskbound.storage.folder import CERTIFICATE, MODEL, REPORT, RUN
 from riskbound.storage.run_files import (
@@ -96,8 +95,7 @@ def verify(
             _check_page(result, folder / REPORT, document)
     if result.verified and data is not None:
         theorems = {claim.theorem for claim in result.certificate.claims}
-        draws = drawing_by_name(result.certificate.format < 3)
-        with _finding(result, "A recorded option"), recounting(theorems), draws:
+        with _finding(result, "A recorded option"), recounting(theorems):
             _recount(result, data, model, document)
     return result
 

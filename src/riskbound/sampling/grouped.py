@@ -2,9 +2,6 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -23,17 +20,6 @@ _NOUN = re.compile(
     r"s?[\W_]*(id|no|nr|num|number|name|code|key)?",
     re.IGNORECASE,
 )
-_BY_NAME_ALONE = ContextVar("by_name_alone", default=False)
-
-
-@contextmanager
-def drawing_by_name(is_on: bool = True) -> Iterator[None]:
-    """Draw rows as for certificates of formats 1 and 2, where a group's values played no part."""
-    token = _BY_NAME_ALONE.set(is_on)
-    try:
-        yield
-    finally:
-        _BY_NAME_ALONE.reset(token)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -116,9 +102,7 @@ class Grouped(Design):
         units = self.units[rows]
         ordered = np.lexsort([*(column[rows] for column in columns), units])
         sizes = np.bincount(units, minlength=len(self._lots))
-        lots = self._lots
-        if not _BY_NAME_ALONE.get():
-            lots = _stirred(lots, units, [column[rows] for column in columns])
+        lots = _stirred(self._lots, units, [column[rows] for column in columns])
         places = lots % self._n_places(sizes)
         drawn: Rows = ordered[(np.cumsum(sizes) - sizes + places)[places < sizes]]
         return drawn if isinstance(rows, slice) else rows[drawn]
@@ -162,4 +146,4 @@ def _mixed(keys: Vector) -> Vector:
     keys = keys + np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         keys = (keys ^ (keys >> shift)) * np.uint64(factor)
-    return keys ^ (keys >> 31)
+    return np.asarray(keys ^ (keys >> 31))
