@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -418,9 +419,10 @@ def test_every_case_is_stored_and_every_stored_case_is_run():
 
 
 @pytest.fixture(autouse=True)
-def _released_draws(monkeypatch):
+def _released_draws():
     """That commit drew a group's row by its name alone."""
-    monkeypatch.setattr("riskbound.sampling.grouped._stirred", lambda lots, *_: lots)
+    with patch("riskbound.sampling.grouped._stirred", lambda lots, *_: lots):
+        yield
 
 
 @pytest.fixture(autouse=True)
