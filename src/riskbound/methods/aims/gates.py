@@ -119,7 +119,7 @@ def _advice(n_needed: int, n_units: int, tested: Design) -> Message:
     size = float(f"{_SPARE * n_needed * n_units / n_tested:.2g}")
     bring = f"a table of about {size:,.0f} {tested.unit}s"
     if share > _MOST_HELD_OUT:
-        return Message.of(f"Those are the {tested.unit}s held out, so it takes {bring}.")
+        return Message.of(f"Only the {tested.unit}s held out count, so it takes {bring}.")
     return Message(
         "Hold out more with {size}, or bring {bring}.",
         size=Option("test_size", share),
