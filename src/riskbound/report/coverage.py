@@ -19,7 +19,7 @@ def size_figures(certificate: Certificate, trail: Mapping[str, Any]) -> Any:
     rows = [
         Row(
             label=f"covers {format_number(coverage, 'percent')}"
-            + f", guaranteed {format_bound(claim)}" * (at == curve["at"]),
+            + f" ({format_bound(claim)})" * (at == curve["at"]),
             value="chosen: " * (at == curve["at"]) + format_number(size),
             point=size,
             bold=at == curve["at"],
