@@ -69,7 +69,8 @@ def _rare_by_default(problem: Problem, learn: Rows) -> Any:
     labels = problem.labels_from(learn) or []
     if len(labels) != 2 or _asked(problem, labels) is not None:
         return None
-    rare = [label for label in labels if label in rare_classes(problem.data.y[learn])]
+    shares = rare_classes(problem.data.y[learn])
+    rare = [label for label in labels if label in shares]
     return rare[0] if len(rare) == 1 and named_positive(labels) is None else None
 
 

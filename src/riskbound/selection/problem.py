@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from riskbound._base.inputs import Rows
+from riskbound._base.inputs import Rows, in_order
 from riskbound._base.refusal import HOLD_OUT, Either, Option, Refusal
 from riskbound.evaluation.mean_loss import MeanLoss, mean_loss
 from riskbound.evaluation.question import Question
@@ -89,8 +89,11 @@ class Problem:
         """Return the caller's classes, or those of ``rows``; None for regression."""
         if not self.space.is_classification:
             return None
-        labels = self.question.labels
-        return list(np.unique(self.data.y[rows]).tolist() if labels is None else labels)
+        if self.question.labels is not None:
+            return list(self.question.labels)
+        y = self.data.y[rows]
+        # Sorting every row's text takes seconds for a million of them.
+        return in_order(set(y.tolist())) if y.dtype == object else list(np.unique(y).tolist())
 
     def loss(self, method: Option, rows: Rows | None = None) -> MeanLoss:
         """Return the one bounded mean loss to certify, with any cap learned from ``rows``.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from numbers import Integral
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -112,7 +112,7 @@ class Trials:
         self._column = check_refit(problem.scoring.refit, scores.named)
         return scores.by_name(self._name)[self._column]
 
-    @property
+    @cached_property
     def metric_scorer(self) -> MetricScorer:
         """The first metric to be certified, ready to score outputs."""
         return MetricScorer.of(self._problem, self._rows, self._cap)

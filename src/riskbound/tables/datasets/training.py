@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -92,7 +92,7 @@ class TrainingData:
         """A hash of the values, whatever their letter case and the columns' names and order."""
         features = [hash_values(column) for _, column in self.X.items() if column.notna().any()]
         labels = [self.y_as_read, *(self.by or {}).values()]
-        labels = [[*map(fold, each)] if each.dtype == object else each for each in labels]  # type: ignore[misc]
+        labels = [[*map(cache(fold), each)] if each.dtype == object else each for each in labels]  # type: ignore[misc]
         return hash_values(
             sorted(features), *labels, self.groups if self.time is None else self.time
         )
