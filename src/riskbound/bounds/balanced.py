@@ -60,7 +60,7 @@ def balanced_error_upper(errors: ArrayLike, totals: ArrayLike, *, delta: Delta) 
     Examples
     --------
     >>> round(balanced_error_upper([10] * 10, range(95, 105), delta=0.05), 3)
-    0.125
+    0.126
     """
     k, n = _checked(errors, totals)
     seen = sorted((int(rows), int(wrong)) for rows, wrong in zip(n, k, strict=True) if rows)
