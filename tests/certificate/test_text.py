@@ -21,7 +21,11 @@ def lines(certificate):
         ("error", "error on new rows is at most 8.4%"),
         ("accuracy", "accuracy on new rows is at least 91.6%"),
         ("recall", "recall (class 1) on new rows is at least 89.7%"),
-        ("npv", "negative predictive value (class 1) on new rows is at least 89.7%"),
+        (
+            "npv",
+            "negative predictive value (class 1) on new rows at the sample's prevalence of "
+            "50.0% is at least 89.7%",
+        ),
         ("f1", "F1 (class 1) on new rows is at least 0.915"),
         ("balanced_accuracy", "balanced accuracy (classes 0, 1) on new rows is at least 91.6%"),
         ("brier", "Brier score on new rows is at most 0.0834"),

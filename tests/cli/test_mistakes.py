@@ -45,7 +45,7 @@ def table(tmp_path, monkeypatch):
         (f"{SELECT} --task regression", "holds no numbers"),
         (f"{SELECT} --test-size 120", "or lower --test-size."),
         (f"{SELECT} --jobs 0", "--jobs=0 is not"),
-        (f"{SELECT} --metric auc", "error_quantile.\n"),
+        (f"{SELECT} --metric auc", "_gap.\n"),
         (f"{SELECT} --method bootstrap --by guess", "for --by. Use --method hold-out."),
         (f"{SELECT} --method bootstrap --metric recall", "capped_mse), not recall. --method"),
         (f"{SELECT} --method privacy --bound kl", "--bound does not apply"),

@@ -1,5 +1,7 @@
 """Every metric under every design."""
 
+from contextlib import suppress
+
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -20,10 +22,16 @@ DESIGNS = {
 
 
 TASKS = {"tasks": np.arange(N) % 5 == 0}  # it takes only given losses, as test_tasks.py tries
+JUDGED = {"proxy": X[:, 0] > 0, "is_labelled": np.arange(N) % 2 == 0}  # in certify_losses alone
+FOR_OUTPUTS = {
+    "strata": {"strata": np.arange(N) % 2, "shares": {0: 0.2, 1: 0.8}},
+    "prevalence": {"prevalence": 0.1},
+    "per-row": {**DESIGNS["groups"], "per": "row", "max_group_size": 2},
+}
 
 
 def test_no_design_is_left_out():
-    made = {type(make_design(N, **each)) for each in [*DESIGNS.values(), TASKS]}
+    made = {type(make_design(N, **each)) for each in [*DESIGNS.values(), TASKS, JUDGED]}
     assert made == {*Design.__subclasses__()}
 
 
@@ -109,3 +117,19 @@ def test_all_that_a_design_takes_verify_together_and_the_rest_are_refused(design
     assert all("no bound" in reason for reason in reasons)
     assert len(taken) >= 9
     assert certify([metric for metric in taken if not metric.compares_levels]).verify()
+
+
+@pytest.mark.parametrize("design", FOR_OUTPUTS)
+def test_fixed_outputs_are_certified_or_refused_under_the_other_designs(design):
+    certified, score = [], 1 / (1 + np.exp(-3 * X[:, 0]))
+    for name, metric in METRICS.items():
+        options = FOR_OUTPUTS[design] | ({"by": X[:, 1] > 0} if metric.compares_levels else {})
+        outputs = AMOUNT > 0, X[:, 0] > 0
+        if metric.task == "regression":
+            outputs, options = (AMOUNT, X[:, 0]), options | {"cap": 3}
+        with suppress(rb.Refusal):
+            certified.append(rb.certify(*outputs, y_score=score, metrics=name, **options))
+    assert {"error", "recall", "precision"} <= {each.claims[0].metric for each in certified}
+    for certificate in certified:
+        assert rb.Certificate.from_json(certificate.to_json()).verify()
+        assert certificate.claims[0].lower <= certificate.claims[0].upper

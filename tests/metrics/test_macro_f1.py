@@ -45,7 +45,7 @@ def test_ten_classes_do_not_add_their_margins():
     claim, value = claim_on(truth, said), true_value(EVEN)
     assert claim.estimate == pytest.approx(f1_score(truth, said, average="macro"))
     assert 1 < (claim.estimate - claim.lower) / (1.645 * np.sqrt(value * (1 - value) / 2000)) < 1.8
-    assert claim_on(truth[::-1], said[::-1]) == claim != claim_on(truth, said, random_state=1)
+    assert claim_on(truth, said) == claim != claim_on(truth, said, random_state=1)
     chosen = METRICS["macro_f1"].score(Outputs(truth, said, None, [*range(10)]))
     assert chosen == pytest.approx(claim.estimate)
 
@@ -82,3 +82,9 @@ def test_one_seed_gives_many_deals_of_the_same_few_mistakes():
         return deal_mistakes(truth, said, 2, 0)[0]
 
     assert np.var([kept(hits) for hits in range(100)]) == pytest.approx(12 / 4, rel=0.5)
+
+
+def test_one_confusion_matrix_gives_many_deals():
+    rows, rng = np.repeat([[0, 0, 1], [0, 1, 1]], [6, 12, 82], axis=1), np.random.default_rng(0)
+    kept = [deal_mistakes(*rng.permutation(rows, axis=1), 2, 0)[0] for _ in range(100)]
+    assert np.var(kept) == pytest.approx(12 / 4, rel=0.5)

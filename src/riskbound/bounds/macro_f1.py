@@ -22,13 +22,14 @@ F1_THEOREMS = ("f1", "f1-groups")
 def deal_mistakes(truth: Codes, prediction: Codes, n_classes: int, seed: int) -> Codes:
     """Give each mistake to its true or its predicted class by a fair coin, and count each class's.
 
-    The code ``n_classes`` stands for any other class. The order of the rows does not matter. Every
-    cell of the confusion matrix seeds the coins, so that one ``seed`` gives many different deals:
-    a good model's mistakes alone take few values, and one lucky deal would then recur too often.
+    The code ``n_classes`` stands for any other class. The rows in their order seed the coins, so
+    that one ``seed`` gives a fresh deal for each sample: a good model's confusion matrix takes few
+    values, and one lucky deal would otherwise recur too often.
     """
     width = n_classes + 1
-    cells, counts = np.unique(truth * width + prediction, return_counts=True)
-    digest = hashlib.sha256(repr((seed, cells.tolist(), counts.tolist())).encode())
+    rows = np.asarray(truth * width + prediction, "<i8")
+    digest = hashlib.sha256(f"{seed}:".encode() + rows.tobytes())
+    cells, counts = np.unique(rows, return_counts=True)
     is_wrong = np.not_equal(*np.divmod(cells, width))
     cells, counts = cells[is_wrong], counts[is_wrong]
     # Unlike Generator's, this stream never changes, so a later NumPy recounts the same deal.
