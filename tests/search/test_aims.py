@@ -178,6 +178,8 @@ def test_the_test_size_that_is_advised_does():
         ({"require": "answered>=50%"}, "see abstain"),
         ({"require": "FPR<=1%"}, "Use specificity"),
         ({"require": "recall>=80% and precision>=50%"}, "is 2 requirements"),
+        ({"require": "coverage>=90%", "coverage": 0.8}, "Raise coverage"),
+        ({"cost": "yes=10,fp=2"}, "Use one form"),
         ({"cost": 10}, "does not say"),
         ({"cost": "fn=1,000"}, "does not say"),
         ({"cost": (10, 1)}, "must be square"),

@@ -13,7 +13,7 @@ from scipy import stats
 from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyRegressor
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OutputCodeClassifier
 from sklearn.naive_bayes import GaussianNB
@@ -239,6 +239,20 @@ def test_the_command_and_python_agree_and_the_run_recounts_and_is_watched(cli, t
     moved.save(folder, overwrite=True)
     result = cli("verify", folder, "--data", file)
     assert (result.status, "saved model decides at" in result.out + result.err) == (1, True)
+
+
+@pytest.mark.parametrize(("gap", "n_cautions"), [(1, 1), (20, 0)])
+def test_sets_that_leave_out_a_rare_class_say_so(gap, n_cautions):
+    generator = np.random.default_rng(0)
+    is_fraud = generator.random(1500) < 0.04
+    table = pd.DataFrame(generator.normal(size=(1500, 2)) + gap * is_fraud[:, None], None, [*"ab"])
+    y = np.where(is_fraud, "fraud", "genuine")
+    search = rb.CertifiedSearch(LogisticRegression(), coverage=0.9).fit(table, y)
+    frauds = search.test_indices_[is_fraud[search.test_indices_]]
+    share = search.predict_set(table.iloc[frauds])[:, 0].mean()
+    said = f"Of the {frauds.size} tested rows of class 'fraud', {share:.1%} had it in their set"
+    assert " ".join(str(search.certificate_).split()).count(said) == n_cautions
+    assert str(search.certificate_).count("says little") == n_cautions
 
 
 def test_too_few_rows_exit_1(cli, tmp_path):

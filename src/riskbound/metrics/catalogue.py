@@ -48,11 +48,11 @@ _UNBOUNDED = ("mae", "mse", "rmse", "r2", "log_loss", "absolute_error", "squared
 # What to type in place of some names that are no metric of just any model's outputs.
 _INSTEAD = {
     COVERAGE.name: Message(
-        "To certify it, select a model with {it}. That always adds the claim.",
+        "It is certified, unasked, whenever a model is selected with {it}.",
         it=Option("coverage", 0.9),
     ),
     COST.name: Message(
-        "To certify it, select a model with {it}. That always adds the claim.",
+        "It is certified, unasked, whenever a model is selected with {it}.",
         it=Option("cost", "fn=10,fp=1"),
     ),
     ANSWERED.name: Message("It is for a model that declines rows: see {abstain}."),

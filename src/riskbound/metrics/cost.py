@@ -142,6 +142,8 @@ class MeanCost(MeanMetric):
             cells = np.outer(rows_of(name[: colon.start()]), rows_of(name[colon.end() :]))
             if cells.any():
                 return cells
+        if _cell(name):
+            raise Refusal(f"The costs ({self.of}) mix {name} with classes. Use one form.", _FORMS)
         raise Refusal(
             f"The cost of {name!r} names no class of the learning rows "
             f"({list_some(in_order(labels), 10)}).",

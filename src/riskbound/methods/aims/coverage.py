@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from riskbound._base.formatting import format_number
-from riskbound._base.inputs import Floats
+from riskbound._base.inputs import Floats, Vector
 from riskbound._base.refusal import Option, Refusal
+from riskbound.certificate import Caution
 from riskbound.decisions.coverage import (
     COVERAGES_SHARE,
     check_coverage,
@@ -21,11 +22,12 @@ from riskbound.evaluation.joint import Findings, claim_all
 from riskbound.evaluation.subgroups import find_subgroups, subgroup_columns
 from riskbound.evaluation.weighting import POOLED
 from riskbound.methods.aims.scored import check_scored
-from riskbound.metrics.coverage import INTERVALS, SETS, SIZES
+from riskbound.metrics.coverage import COVERAGE, INTERVALS, SETS, SIZES
 from riskbound.models.covering import IntervalModel, SetModel
 from riskbound.models.decider import Decider
 from riskbound.models.spread import MOST_ROWS, Spread
 from riskbound.selection.aim import Aim, HeldOut
+from riskbound.selection.positive_class import rare_classes
 from riskbound.selection.problem import Problem
 from riskbound.selection.trials import Choice, Trials
 
@@ -53,6 +55,14 @@ class Coverage(Aim):
         budget = problem.question.budget.share(COVERAGES_SHARE)
         check_coverage(self.coverage, held_out.design, budget)
         check_scored(problem, self.option)
+        for each in problem.requirements:
+            if each.metric == COVERAGE.name and each.is_floor and each.target > self.coverage:
+                raise Refusal(
+                    "",
+                    "{text!r} asks for more than {given} aims at. Raise {coverage}.",
+                    text=each.text,
+                    given=Option("coverage", self.coverage),
+                )
 
     def learn(self, choice: Choice, trials: Trials) -> Decider:
         if hasattr(choice.model, "classes_"):
@@ -88,6 +98,7 @@ class Coverage(Aim):
         sizes = _sizes(decider, held_out, least_cuts)
         size = format_number(sizes["sizes"][sizes["at"]])
         mean = f"a set held {size} labels" if of == SETS else f"an interval was {size} wide"
+        missed = _neglected(held_out.y, least_cuts <= cut, self.coverage) if of == SETS else []
         return decider, replace(
             found,
             claims=sorted([*own, *found.claims], key=lambda each: places[each.subgroup]),
@@ -96,10 +107,23 @@ class Coverage(Aim):
                 *covered.notes,
                 *found.notes,
             ],
-            cautions=[*covered.cautions, *found.cautions],
+            cautions=[*covered.cautions, *found.cautions, *missed],
             measured={**found.measured, POOLED: figures} if figures else found.measured,
             trail=found.trail | {SIZES: sizes},
         )
+
+
+def _neglected(y: Vector, is_covered: Vector, coverage: float) -> list[Caution]:
+    """Say how the rare class that fares worst does, since the coverage needs none of its rows."""
+    found = {label: is_covered[y == label] for label in rare_classes(y)}
+    worst = min(found, key=lambda label: found[label].mean(), default=None)
+    if worst is None or found[worst].mean() >= coverage:
+        return []
+    why = (
+        f"Of the {found[worst].size:,} tested rows of class {worst!r}, "
+        f"{format_number(found[worst].mean(), 'percent')} had it in their set."
+    )
+    return [Caution("This says little about a rare class.", why)]
 
 
 def _sizes(decider: Any, held_out: HeldOut, least_cuts: Floats) -> dict[str, Any]:
