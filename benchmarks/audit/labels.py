@@ -77,7 +77,7 @@ def strata(generator, n, *, metric):
 
 CASES = {
     ("judge", "good"): partial(verdicts, error=0.3, misses=0.05, alarms=0.05, pool=30),
-    ("judge", "good, small pool"): partial(verdicts, error=0.3, misses=0.02, alarms=0.02, pool=3),
+    ("judge", "good, small pool"): partial(verdicts, error=0.3, misses=0.02, alarms=0.02, pool=7),
     ("judge", "lenient"): partial(verdicts, error=0.1, misses=0.7, alarms=0.001, pool=30),
     ("judge", "backwards"): partial(verdicts, error=0.3, misses=0.9, alarms=0.9, pool=10),
     ("judge", "graded, with a blind spot"): graded,

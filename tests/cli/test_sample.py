@@ -66,6 +66,8 @@ def test_a_run_is_recounted_and_a_sheet_may_be_sorted_split_or_merged(cli, sheet
         ("to-label", lambda rows: rows.assign(riskbound_draw="x"), "is no record of a draw"),
         ("to-label", lambda rows: rows.assign(topic=rows["topic"][::-1].values), "is not as in"),
         ("to-label", lambda rows: rows.replace({"label": {1: "pass", 0: "fail"}}), "Write 1 or 0"),
+        ("to-label", lambda rows: rows.assign(id=rows["id"][::-1].values), "'id' is not as in"),
+        ("to-label", lambda rows: rows.assign(label=1 - rows["label"]), "look like a score"),
         ("pool", lambda rows: rows[:-1], "not those that the rows were drawn from"),
         ("pool", lambda rows: rows.sort_values("topic"), "not those that the rows were drawn"),
     ],
@@ -82,6 +84,13 @@ def test_without_the_judge_only_the_uniform_rows_count(cli, sheet):
     assert "as well" in cli("certify", *CERTIFY[2:]).err
     cli(*CERTIFY, "--out", "run")
     assert "is no log" in cli("monitor", "run", "to-label.csv", "--score", "label").err
+
+
+def test_scores_are_not_taken_for_losses_unless_the_judge_has_no_direction(cli, sheet):
+    as_loss = (*CERTIFY[:-2], "--loss", "label")
+    assert "look like a loss" in cli(*as_loss).err
+    POOL.assign(judge=1 * (POOL["judge"] == "pass")).to_csv("pool.csv", index=False)
+    assert cli(*as_loss).status == 0
 
 
 def test_a_sheet_that_lost_its_record_is_no_uniform_sample(cli, sheet):

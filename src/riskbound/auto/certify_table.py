@@ -235,6 +235,8 @@ def _from_values(
         return values
 
     values = judged.read(read) if judged else read(tables.holding(column, last=True))
+    if judged:
+        judged.refuse_backwards(values, is_score=is_score)
     return certify_losses(values, higher_is_better=is_score, **settings)
 
 

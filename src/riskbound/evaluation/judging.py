@@ -103,7 +103,8 @@ def with_saving(
     if not isinstance(design, Judged):
         return certificate
     n_labels = int(design.is_labelled.sum())
-    notes = [f"The judge scored {design.n_rows:,} rows, and {n_labels:,} have a true label."]
+    verb = "has" if n_labels == 1 else "have"
+    notes = [f"The judge scored {design.n_rows:,} rows, and {n_labels:,} {verb} a true label."]
     if design.n_undrawn:
         notes.append(f"Ignored the labels of {counted(design.n_undrawn, 'row')} outside the draw.")
     helped = [c for c in certificate.claims if not c.subgroup and c.theorem in _JUDGE_THEOREMS]
@@ -127,7 +128,9 @@ def with_saving(
             + (", so the judge saved nothing." if worth <= n_used else ".")
         )
     if not helped:
-        notes.append("The judge was not used: there are too few labels, or too few other rows.")
+        notes.append(
+            "The judge was not used: there are too few labels, or too few unlabelled rows."
+        )
     measured = {**certificate.provenance.get(MEASURED, {}), JUDGE: figures}
     return certificate.amended(
         notes=notes,

@@ -1,6 +1,7 @@
 """A pool of rows that a judge has scored, and true labels for some: in it, or in other files."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
@@ -25,6 +26,7 @@ from riskbound.tables.table import Table
 
 _ROW = "riskbound pool row"  # follows each row through a join and a filter
 _JUDGE_NAME = re.compile(r"judge|grader|llm|gpt|claude|gemini|llama|pseudo|silver|proxy|auto[\W_]")
+_GOOD_VERDICTS = ("pass", "passed", "correct", "right", "good")
 _SCORE_ALL = "The judge must score every row. Where it failed, put one fixed value."
 
 
@@ -146,6 +148,24 @@ class JudgedPool:
             values[part.in_pool] = parse(part.table).tolist()
         return values[self.kept]
 
+    def refuse_backwards(self, values: Vector, *, is_score: bool) -> None:
+        """Refuse labels that are plainly worse where the judge gives a word of approval."""
+        is_known = ~pd.isna(values)
+        verdicts = self.pool.labels(self.proxy[0])[self.kept][is_known]
+        is_passed = np.array([fold(str(each)) in _GOOD_VERDICTS for each in verdicts], bool)
+        if is_passed.all() or not is_passed.any():
+            return
+        merits = values[is_known].astype(float) * (1 if is_score else -1)
+        is_worse = merits[is_passed].mean() < merits[~is_passed].mean()
+        if is_worse and is_uneven(merits, is_passed, np.zeros(len(merits), np.intp)):
+            way, kind = ("lower", "score") if is_score else ("higher", "loss")
+            raise Refusal(
+                f"{quoted(self.labelled[0])} is {way} where the judge says "
+                f"{quoted(verdicts[is_passed][0])}, so it does not look like a {kind}.",
+                "Higher is better for a {score}, and worse for a {loss}. If it is the judge that "
+                "is backwards, write its verdicts as 0 and 1, in their alphabetical order.",
+            )
+
     @property
     def notes(self) -> list[str]:
         """Where the labels are from, and what was skipped or assumed in reading them."""
@@ -183,9 +203,12 @@ def _drawn_parts(
         fix = "Give the pool as it was, and keep each row of the sheet together."
         if sheet.table is pool:
             complete.refuse_cells(table, DRAW, rows != sheet.rows, "is on another row", fix)
-        for name in (name for name in checked if name and table.find(name) and pool.find(name)):
-            ours, theirs = (_keys(each, name) for each in (table, pool.take(rows)))
-            complete.refuse_cells(table, name, ours != theirs, f"is not as in {pool.name}", fix)
+        named, drawn_rows = {table.find(name) for name in checked if name}, pool.take(rows)
+        for name in filter(pool.find, table.columns):
+            ours, theirs = (_keys(replace(each, notes=[]), name) for each in (table, drawn_rows))
+            # Saving may respell any column. The same cells in another order were sorted apart.
+            if name in named or Counter(ours) == Counter(theirs):
+                complete.refuse_cells(table, name, ours != theirs, f"is not as in {pool.name}", fix)
         parts.append(_Part(table, rows))
     n_undrawn = sum(
         int(np.count_nonzero(~pd.isna(np.delete(each.ids(column), drawn))))
