@@ -14,7 +14,7 @@ from riskbound.bounds import (
     threshold_scan_upper,
     threshold_walk_upper,
 )
-from riskbound.bounds.threshold import passes_scan, passes_test
+from riskbound.bounds.threshold import passes_scan, passes_test, threshold_odds_upper
 from tests.coverage import assert_covers
 
 
@@ -141,3 +141,28 @@ def test_precision_and_error_are_two_bands_at_half_the_budget():
 def test_impossible_inputs_are_refused(call):
     with pytest.raises(Refusal):
         call()
+
+
+def test_precision_beside_an_order_statistic_holds_and_beats_the_bands():
+    """Both classes score uniformly, the positives shifted by 0.6, and 8 of them may be missed."""
+    generator, misses, gains = np.random.default_rng(0), 0, []
+    for _ in range(300):
+        n_positives = generator.binomial(600, 0.1)
+        threshold = 0.6 + np.sort(generator.uniform(size=n_positives))[8]
+        chance = max(0, 1 - threshold)
+        wrong = generator.binomial(600 - n_positives, chance)
+        flagged, inputs = wrong + n_positives - 8, {"others": [wrong, 600 - n_positives]}
+        bound = threshold_odds_upper(wrong, flagged, own=[8, n_positives], **inputs, delta=0.6)
+        misses += bound < 0.9 * chance / (0.9 * chance + 0.1 * (1.6 - threshold))
+        gains.append(threshold_ratio_upper(wrong, flagged, n=600, delta=0.6) - bound)
+    assert_covers(misses, 300, 0.2)  # far under its 0.6, as three bounds rarely fail together
+    assert min(gains) > 0.02
+
+
+def test_the_odds_take_a_third_of_the_budget_for_each_rate():
+    f, m, rest = binomial_upper([30, 9, 900], [900, 100, 1000], delta=0.01)
+    found = threshold_odds_upper(30, 121, others=[30, 900], own=[9, 100], delta=0.03)
+    assert found == pytest.approx(rest * f / (rest * f + (1 - rest) * (1 - m)))
+    assert 0 < threshold_odds_upper(0, 91, others=[0, 0], own=[9, 100], delta=0.03) < 0.06
+    with pytest.raises(Refusal, match="more errors than their classes"):
+        threshold_odds_upper(30, 120, others=[30, 900], own=[9, 100], delta=0.03)

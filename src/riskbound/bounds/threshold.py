@@ -4,12 +4,14 @@ Throughout, the rows are i.i.d. and the score was fixed before they were seen. E
 """
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from riskbound._base.refusal import Refusal
 from riskbound.bounds.anytime import _LOG_WEIGHTS, _STAKES
 from riskbound.bounds.binomial import binomial_upper
 from riskbound.bounds.budget import Budget, Delta
@@ -137,6 +139,39 @@ def threshold_ratio_upper(n_errors: int, n_samples: int, *, n: int, delta: Delta
     return float(round_up(wrong / (wrong + right)))
 
 
+def threshold_odds_upper(
+    n_errors: int, n_samples: int, *, others: Sequence[int], own: Sequence[int], delta: Delta
+) -> float:
+    """Bound the error rate on one side of a threshold that is an order statistic of one class.
+
+    ``n_samples`` rows are on that side. ``own`` holds the errors and the rows of the class that
+    belongs there, and ``others`` those of the rest. For the class that set the threshold, give
+    the most errors that it was allowed, which must follow from its number of rows alone.
+
+    Notes
+    -----
+    With ``p`` the share of that side's class, ``m`` its error rate and ``f`` that of the rest, the
+    rate is ``(1 - p) f / ((1 - p) f + p (1 - m))``. It rises with ``f`` and ``m``, and falls with
+    ``p``, so a third of ``delta`` bounds each. Given the classes, the binomial bound at the allowed
+    count holds for the one that set the threshold, as in :func:`threshold_walk_upper`. The other's
+    rows are independent of the threshold, so its errors are binomial.
+
+    Examples
+    --------
+    >>> round(threshold_odds_upper(20, 200, others=[20, 1300], own=[20, 200], delta=0.05), 3)
+    0.182
+    """
+    counts, sizes = np.transpose([others, own])
+    check_errors(counts, np.maximum(sizes, 1))
+    if n_errors > counts[0] or n_samples - n_errors < sizes[1] - counts[1]:
+        raise Refusal("The rows on that side have more errors than their classes do.")
+    third = Budget.of(delta).split(3)
+    f, m = np.where(sizes, binomial_upper(counts, np.maximum(sizes, 1), delta=third), 1.0)
+    rest = float(binomial_upper(sizes[0], sizes.sum(), delta=third))
+    wrong, right = rest * f, one_minus(rest) * one_minus(m)
+    return float(round_up(wrong / (wrong + right)))
+
+
 def threshold_error_upper(
     n_errors: int, n_samples: int, *, n_positives: int, delta: Delta
 ) -> float:
@@ -155,4 +190,5 @@ register("threshold-walk", upper=threshold_walk_upper, estimate=error_rate)
 register("threshold-scan", upper=threshold_scan_upper, estimate=error_rate)
 register("threshold-band", upper=threshold_band_upper, estimate=error_rate)
 register("threshold-ratio", upper=threshold_ratio_upper, estimate=error_rate)
+register("threshold-odds", upper=threshold_odds_upper, estimate=error_rate)
 register("threshold-error", upper=threshold_error_upper, estimate=error_rate)

@@ -61,11 +61,14 @@ def certify_threshold(
     rest = question.budget.share(1 - TARGETS_SHARE).split(max(1, len(metrics) - len(done)))
     # One class's order statistic is independent of the other class's rows.
     is_free = isinstance(design, Independent) and _is_one_order_statistic(tests)
+    is_alone = is_free and [test.subgroup for test in tests] == [None]
     claims, pooled = [], []
     for metric, (name, rows, share) in wanted:
         budget = rest.share(share)
         if test := tried.get((metric.name, name)):
             claim = _claim(metric, of, *test.evidence(threshold), test.budget)
+        elif metric.by_prediction and name is None and is_alone:
+            claim = _claim(metric, of, *_by_odds(metric, ranked, threshold, tests[0]), budget)
         elif _moves(metric):
             is_other = isinstance(metric, Rate) and metric.is_member == tests[0].target.wants_high
             is_fixed = is_free and is_other
@@ -180,6 +183,19 @@ def _at_any(
     if isinstance(metric, ZeroOne):
         return "threshold-error", {"n_errors": wrong, "n_positives": int(counts.misses)}, n
     return "binomial" if is_fixed else "threshold-band", {"n_errors": wrong}, n
+
+
+def _by_odds(
+    metric: Metric, rows: Ranked, threshold: float, test: TargetTest
+) -> tuple[str, dict[str, Any], int]:
+    """Bound precision or NPV from the classes' rates, where ``test`` alone set the threshold."""
+    counts = rows.counts(threshold)
+    negatives, positives = ([*map(int, counts.of(each))] for each in (SPECIFICITY, RECALL))
+    (negatives if test.target.wants_high else positives)[0] = test.allowed
+    is_flagged = isinstance(metric, Rate) and metric.is_member
+    own, others = (positives, negatives) if is_flagged else (negatives, positives)
+    wrong, n = map(int, counts.of(metric))
+    return "threshold-odds", {"n_errors": wrong, "own": own, "others": others}, n
 
 
 def _claim(
