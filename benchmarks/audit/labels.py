@@ -12,9 +12,11 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 import riskbound as rb
 from benchmarks.audit.summary import table, too_many_misses
+from riskbound.bounds.two_strata import QUANTITIES, two_strata_upper
 
 
 def labelled(losses, proxy, n, generator):
@@ -91,6 +93,29 @@ CASES = {
 }
 
 
+def exact_miss(totals, rates, share, quantity):
+    """Sum over every outcome of two strata. The far tail of the first counts as missing."""
+    truth, second = QUANTITIES[quantity](*rates, share), totals[1]
+    least = int(stats.binom.ppf(1e-7, totals[0], rates[0]))
+    missed = stats.binom.cdf(least - 1, totals[0], rates[0])
+    for first in range(least, totals[0] + 1):
+        bound = partial(two_strata_upper, totals=totals, share=share, quantity=quantity, delta=0.05)
+        while second >= 0 and bound([first, second]) >= truth:
+            second -= 1
+        missed += stats.binom.pmf(first, totals[0], rates[0]) * stats.binom.cdf(
+            second, totals[1], rates[1]
+        )
+    return missed
+
+
+def exact_misses(n):
+    """The cases above that come down to two counts."""
+    names = {"precision": "second", "npv": "first", "error": "error", "f1": "f1"}
+    for metric, quantity in names.items():
+        yield f"case-control {metric}", exact_miss([n // 3, n - n // 3], (0.2, 0.1), 0.05, quantity)
+    yield "strata error", exact_miss([n - n // 2, n // 2], (0.05, 0.08), 0.9, "error")
+
+
 def audit(sizes, n_seeds, cases=CASES):
     rows = []
     for key in cases:
@@ -109,6 +134,8 @@ def main():
     arguments = parser.parse_args()
     runs = audit(arguments.sizes, arguments.seeds)
     print(table(runs, ["method", "population"]))
+    for n in arguments.sizes:
+        print(f"\nExactly, with {n} rows:", *(f"{name} {p:.2%};" for name, p in exact_misses(n)))
     faults = too_many_misses(runs)
     print(f"\nMissing significantly more than 5%: {faults or 'none'}.")
     sys.exit(1 if faults else 0)

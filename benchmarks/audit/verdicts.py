@@ -15,7 +15,7 @@ from scipy import special, stats
 from riskbound.bounds.judged import verdicts_upper
 from riskbound.sampling.draw import ONE_IN, most_labels
 
-N_REPEATS, N_POINTS = 4, 32
+N_REPEATS = 4
 
 
 def drawn(u, pool, n):
@@ -50,9 +50,9 @@ CASES = [
 ]
 
 
-def outcomes(seed, n_rows, n, split, w, *rates):
+def outcomes(seed, n_points, n_rows, n, split, w, *rates):
     """Yield the errors, labels and rows of each verdict."""
-    for u in stats.qmc.Sobol(4, rng=seed).random(N_POINTS):
+    for u in stats.qmc.Sobol(4, rng=seed).random(n_points):
         flagged = int(stats.binom.ppf(u[0], n_rows, w))
         totals = split(u[1], pool := [flagged, n_rows - flagged], n)
         yield stats.binom.ppf(u[2:], totals, rates).astype(int), totals, pool
@@ -83,7 +83,7 @@ def chance_of_miss(errors, totals, pool, w, rates):
 
 def worth(n_rows, n, w, *rates):
     """The labels at which Clopper-Pearson has the same mean margin, as a share of ours."""
-    runs = [*outcomes(0, n_rows, n, drawn, w, *rates)]
+    runs = [*outcomes(0, 32, n_rows, n, drawn, w, *rates)]
     seen = np.array([pool @ (k / np.maximum(totals, 1)) / n_rows for k, totals, pool in runs])
     sizes = n * np.geomspace(0.2, 10, 800)[:, None]
     plain = special.betainccinv(seen * sizes + 1, (1 - seen) * sizes, 0.05).mean(axis=1)
@@ -94,7 +94,8 @@ def main():
     print("| Judge | Pool | Labels | Split | Missed | Standard error |\n" + "|---" * 6 + "|")
     is_over = False
     for name, n_rows, n, split, w, *rates in CASES:
-        each = (outcomes(seed, n_rows, n, split, w, *rates) for seed in range(N_REPEATS))
+        n_points = 256 if w == 0.5 else 32  # there, the exact sum covers only half of the variance
+        each = (outcomes(seed, n_points, n_rows, n, split, w, *rates) for seed in range(N_REPEATS))
         means = [np.mean([chance_of_miss(*o, w, np.array(rates)) for o in run]) for run in each]
         missed, error = np.mean(means), stats.sem(means)
         is_over |= missed - 4 * error > 0.05
