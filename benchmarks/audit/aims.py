@@ -8,7 +8,6 @@ more than 5% of the time.
 """
 
 import argparse
-import sys
 from dataclasses import replace
 from zlib import crc32
 
@@ -20,7 +19,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import riskbound as rb
 from benchmarks.audit.populations import Population
-from benchmarks.audit.summary import too_many_misses
+from benchmarks.audit.summary import conclude
 from riskbound.selection.blend import Blending
 
 SIZE = 20_000
@@ -125,9 +124,7 @@ def main():
             own.groupby("population").missed.mean().max(),
         ]
         print(f"| {route} | {len(own):,} | {' | '.join(f'{each:.1%}' for each in shares)} |")
-    faults = too_many_misses(runs)
-    print(f"\nMissing significantly more than 5%: {faults or 'none'}.")
-    sys.exit(1 if faults else 0)
+    conclude(runs)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,6 @@ than 5% of the time.
 """
 
 import argparse
-import sys
 from dataclasses import dataclass, field
 from zlib import crc32
 
@@ -16,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 import riskbound as rb
-from benchmarks.audit.summary import table, too_many_misses
+from benchmarks.audit.summary import conclude, table
 
 
 @dataclass(frozen=True)
@@ -126,9 +125,7 @@ def main():
     arguments = parser.parse_args()
     runs = audit(arguments.sizes, arguments.runs)
     print(table(runs, ["method", "metric", "population"]))
-    faults = too_many_misses(runs)
-    print(f"\n{len(runs):,} runs. Missing significantly more than 5%: {faults or 'none'}.")
-    sys.exit(1 if faults else 0)
+    conclude(runs)
 
 
 if __name__ == "__main__":

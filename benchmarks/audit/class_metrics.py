@@ -7,7 +7,6 @@ significantly more than 5% of the time.
 """
 
 import argparse
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from zlib import crc32
@@ -17,7 +16,7 @@ import pandas as pd
 from scipy import stats
 
 import riskbound as rb
-from benchmarks.audit.summary import table, too_many_misses
+from benchmarks.audit.summary import conclude, table
 
 LARGEST_GROUP = 8
 
@@ -135,9 +134,7 @@ def main():
     arguments = parser.parse_args()
     runs = audit(arguments.sizes, arguments.runs)
     print(table(runs, ["method", "metric", "population"]))
-    faults = too_many_misses(runs)
-    print(f"\n{len(runs):,} runs. Missing significantly more than 5%: {faults or 'none'}.")
-    sys.exit(1 if faults else 0)
+    conclude(runs)
 
 
 if __name__ == "__main__":

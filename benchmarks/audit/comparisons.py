@@ -7,14 +7,13 @@ significantly more than 5% of the time.
 """
 
 import argparse
-import sys
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 import riskbound as rb
-from benchmarks.audit.summary import table, too_many_misses
+from benchmarks.audit.summary import conclude, table
 
 SHIFTS = {"old": 1.8, "new": 1.7}  # of the positives' scores, in standard deviations
 CUT, CORRELATION = 0.9, 0.8
@@ -92,9 +91,7 @@ def main():
     arguments = parser.parse_args()
     runs = audit(arguments.sizes, arguments.runs)
     print(table(runs, ["method"]).replace("nan", "-"))
-    faults = too_many_misses(runs)
-    print(f"\nMissing significantly more than 5%: {faults or 'none'}.")
-    sys.exit(1 if faults else 0)
+    conclude(runs)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ a subgroup. Exits 1 if that happens significantly more than 5% of the time.
 """
 
 import argparse
-import sys
 from dataclasses import replace
 from itertools import product
 
@@ -18,7 +17,7 @@ from sklearn.naive_bayes import GaussianNB
 
 import riskbound as rb
 from benchmarks.audit.populations import Population
-from benchmarks.audit.summary import table, too_many_misses
+from benchmarks.audit.summary import conclude, table
 
 SIZE = 20_000
 
@@ -85,9 +84,7 @@ def main():
     arguments = parser.parse_args()
     runs = audit(arguments.sizes, arguments.seeds)
     print(table(runs, ["method", "population"]))
-    faults = too_many_misses(runs)
-    print(f"\n{len(runs):,} runs. Missing significantly more than 5%: {faults or 'none'}.")
-    sys.exit(1 if faults else 0)
+    conclude(runs)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """The audit's runs as Markdown tables."""
 
+import sys
+
 import pandas as pd
 from scipy import stats
 
@@ -21,6 +23,13 @@ def too_many_misses(runs, false_alarm_rate=0.05):
         for key, missed in counts
         if stats.binom.sf(missed.sum() - 1, len(missed), DELTA) < false_alarm_rate / len(counts)
     ]
+
+
+def conclude(runs):
+    """Print the verdict, and exit 1 if anything misses too often."""
+    faults = too_many_misses(runs)
+    print(f"\n{len(runs):,} runs. Missing significantly more than 5%: {faults or 'none'}.")
+    sys.exit(1 if faults else 0)
 
 
 def table(runs, by):

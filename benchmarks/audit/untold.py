@@ -7,7 +7,6 @@ same kind. Exits 1 if any method misses significantly more than 5% of the time.
 """
 
 import argparse
-import sys
 import warnings
 from dataclasses import replace
 
@@ -16,7 +15,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import riskbound as rb
-from benchmarks.audit.summary import too_many_misses
+from benchmarks.audit.summary import conclude
 from benchmarks.generated import RELATED
 from riskbound.auto.presets import find_recipe
 from riskbound.selection.kinds import TableShape, default_candidates
@@ -77,9 +76,7 @@ def main():
     for name, own in runs.groupby("population", sort=False):
         shares = [own.outcome == "refused", own.outcome == "cautioned", own.missed]
         print(f"| {name} | {len(own)} | {' | '.join(f'{each.mean():.0%}' for each in shares)} |")
-    faults = too_many_misses(runs)
-    print(f"\nMissing significantly more than 5%: {faults or 'none'}.")
-    sys.exit(1 if faults else 0)
+    conclude(runs)
 
 
 if __name__ == "__main__":

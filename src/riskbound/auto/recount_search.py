@@ -21,6 +21,7 @@ from riskbound.fitting import Scores
 from riskbound.methods.privacy import Privacy
 from riskbound.models.decider import Decider
 from riskbound.search import CertifiedSearch
+from riskbound.search.arguments import pose
 from riskbound.selection.candidates import Space, split_pipeline
 from riskbound.selection.kinds import TableShape
 from riskbound.selection.routing import Routed
@@ -77,7 +78,7 @@ def _test_saved(run: Run, options: dict[str, Any], rows: dict[str, Any]) -> list
     stand_in = DummyClassifier() if is_classification(run) else DummyRegressor()
     options = options | {"estimator": stand_in, "param_grid": {"constant": [None]}}
     if isinstance(method, Privacy):
-        problem = CertifiedSearch(**options)._problem(routed=Routed({}), **rows)
+        problem = pose(CertifiedSearch(**options), routed=Routed({}), **rows)
         claim = method.recount(problem, run.model, stored.claims[0])
         return [*differences(stored, replace(stored, claims=(claim,)))]
     if (models := method.models_tested(run.model)) is None:

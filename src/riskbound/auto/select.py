@@ -35,6 +35,7 @@ from riskbound.models.blend import Blend
 from riskbound.models.decider import Decider
 from riskbound.models.text import has_free_text
 from riskbound.search import CertifiedSearch
+from riskbound.search.arguments import learning_rows
 from riskbound.selection.effort import Effort
 from riskbound.selection.kinds import TableShape
 from riskbound.storage.run import Run
@@ -222,7 +223,7 @@ def select(
         # The user's own estimators may ask for a forward split, and the usual ones never do.
         stand_ins = own_candidates(models, shape) or [*recipe.candidates.items()][:1]
         trial = replace(recipe, candidates={str(at): c for at, (_, c) in enumerate(stand_ins)})
-        learn = trial.search(**options)._learning_rows(data.X, data.y, units, data.time)
+        learn = learning_rows(trial.search(**options), data.X, data.y, units, data.time)
         shape = _seen_in(data, learn, shape)
         if shape.n_classes and not abstain:
             changes, notes = for_classes(data.y[learn], options, is_default=not named)

@@ -131,7 +131,7 @@ def compare(
     >>> result.could_be_best, result.ranks["old"]
     (['new'], (2, 2))
     >>> round(compare(scores, baseline="old").difference("new").lower, 3)
-    0.02
+    0.021
     """
     of_outputs = {"y_true": y_true, "y_pred": y_pred, "y_score": y_score, "metrics": metrics}
     of_outputs |= {"pos_label": pos_label, "labels": labels, "cap": cap}

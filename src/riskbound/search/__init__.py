@@ -2,7 +2,7 @@
 
 import copy
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from os import PathLike
 from typing import Any, ClassVar, Self
@@ -10,71 +10,49 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import BaseEstimator, MetaEstimatorMixin
 from sklearn.exceptions import FitFailedWarning
-from sklearn.model_selection import LeaveOneOut, TimeSeriesSplit
 from sklearn.utils import check_array, estimator_html_repr, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from riskbound._base.inputs import Rows, check_seed
 from riskbound._base.refusal import Refusal
-from riskbound.certificate.hashing import hash_values
 from riskbound.certificate.notebook import as_html
 from riskbound.certificate.view import View
-from riskbound.challenge import VOUCHED_FOR, Review, review_rows
-from riskbound.challenge.order import is_sorted
+from riskbound.challenge import Review
 from riskbound.challenge.own_folds import refuse_contradicted
 from riskbound.decisions.goal import parse_all
 from riskbound.evaluation.cut import Cut
-from riskbound.evaluation.question import Question
-from riskbound.fitting import Data, Fitter, ResponseScorer
+from riskbound.fitting import ResponseScorer
 from riskbound.fitting.data import is_pairwise
-from riskbound.fitting.inner_folds import final_step
 from riskbound.fitting.sklearn_private import is_routing
-from riskbound.methods.aims import make_aim
-from riskbound.methods.aims.gates import enforce, with_required
-from riskbound.methods.hold_out import HoldOut
+from riskbound.methods.aims.gates import enforce
 from riskbound.methods.method import Method
 from riskbound.methods.refit import Refit, certify_refit
 from riskbound.methods.search_trail import search_trail
 from riskbound.methods.searched import as_searched
 from riskbound.methods.summary import summarise
-from riskbound.metrics import Metric, check_metrics, default_metric, selecting_first
 from riskbound.models.columns import left_out_by
 from riskbound.models.covering import intervals_of, sets_of
 from riskbound.models.random_pick import RandomPick
 from riskbound.models.thresholded import Abstaining
-from riskbound.sampling import Design, Grouped, make_design
+from riskbound.sampling import Grouped
 from riskbound.sampling.pooled import GROUP_SIZE
+from riskbound.search.arguments import method_of, pose, reseeded, review_of, selects_by_metric
 from riskbound.selection.candidates import (
-    RANDOM_DRAWS,
-    Space,
     estimator_type,
     make_candidate,
-    make_space,
 )
 from riskbound.selection.cv_results import (
     param_columns,
     selecting_name,
     summarise_failures,
 )
-from riskbound.selection.problem import Problem, Scoring
-from riskbound.selection.routing import Routed, make_router, route
+from riskbound.selection.routing import make_router, route
 from riskbound.selection.scorers import named_scorers
 from riskbound.selection.searchers import (
-    check_searcher,
-    inner_splitter,
     searcher_in,
     unfitted,
 )
 from riskbound.selection.side_rows import refuse_side_rows
-from riskbound.selection.strategy import GridSearch, Strategy
-from riskbound.selection.training_rows import (
-    as_series,
-    check_groups,
-    check_rows,
-    check_target,
-    group_names,
-)
 from riskbound.storage.run import Run, Trusted
 from riskbound.tables import describe_rows
 from riskbound.tables.datasets.shift import profile_of
@@ -293,16 +271,16 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
     ) -> Self:
         """Fit. ``select`` also has ``dropped`` columns to check, and ``survey`` one ``review``."""
         self._forget()
-        method = self._method()
+        method = method_of(self)
         routed = route(self, "fit", fit_params, **columns)
         if columns.get("groups") is None and routed.groups is not None:
             columns["groups"] = routed.groups
-        problem = self._problem(X, y, routed, **columns)
+        problem = pose(self, X, y, routed, **columns)
         method.check_scope(problem)
-        review = review or self._review(method, problem, dropped)
+        review = review or review_of(self, method, problem, dropped)
         passed_on = replace(problem.data, fit_params={**routed.for_selection, **routed.fit})
         stated = refuse_side_rows(passed_on, problem.space.candidates, is_vouched=self.independent)
-        problem, reseeding = _reseeded(problem) if method.may_reseed else (problem, {})
+        problem, reseeding = reseeded(problem) if method.may_reseed else (problem, {})
         outcome = method.run(problem)
         if not self.independent and method.hashes_data:
             refuse_contradicted(problem, outcome)
@@ -369,7 +347,7 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         if self.certificate_.assumes(GROUP_SIZE):
             raise Refusal("A refit's bound counts each group once.", "Leave out {per}.")
         ungrouped = copy.copy(self).set_params(per=None)
-        problem = ungrouped._problem(X, y, route(self, "fit", fit_params))
+        problem = pose(ungrouped, X, y, route(self, "fit", fit_params))
         winners = getattr(self, "split_params_", None) or [self.best_params_]
         wins = [[repr(winner) for winner in winners].count(repr(each)) for each in winners]
         best = int(np.argmax(wins))
@@ -414,123 +392,6 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         if not hasattr(self, "certificate_"):
             return diagram
         return as_html(View.of(self.certificate_, self.summary_.get("constant"))) + diagram
-
-    def _method(self) -> Method:
-        if self.method is None:
-            return HoldOut()
-        if not isinstance(self.method, Method):
-            raise Refusal(f"method must be an instance such as HoldOut(), not {self.method!r}.")
-        return self.method
-
-    def _problem(
-        self,
-        X: Any,
-        y: Any,
-        routed: Routed,
-        groups: Any = None,
-        by: Any = None,
-        time: Any = None,
-    ) -> Problem:
-        seed = check_seed(self.random_state)
-        space = self._space(seed)
-        for candidate in space.candidates:
-            check_searcher(candidate, routed.fit)
-        X, target = check_rows(X, check_target(y, space.is_classification))
-        design = self._design(space, len(target), groups, time, seed)
-        names = None if groups is None else group_names(groups, design.units)
-        default = default_metric(is_regression=not space.is_classification)
-        task = "classification" if space.is_classification else "regression"
-        requirements = parse_all(self.require)
-        aim = make_aim(
-            target if space.is_classification else None,
-            self.pos_label,
-            requirements,
-            abstain=self.abstain,
-            coverage=self.coverage,
-            cost=self.cost,
-        )
-        asked = [] if self.metrics is None else check_metrics(self.metrics, task)
-        asked = with_required(asked, requirements, task, has_aim=aim is not None)
-        asked = asked and selecting_first(
-            asked, must_select=self.scoring is None and self.cost is None
-        )
-        return Problem(
-            data=Data(X, target, routed.fit, names, as_series(y, target)),
-            design=design,
-            question=Question(
-                metrics=aim.metrics(asked, default) if aim else asked or [default],
-                pos_label=self.pos_label,
-                labels=self.labels,
-                cap=self.cap,
-                by=by,
-                confidence_level=self.confidence_level,
-                two_sided=self.two_sided,
-            ),
-            space=space,
-            strategy=self.cv
-            if isinstance(self.cv, Strategy)
-            else GridSearch(list(self.cv) if isinstance(self.cv, Iterator) else self.cv),
-            scoring=Scoring(
-                self.scoring,
-                self.refit,
-                self.return_train_score,
-                self.error_score,
-                by_metric=self._selects_by_metric(space.candidates),
-                score_params=routed.score,
-                split_params=routed.split,
-            ),
-            fitter=Fitter(self.n_jobs, self.cache, bool(self.verbose) or self.progress),
-            aim=aim,
-            requirements=requirements,
-        )
-
-    def _learning_rows(self, X: Any, y: Any, groups: Any, time: Any) -> Rows:
-        """Return the rows that a hold-out will learn from, so that ``select`` can look at them."""
-        problem, _ = _reseeded(self._problem(X, y, Routed({}), groups=groups, time=time))
-        return problem.design.hold_out(self._method().get_params()["test_size"], "test_size")[1]
-
-    def _space(self, seed: int) -> Space:
-        if self.param_distributions is None:
-            return make_space(self.estimator, self.param_grid, seed, self.n_iter)
-        if self.param_grid is not None:
-            raise Refusal("param_distributions is another name for param_grid. Give only one.")
-        n_iter = RANDOM_DRAWS if self.n_iter is None else self.n_iter
-        return make_space(self.estimator, self.param_distributions, seed, n_iter)
-
-    def _selects_by_metric(self, candidates: Sequence[Any]) -> bool:
-        """Say whether the first metric selects, as it does where the default score cannot."""
-        if self.scoring is not None:
-            return isinstance(self.scoring, Metric)
-        is_undefined = isinstance(self.cv, LeaveOneOut) and (  # R² needs two rows
-            estimator_type(candidates[0]) == "regressor"
-        )
-        has_score = all(hasattr(final_step(each)[1], "score") for each in candidates)
-        is_asked = any(each is not None for each in (self.metrics, self.require or None, self.cost))
-        is_asked |= not self._method().takes_strategy
-        return is_asked or is_undefined or not has_score
-
-    def _review(self, method: Method, problem: Problem, dropped: Any) -> Review:
-        if self.independent:
-            return VOUCHED_FOR
-        data, design, space = problem.data, problem.design, problem.space
-        if (rows := method.public_rows(problem)) is not None:
-            X = data.inputs(space.candidates[0], rows, rows)
-            data, design = Data(X, data.y[rows]), design.take(rows)
-            dropped = None if dropped is None else dropped.iloc[rows]
-        return review_rows(data, design, space.candidates, space.is_classification, dropped)
-
-    def _design(self, space: Space, n_rows: int, groups: Any, time: Any, seed: int) -> Design:
-        options: dict[str, Any] = {}
-        if groups is not None:
-            options = {"name": getattr(groups, "name", None)}
-        for cv in (*map(inner_splitter, space.candidates), self.cv):
-            if isinstance(cv, TimeSeriesSplit):
-                options = {"gap": cv.gap, "is_position": time is None}
-                time = np.arange(1, n_rows + 1) if time is None else time
-                break
-        units = check_groups(groups, n_rows)
-        options |= {"per": self.per, "max_group_size": self.max_group_size}
-        return make_design(n_rows, groups=units, time=time, seed=seed, **options)
 
     def _model(self) -> Any:
         check_is_fitted(self, "best_estimator_")
@@ -589,7 +450,7 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
 
     def get_metadata_routing(self) -> Any:
         """Route metadata as ``GridSearchCV`` does."""
-        by_metric = self._selects_by_metric([self.estimator])
+        by_metric = selects_by_metric(self, [self.estimator])
         return make_router(self, {} if by_metric else named_scorers(self.estimator, self.scoring))
 
     @property
@@ -626,19 +487,3 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
         tags.input_tags = inner.input_tags
         tags.target_tags.required = True
         return tags
-
-
-def _reseeded(problem: Problem) -> tuple[Problem, dict[str, Any]]:
-    """Mix a hash of the rows into the seed if they are sorted, and say so for the certificate.
-
-    Otherwise every sorted table of one size would get the same classes in its test rows, and an
-    unlucky seed would be unlucky for everyone.
-    """
-    data, design = problem.data, problem.design
-    if not design.is_independent or not is_sorted(data.y, problem.space.is_classification):
-        return problem, {}
-    places = np.unique(data.y, return_inverse=True)[1]  # however the classes are spelt
-    seed = int(hash_values(data.X, places, [design.seed])[:8], 16)
-    note = "The rows are sorted by target, so the split's seed also depends on a hash of the rows."
-    recorded = {"notes": [note], "provenance": {"seed": design.seed, "split_seed": seed}}
-    return replace(problem, design=replace(design, seed=seed)), recorded
