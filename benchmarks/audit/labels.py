@@ -7,7 +7,6 @@ if its claim is false. Exits 1 if that happens significantly more than 5% of the
 """
 
 import argparse
-import sys
 from functools import partial
 
 import numpy as np
@@ -15,7 +14,7 @@ import pandas as pd
 from scipy import stats
 
 import riskbound as rb
-from benchmarks.audit.summary import table, too_many_misses
+from benchmarks.audit.summary import conclude, table
 from riskbound.bounds.two_strata import QUANTITIES, two_strata_upper
 
 
@@ -136,9 +135,7 @@ def main():
     print(table(runs, ["method", "population"]))
     for n in arguments.sizes:
         print(f"\nExactly, with {n} rows:", *(f"{name} {p:.2%};" for name, p in exact_misses(n)))
-    faults = too_many_misses(runs)
-    print(f"\nMissing significantly more than 5%: {faults or 'none'}.")
-    sys.exit(1 if faults else 0)
+    conclude(runs)
 
 
 if __name__ == "__main__":
