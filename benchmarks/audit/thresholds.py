@@ -149,7 +149,7 @@ def audit(sizes, n_seeds, targets=TARGETS, names=None):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--sizes", type=int, nargs="+", default=[200, 2_000])
-    parser.add_argument("--seeds", type=int, default=150)
+    parser.add_argument("--seeds", type=int, default=500)
     arguments = parser.parse_args()
     runs = audit(arguments.sizes, arguments.seeds)
     missed = runs.pivot_table("missed", "method", "population", sort=False)
