@@ -45,7 +45,7 @@ def test_the_exact_miss_rate_is_at_most_delta(anytime):
 
 def test_it_measures_what_scikit_learn_plots_and_is_tight():
     claim = certify(TRUTH, SAID)["calibration_error"]
-    happened, said = calibration_curve(TRUTH, SAID, n_bins=10)
+    happened, said = calibration_curve(TRUTH, SAID, n_bins=10, strategy="uniform")
     sizes = np.histogram(SAID, 10, (0, 1))[0]
     assert claim.estimate == pytest.approx(np.average(abs(happened - said), weights=sizes))
     residuals = (TRUTH - SAID) * np.sign(0.5 - SAID)

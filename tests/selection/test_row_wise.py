@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.datasets import make_moons
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -11,7 +12,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler, scale
 
 from riskbound import CertifiedSearch, Compression, Stability
-from riskbound.selection.row_wise import check_row_wise
+from riskbound.models import RandomPick
+from riskbound.selection.row_wise import check_row_wise, check_steps_row_wise
 
 X, y = make_moons(100, noise=0.1, random_state=0)
 
@@ -49,3 +51,21 @@ def test_words_that_depend_on_the_batch_are_refused(convert):
     step = FunctionTransformer(lambda X: convert(np.where(np.median(X) <= X, "high", "low")))
     with pytest.raises(ValueError, match="differently alone than among others"):
         check_row_wise(step, np.arange(9.0)[:, None])
+
+
+class Above(ClassifierMixin, BaseEstimator):
+    classes_ = np.array([False, True])
+
+    def __init__(self, at):
+        self.at = at
+
+    def predict(self, X):
+        return X[:, 0] > self.at
+
+
+def test_a_random_pick_is_not_refused_for_its_draws():
+    """Its members differ on two rows, so one check in 16 would look like a dependence."""
+    pick, rows = RandomPick([Above(4.5), Above(6.5)]), np.arange(12)
+    assert len({pick.predict(rows[:, None]).tobytes() for _ in range(50)}) > 1
+    for _ in range(150):
+        check_steps_row_wise(pick, rows[:, None], rows)
