@@ -14,7 +14,7 @@ from riskbound.bounds.checks import check_count, check_number
 from riskbound.bounds.gaffke import tallied_mean
 from riskbound.bounds.registry import find_theorem, register
 from riskbound.bounds.rounding import one_minus, round_up
-from riskbound.bounds.two_strata import BOX, DEEPEST_TAIL, TAIL, Count, grid_chances
+from riskbound.bounds.two_strata import BOX, DEEPEST_TAIL, TAIL, Count, grid_chances, stored_strata
 
 _N_SHARES = 128  # cells over the box of the first verdict's share
 _C, _D = 0.5, 2.5  # the labels' score and the pool's are lifted to at least minus these
@@ -152,12 +152,6 @@ def _verdicts_estimate(errors: Any, totals: Any, pool: Any, rate: float) -> floa
     return float(_error(q1, q2, share.observed))
 
 
-def _stored(function: Any, *, n_samples: int, **inputs: Any) -> Any:
-    if n_samples != np.sum(inputs["totals"]):
-        raise Refusal("n must be the labelled rows of both verdicts.")
-    return function(**inputs)
-
-
 def _corrected(side: str, *, reach: float, **inputs: Any) -> float:
     """Bound a mean loss in [0, 1] from a tally of losses that a judge has corrected.
 
@@ -174,9 +168,9 @@ def _corrected(side: str, *, reach: float, **inputs: Any) -> float:
 
 register(
     "verdicts",
-    upper=partial(_stored, verdicts_upper),
-    lower=partial(_stored, verdicts_lower),
-    estimate=partial(_stored, _verdicts_estimate),
+    upper=partial(stored_strata, verdicts_upper),
+    lower=partial(stored_strata, verdicts_lower),
+    estimate=partial(stored_strata, _verdicts_estimate),
 )
 register(
     "corrected",

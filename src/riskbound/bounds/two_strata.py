@@ -221,7 +221,8 @@ def _ranking(
     return np.maximum(summed, np.maximum(g(near[0], far[1]), g(far[0], near[1])))
 
 
-def _stored(function: Callable[..., Any], *, n_samples: int, **inputs: Any) -> Any:
+def stored_strata(function: Callable[..., Any], *, n_samples: int, **inputs: Any) -> Any:
+    """Call a bound on two strata with the inputs of a claim."""
     if n_samples != np.sum(inputs["totals"]):
         raise Refusal("n must be the rows of both strata.")
     return function(**inputs)
@@ -229,7 +230,7 @@ def _stored(function: Callable[..., Any], *, n_samples: int, **inputs: Any) -> A
 
 register(
     "two-strata",
-    upper=partial(_stored, two_strata_upper),
-    lower=partial(_stored, two_strata_lower),
-    estimate=partial(_stored, two_strata_estimate),
+    upper=partial(stored_strata, two_strata_upper),
+    lower=partial(stored_strata, two_strata_lower),
+    estimate=partial(stored_strata, two_strata_estimate),
 )

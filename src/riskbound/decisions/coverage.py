@@ -92,13 +92,11 @@ def _allowed(coverage: float, n_units: int, unit: str, budget: Budget) -> int:
     if (allowed := allowed_misses(n_units, _limit(coverage), delta=budget)) is not None:
         return allowed
     needed = fewest_for_cutoff(_limit(coverage), delta=budget)
-    refusal = NotCertified(
+    raise NotCertified(
         f"A coverage of {format_level(coverage)} cannot be certified on {counted(n_units, unit)}. "
         f"It takes {needed:,}.",
         "Bring more, raise {test_size}, or lower {coverage}.",
-    )
-    refusal.n_needed = needed
-    raise refusal
+    ).needing(needed)
 
 
 def _limit(coverage: float) -> float:

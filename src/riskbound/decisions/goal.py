@@ -150,7 +150,7 @@ class Goal:
         targets that pull both ways, it is the least room that they leave at the best threshold.
         """
         ranked = self.ranked(learning)
-        counts = ranked.counts(np.append(np.unique(ranked.scores), np.inf))
+        counts = ranked.counts(ranked.thresholds)
         scale = (n_test or ranked.scores.size) / ranked.scores.size
         if len({target.wants_high for target in self.targets}) > 1:
             pairs = ((target.limit, *counts.of(target.metric)) for target in self.targets)
@@ -168,7 +168,7 @@ class Goal:
 
 def is_reversed(ranked: Ranked) -> bool:
     """Say whether the rows that ought to reach a threshold tend to have the lower scores."""
-    return area_under(ranked.counts(np.append(np.unique(ranked.scores), np.inf))) < 0.4
+    return area_under(ranked.counts(ranked.thresholds)) < 0.4
 
 
 def area_under(counts: Counts) -> float:

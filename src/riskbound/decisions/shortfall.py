@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 
@@ -30,6 +31,11 @@ class NotCertified(Refusal):
 
     n_needed: int | None = None
 
+    def needing(self, n_needed: int | None) -> Self:
+        """Note how many units would do, and return the refusal."""
+        self.n_needed = n_needed
+        return self
+
 
 def explain(
     tests: Sequence[TargetTest], ranked: Ranked, of: str | None, n_units: int, unit: str
@@ -38,9 +44,7 @@ def explain(
     texts = dict.fromkeys(repr(test.target.requirement.text) for test in tests)
     size, why = _advise(tests, ranked, of, n_units, unit)
     opening = f"No threshold can be certified to meet {' and '.join(texts)}"
-    refusal = NotCertified(f"{opening} on {counted(n_units, unit)}. {why}")
-    refusal.n_needed = size
-    return refusal
+    return NotCertified(f"{opening} on {counted(n_units, unit)}. {why}").needing(size)
 
 
 def _advise(
@@ -52,7 +56,7 @@ def _advise(
 
     if empty := [test for test in tests if not test.rows.scores.size]:
         return None, f"There is nothing to count: it needs {name(empty[0])}."
-    thresholds = np.append(np.unique(ranked.scores), np.inf)
+    thresholds = ranked.thresholds
     counts = [test.rows.counts(thresholds).of(test.target.metric) for test in tests]
     rooms, rates = [], []
     for test, (wrong, n) in zip(tests, counts, strict=True):

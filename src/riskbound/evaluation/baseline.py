@@ -10,7 +10,7 @@ from riskbound._base.words import list_some
 from riskbound.evaluation.baseline_comparison import PAIRED, Entry
 from riskbound.evaluation.classes import Classes
 from riskbound.evaluation.entrants import Entrants, about_model
-from riskbound.evaluation.joint import MAX_CLAIMS, Findings, check_design, claim_one
+from riskbound.evaluation.joint import Findings, check_design, check_n_claims, claim_one
 from riskbound.evaluation.question import Question
 from riskbound.evaluation.subgroups import LEFT_OUT, find_subgroups, subgroup_columns
 from riskbound.evaluation.weighting import describe_draws, measure_pooled
@@ -52,11 +52,7 @@ def claim_against(
         for target in own
         for model, each, n_alike in _quantities(metric, baseline, entrants, own_bounds)
     ]
-    if (n_claims := len(subgroups.populations) * len(plan)) > MAX_CLAIMS:
-        raise Refusal(
-            f"That would be {n_claims:,} claims, and the limit is {MAX_CLAIMS:,}. Ask for fewer "
-            "models, metrics, classes or subgroups."
-        )
+    check_n_claims(len(subgroups.populations) * len(plan), "models, metrics")
     plan.sort(key=lambda step: isinstance(step[1], Own))
     claims, pooled, entries = [], [], []
     for subgroup, rows, share in subgroups.populations:

@@ -70,6 +70,11 @@ class Ranked:
         """Return some of the rows."""
         return Ranked(self.scores[rows], self.is_wanted[rows])
 
+    @property
+    def thresholds(self) -> Floats:
+        """One threshold for each way to divide the rows, from the lowest."""
+        return np.append(np.unique(self.scores), np.inf)
+
     def counts(self, thresholds: Any) -> Counts:
         """Count at each threshold. A row is flagged when its score is at least that."""
         wanted, others = np.sort(self.scores[self.is_wanted]), np.sort(self.scores[~self.is_wanted])

@@ -205,11 +205,7 @@ def _claim_each(
 ) -> tuple[list[Claim], list[float | None]]:
     """Return the claims, a population at a time, and each one's figure pooled over rows."""
     check_comparable(metrics, {each.column: each.rows for each in subgroups.columns})
-    if (n_claims := len(subgroups.populations) * sum(map(len, targets))) > MAX_CLAIMS:
-        raise Refusal(
-            f"That would be {n_claims:,} claims, and the limit is {MAX_CLAIMS:,}. Ask for fewer "
-            "metrics, classes or subgroups."
-        )
+    check_n_claims(len(subgroups.populations) * sum(map(len, targets)), "metrics")
     n_events = len(metrics) - len(_twins(metrics))
     made: list[list[tuple[Claim, float | None]]] = [[] for _ in subgroups.populations]
     everyone = [Population(None, slice(None), 1.0)]
@@ -224,6 +220,15 @@ def _claim_each(
                 made[at].append((replace(claim, subgroup=name), figure))
     pairs = [*chain.from_iterable(made)]
     return [claim for claim, _ in pairs], [figure for _, figure in pairs]
+
+
+def check_n_claims(n_claims: int, fewer: str) -> None:
+    """Refuse too many claims. ``fewer`` lists what to cut, beside classes and subgroups."""
+    if n_claims > MAX_CLAIMS:
+        raise Refusal(
+            f"That would be {n_claims:,} claims, and the limit is {MAX_CLAIMS:,}. Ask for fewer "
+            f"{fewer}, classes or subgroups."
+        )
 
 
 def _twins(metrics: Sequence[Metric]) -> list[Metric]:

@@ -95,7 +95,7 @@ def evidence_of(
         quantity = ("second" if metric.is_member else "first") if isinstance(metric, Rate) else "f1"
         found = replace(parts[0], scale=HIGHER_IS_BETTER, of=str(positive))
     inputs = {
-        "classes": [{"n": p.n, "theorem": p.theorem, "inputs": p.inputs} for p in parts],
+        "classes": [part.as_part() for part in parts],
         "prevalence": prevalence,
         "quantity": quantity,
         "is_exact": is_binary and not (design.is_grouped or design.anytime),

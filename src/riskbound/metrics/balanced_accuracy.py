@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from riskbound._base.inputs import Rows, Subset, Vector
+from riskbound._base.inputs import Rows, Subset
 from riskbound._base.words import list_some
 from riskbound.bounds.budget import Budget
 from riskbound.metrics.metric import HIGHER_IS_BETTER, Metric, name_classes
@@ -32,7 +32,8 @@ class BalancedAccuracy(Metric):
         self, outputs: Outputs, target: Any, design: Design, rows: Subset, budget: Budget
     ) -> Evidence:
         if self.name not in outputs.losses:
-            outputs.losses[self.name] = _mistakes(outputs)
+            classes, truth = outputs.true_classes
+            outputs.losses[self.name] = outputs.predicted_places(classes) != truth
         by_class = _rows_by_class(outputs, rows)
         recalls = [
             design.mean(outputs.losses[self.name], by_class.get(label, np.empty(0, np.intp)))
@@ -47,7 +48,7 @@ class BalancedAccuracy(Metric):
         note = f"No row's class is {list_some(absent)}, so its recall counts as 0."
         return Evidence(
             theorem,
-            {"classes": [{"n": r.n, "theorem": r.theorem, "inputs": r.inputs} for r in recalls]},
+            {"classes": [recall.as_part() for recall in recalls]},
             design.count(rows) if len(absent) < len(target) else 0,
             scale=HIGHER_IS_BETTER,
             of=", ".join(map(str, target)),
@@ -56,12 +57,6 @@ class BalancedAccuracy(Metric):
 
     def quantity(self, of: str | None = None, inputs: Mapping[str, Any] | None = None) -> str:
         return super().quantity(of and name_classes(of))
-
-
-def _mistakes(outputs: Outputs) -> Vector:
-    (classes, truth), (predicted, prediction) = outputs.true_classes, outputs.predicted_classes
-    position = {label: at for at, label in enumerate(classes)}
-    return np.asarray(np.array([position.get(each, -1) for each in predicted])[prediction] != truth)
 
 
 def _rows_by_class(outputs: Outputs, rows: Subset) -> dict[Any, Rows]:

@@ -18,7 +18,7 @@ class Brier(MeanMetric):
     def losses(self, outputs: Outputs) -> Vector:
         if (positive := outputs.positive) is not None and _is_binary(outputs):
             return (outputs.score_of(positive) - outputs.is_true(positive)) ** 2
-        truth = np.column_stack([outputs.is_true(label) for label in outputs.labels])
+        truth = outputs.mark_classes()
         unnamed = ~truth.any(axis=1)  # a class without a column was given probability 0
         squares = ((np.asarray(outputs.scores, dtype=float) - truth) ** 2).sum(axis=1) + unnamed
         squares[(squares > 2) & (squares < 2.001)] = 2  # rounded probabilities may sum to over 1

@@ -55,7 +55,5 @@ def _forecasts(outputs: Outputs) -> tuple[Vector, Floats]:
     """Return whether what each row forecasts came true, and the probability that it was given."""
     if (positive := outputs.positive) is not None:
         return outputs.is_true(positive), outputs.score_of(positive).astype(float)
-    scores, (seen, codes) = np.asarray(outputs.scores, dtype=float), outputs.true_classes
-    column_of = {label: at for at, label in enumerate(outputs.labels)}
-    true_columns = np.array([column_of.get(label, -1) for label in seen])[codes]
-    return scores.argmax(axis=1) == true_columns, scores.max(axis=1)
+    scores = np.asarray(outputs.scores, dtype=float)
+    return scores.argmax(axis=1) == outputs.true_places(outputs.labels), scores.max(axis=1)

@@ -115,12 +115,8 @@ class MeanCost(MeanMetric):
     def losses(self, outputs: Outputs) -> Vector:
         matrix = self.matrix(outputs.labels, outputs.positive)
         unit = np.pad((matrix - matrix.min()) / np.ptp(matrix), (0, 1), constant_values=1)
-        places = {label: at for at, label in enumerate(outputs.labels)}
-        truth, prediction = (
-            np.array([places.get(value, -1) for value in values])[codes]
-            for values, codes in (outputs.true_classes, outputs.predicted_classes)
-        )
-        return np.asarray(unit[truth, prediction])
+        labels = outputs.labels
+        return np.asarray(unit[outputs.true_places(labels), outputs.predicted_places(labels)])
 
     def _cells(self, name: str, labels: list[Any], positive: Any) -> Vector:
         """Return which cells of the matrix a name is about."""

@@ -22,8 +22,7 @@ class Covered(MeanMetric):
 
     def losses(self, outputs: Outputs) -> Vector:
         if outputs.covers.dtype == bool:
-            is_true = np.column_stack([outputs.is_true(label) for label in outputs.labels])
-            return np.asarray(~(outputs.covers & is_true).any(axis=1))
+            return np.asarray(~(outputs.covers & outputs.mark_classes()).any(axis=1))
         lower, upper = outputs.covers.T
         return np.asarray((outputs.truth < lower) | (outputs.truth > upper))
 

@@ -57,7 +57,7 @@ class Gap(Metric):
                 "Leave it out, or leave out {option}.",
                 option=Option(design.option),
             )
-        levels = [{"n": each.n, "theorem": each.theorem, "inputs": each.inputs} for each in found]
+        levels = [each.as_part() for each in found]
         names = [*map(str, rows_of)]
         about = {"column": column, "levels": names, "class": found[0].of}
         is_one_of_many = label is not None and outputs.positive is None

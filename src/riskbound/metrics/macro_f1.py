@@ -1,6 +1,6 @@
 """Macro F1."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -29,7 +29,9 @@ class MacroF1(Metric):
     higher_is_better = pools_classes = excuses_strays = draws_rows = True
 
     def measure(self, outputs: Outputs, target: Any) -> float | None:
-        hits, mistakes = _count(*_codes(outputs, outputs.labels), len(outputs.labels))
+        labels = outputs.labels
+        pair = outputs.true_places(labels), outputs.predicted_places(labels)
+        hits, mistakes = _count(*pair, len(labels))
         is_seen = hits + mistakes > 0
         scores = 2 * hits[is_seen] / (2 * hits + mistakes)[is_seen]
         return float(scores.mean()) if scores.size else None
@@ -43,7 +45,8 @@ class MacroF1(Metric):
             n = design.count(rows)
         else:
             if self.name not in outputs.losses:
-                outputs.losses[self.name] = np.array(_codes(outputs, target))
+                places = outputs.true_places(target), outputs.predicted_places(target)
+                outputs.losses[self.name] = np.array(places)
             truth, prediction = outputs.losses[self.name]
             drawn = design.draw(rows, truth, prediction)
             pair = truth[drawn], prediction[drawn]
@@ -59,7 +62,7 @@ class MacroF1(Metric):
                 "Leave it out, or leave out {option}.",
                 option=Option(design.option),
             )
-        inputs["classes"] = [{"n": e.n, "theorem": e.theorem, "inputs": e.inputs} for e in each]
+        inputs["classes"] = [found.as_part() for found in each]
         absent = [label for label, found in zip(target, each, strict=True) if not found.n]
         note = f"No row's class or prediction is {list_some(absent)}, so its F1 counts as 0."
         return Evidence(
@@ -77,16 +80,6 @@ class MacroF1(Metric):
 
     def quantity(self, of: str | None = None, inputs: Mapping[str, Any] | None = None) -> str:
         return super().quantity(of and name_classes(of))
-
-
-def _codes(outputs: Outputs, labels: Sequence[Any]) -> tuple[Codes, Codes]:
-    """Return each truth's and prediction's position in ``labels``, or their number if absent."""
-    position = {label: at for at, label in enumerate(labels)}
-    truth, prediction = (
-        np.array([position.get(label, len(labels)) for label in seen], np.intp)[codes]
-        for seen, codes in (outputs.true_classes, outputs.predicted_classes)
-    )
-    return truth, prediction
 
 
 def _count(truth: Codes, prediction: Codes, n_classes: int) -> tuple[Codes, Codes]:

@@ -47,6 +47,18 @@ class Outputs:
         """Return whether each row's prediction is ``label``."""
         return self._is("prediction", label, *self.predicted_classes)
 
+    def true_places(self, labels: Sequence[Any]) -> Codes:
+        """Return the position of each row's class in ``labels``, or their number if absent."""
+        return _places(labels, *self.true_classes)
+
+    def predicted_places(self, labels: Sequence[Any]) -> Codes:
+        """The same for the predictions."""
+        return _places(labels, *self.predicted_classes)
+
+    def mark_classes(self) -> Vector:
+        """Return a column for each of ``labels``, which marks its rows."""
+        return np.column_stack([self.is_true(label) for label in self.labels])
+
     def score_of(self, label: Any) -> Floats:
         """Return the score for one class."""
         scores = np.asarray(self.scores)
@@ -65,3 +77,8 @@ class Outputs:
             self._latest[column] = code, np.asarray(codes == code)
             self._latest[column][1].flags.writeable = False
         return self._latest[column][1]
+
+
+def _places(labels: Sequence[Any], values: list[Any], codes: Codes) -> Codes:
+    position = {label: at for at, label in enumerate(labels)}
+    return np.array([position.get(value, len(labels)) for value in values], np.intp)[codes]

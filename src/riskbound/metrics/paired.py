@@ -168,10 +168,9 @@ def _of_aucs(
     blocks = block_aucs(truth, scores, seed=design.seed, size=size)
     plain = Independent(n_rows=len(blocks), bound=design.bound, n_levels=design.n_levels)
     mean = plain.mean((1 + (blocks[:, 1] - blocks[:, 0])) / 2, slice(None))
-    inputs = {"theorem": mean.theorem, "inputs": mean.inputs, "n": mean.n}
     found = Evidence(
         "paired_auc",
-        inputs | {"gap": (1 + (baseline - ours)) / 2},
+        mean.as_part() | {"gap": (1 + (baseline - ours)) / 2},
         n,
         note=doubt if min(ours, baseline) < 0.5 else None,
         if_weak="Uninformative: it rests on the rarer class, which has only "

@@ -48,6 +48,10 @@ class Evidence:
     note: str | None = None
     if_weak: str | None = None
 
+    def as_part(self) -> dict[str, Any]:
+        """Return it as an input of a theorem that joins several bounds."""
+        return {"n": self.n, "theorem": self.theorem, "inputs": self.inputs}
+
 
 class CaseControl(NamedTuple):
     """The class that was enrolled apart from the rest, and its share of the population."""

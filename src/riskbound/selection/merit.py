@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from riskbound._base.inputs import Floats, Subset, Vector
+from riskbound._base.inputs import Floats, Subset
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.decisions.costs import as_logits, calibrate, cheapest, cheapest_threshold
@@ -80,7 +80,7 @@ class CostMerit(Merit):
             chosen = np.where(is_flagged, at, 1 - at)
         else:
             logits = as_logits(scores, are_probabilities)
-            chosen = cheapest(logits, *calibrate(logits, mark_classes(outputs)), costs)
+            chosen = cheapest(logits, *calibrate(logits, outputs.mark_classes()), costs)
         return -self.achieved(replace(outputs, prediction=np.array(outputs.labels)[chosen]))
 
     def achieved(self, outputs: Outputs) -> float:
@@ -101,8 +101,3 @@ def with_likeliest(outputs: Outputs) -> Outputs:
     scores: Floats = outputs.scores
     labels = np.array(outputs.labels, outputs.truth.dtype)
     return replace(outputs, prediction=labels[scores.argmax(axis=1)])
-
-
-def mark_classes(outputs: Outputs) -> Vector:
-    """Return a column for each label, which marks its rows."""
-    return np.column_stack([outputs.is_true(label) for label in outputs.labels])

@@ -18,7 +18,7 @@ from riskbound.metrics.cost import MeanCost
 from riskbound.models.decider import Decider
 from riskbound.models.thresholded import LeastCost, Thresholded
 from riskbound.selection.aim import Aim, HeldOut
-from riskbound.selection.merit import CostMerit, mark_classes
+from riskbound.selection.merit import CostMerit
 from riskbound.selection.problem import Problem
 from riskbound.selection.trials import Choice, Trials
 
@@ -57,7 +57,7 @@ class Cost(Aim):
             raise Refusal(f"Class {others[0]!r} has no costs.", "Add it to {labels}.")
         order = [*map(scorer.labels.index, model.classes_.tolist())]
         logits = as_logits(learning.scores, are_probabilities)
-        slope, offsets = calibrate(logits, mark_classes(learning))
+        slope, offsets = calibrate(logits, learning.mark_classes())
         costs = self.cost.matrix(scorer.labels, scorer.positive)
         return LeastCost(model, costs[np.ix_(order, order)], slope, offsets[order])
 

@@ -17,7 +17,6 @@ from riskbound.metrics import METRICS, Metric, Outputs, check_metrics, default_m
 from riskbound.plan.gate import Requirement, Verdict
 from riskbound.sampling import Design
 from riskbound.selection.aim import HeldOut
-from riskbound.selection.merit import mark_classes
 from riskbound.selection.problem import Problem
 
 _SPARE, _MOST_HELD_OUT = 1.25, 0.8  # since the rows that count are a matter of luck
@@ -55,7 +54,7 @@ def with_required(
 def faultless(held_out: HeldOut) -> Outputs:
     """Return the outputs of a model that is always right, and sure of it."""
     outputs = Outputs(held_out.y, held_out.y, labels=held_out.question.labels or ())
-    return replace(outputs, scores=mark_classes(outputs).astype(float) if outputs.labels else None)
+    return replace(outputs, scores=outputs.mark_classes().astype(float) if outputs.labels else None)
 
 
 def refuse_hopeless(problem: Problem, held_out: HeldOut) -> None:
@@ -92,12 +91,10 @@ def too_few(texts: Sequence[str], n_needed: int | None, design: Design) -> NotCe
     """Return the refusal for requirements that even a faultless model would fail."""
     size = counted(design.count(slice(None)), design.unit)
     takes = "" if n_needed is None else f" That takes about {n_needed:,}."
-    refusal = NotCertified(
+    return NotCertified(
         f"Even a faultless model cannot be certified to meet {' and '.join(map(repr, texts))} on "
         f"these {size}.{takes}"
-    )
-    refusal.n_needed = n_needed
-    return refusal
+    ).needing(n_needed)
 
 
 @contextmanager
@@ -109,9 +106,7 @@ def advising(design: Design, tested: Design) -> Iterator[None]:
         if error.n_needed is None:
             raise
         advice = _advice(error.n_needed, design.count(slice(None)), tested)
-        advised = NotCertified(error, advice)
-        advised.n_needed = error.n_needed
-        raise advised from None
+        raise NotCertified(error, advice).needing(error.n_needed) from None
 
 
 def _advice(n_needed: int, n_units: int, tested: Design) -> Message:
@@ -135,10 +130,8 @@ def enforce(certificate: Certificate, requirements: Sequence[Requirement], run: 
         refusal = RequirementFailed(" ".join(["The model is not certified to meet", *texts]))
         refusal.certificate, refusal.run = certificate, run
         n_tested = max(claim.n for claim in certificate.claims)
-        refusal.n_needed = _units_needed(
-            failed, certificate.trail.get(SETTLED, {}).get("test_size", n_tested)
-        )
-        raise refusal
+        n_tested = certificate.trail.get(SETTLED, {}).get("test_size", n_tested)
+        raise refusal.needing(_units_needed(failed, n_tested))
 
 
 def _units_needed(failed: Sequence[Verdict], n_tested: int) -> int | None:
