@@ -153,7 +153,7 @@ def threshold_odds_upper(
     With ``p`` the share of that side's class, ``m`` its error rate and ``f`` that of the rest, the
     rate is ``(1 - p) f / ((1 - p) f + p (1 - m))``. It rises with ``f`` and ``m``, and falls with
     ``p``, so a third of ``delta`` bounds each. Given the classes, the binomial bound at the allowed
-    count holds for the one that set the threshold, as in :func:`threshold_walk_upper`. The other's
+    count holds for the one that set the threshold, as in :func:`cutoff_upper`. The other's
     rows are independent of the threshold, so its errors are binomial.
 
     Examples

@@ -37,21 +37,11 @@ from riskbound.models.thresholded import Abstaining
 from riskbound.sampling import Grouped
 from riskbound.sampling.pooled import GROUP_SIZE
 from riskbound.search.arguments import method_of, pose, reseeded, review_of, selects_by_metric
-from riskbound.selection.candidates import (
-    estimator_type,
-    make_candidate,
-)
-from riskbound.selection.cv_results import (
-    param_columns,
-    selecting_name,
-    summarise_failures,
-)
+from riskbound.selection.candidates import estimator_type, make_candidate
+from riskbound.selection.cv_results import param_columns, selecting_name, summarise_failures
 from riskbound.selection.routing import make_router, route
 from riskbound.selection.scorers import named_scorers
-from riskbound.selection.searchers import (
-    searcher_in,
-    unfitted,
-)
+from riskbound.selection.searchers import searcher_in, unfitted
 from riskbound.selection.side_rows import refuse_side_rows
 from riskbound.storage.run import Run, Trusted
 from riskbound.tables import describe_rows

@@ -22,18 +22,10 @@ from riskbound.methods.hold_out import HoldOut
 from riskbound.methods.method import Method
 from riskbound.metrics import Metric, check_metrics, default_metric, selecting_first
 from riskbound.sampling import Design, make_design
-from riskbound.selection.candidates import (
-    RANDOM_DRAWS,
-    Space,
-    estimator_type,
-    make_space,
-)
+from riskbound.selection.candidates import RANDOM_DRAWS, Space, estimator_type, make_space
 from riskbound.selection.problem import Problem, Scoring
 from riskbound.selection.routing import Routed
-from riskbound.selection.searchers import (
-    check_searcher,
-    inner_splitter,
-)
+from riskbound.selection.searchers import check_searcher, inner_splitter
 from riskbound.selection.strategy import GridSearch, Strategy
 from riskbound.selection.training_rows import (
     as_series,

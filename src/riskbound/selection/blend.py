@@ -27,7 +27,7 @@ class Blending(Race):
     """Race the candidates, mix at most ``most_members`` of them, and fit those on all the rows.
 
     A candidate leaves the race only if it would also be of no use in a blend. Selection is by the
-    first metric to be certified.
+    first metric to be certified, or by an aim's merit.
     """
 
     most_members: int = 4
@@ -56,9 +56,8 @@ class Blending(Race):
                 weights[field.running] = mix.weights
                 found = {"blend_score_": mixer.score(mix)} if isinstance(model, Blend) else {}
                 results = tabulate(field.scores(), pooled=field.pooled()) | {"weight": weights}
-                unseen = OutOfFold(np.concatenate(field.rows), mixer.truth, mixer.mixed(mix))
-                is_alike = isinstance(model, Blend) or not mixer.scorer.labels
-                return Choice(model, positions[0], results, found, unseen if is_alike else None)
+                unseen = field.out_of_fold(mixer, mix) if trials.aim else None
+                return Choice(model, positions[0], results, found, unseen)
         return trials.fit_best(field.scores())  # which says why all failed
 
 
@@ -88,6 +87,9 @@ class _Field:
 
     def mixer(self) -> Mixer:
         return self._mixer(self.running, len(self.tested))
+
+    def out_of_fold(self, mixer: Mixer, mix: Mix) -> OutOfFold:
+        return OutOfFold(np.concatenate(self.rows), mixer.truth, mixer.mixed(mix))
 
     def scores(self) -> Scores:
         """Score each candidate alone on each fold that it ran, with NaN for the others."""

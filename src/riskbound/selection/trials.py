@@ -114,7 +114,7 @@ class Trials:
 
     @cached_property
     def metric_scorer(self) -> MetricScorer:
-        """The first metric to be certified, ready to score outputs."""
+        """The metric that selects, ready to score outputs."""
         return MetricScorer.of(self._problem, self._rows, self._cap)
 
     def outputs(self, positions: Sequence[int], split: Split) -> tuple[Vector, list[SplitScore]]:

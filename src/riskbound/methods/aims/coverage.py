@@ -80,14 +80,14 @@ class Coverage(Aim):
         least_cuts = decider.least_cuts(held_out.inputs(), held_out.y)
         budget = question.budget.share(COVERAGES_SHARE)
         cut, claim = choose_cut(least_cuts, self.coverage, of, design, budget)
-        decider = decider.at(cut)
+        decider, is_covered = decider.at(cut), least_cuts <= cut
 
         by = subgroup_columns(question.by, design.n_rows)
         everyone, *subgroups = find_subgroups(by, question.levels, design).populations
         rest = replace(question, share=question.share * (1 - COVERAGES_SHARE) / (1 + bool(by)))
         own = [claim, *subgroup_claims(least_cuts, cut, of, subgroups, design, rest.budget)]
         pooled = [
-            pooled_coverage(each, least_cuts <= cut, population.rows, design)
+            pooled_coverage(each, is_covered, population.rows, design)
             for each, population in zip(own, [everyone, *subgroups], strict=True)
         ]
         covered = Findings(own).with_pooled(pooled, design)
@@ -98,7 +98,7 @@ class Coverage(Aim):
         sizes = _sizes(decider, held_out, least_cuts)
         size = format_number(sizes["sizes"][sizes["at"]])
         mean = f"a set held {size} labels" if of == SETS else f"an interval was {size} wide"
-        missed = _neglected(held_out.y, least_cuts <= cut, self.coverage) if of == SETS else []
+        missed = _neglected(held_out.y, is_covered, self.coverage) if of == SETS else []
         return decider, replace(
             found,
             claims=sorted([*own, *found.claims], key=lambda each: places[each.subgroup]),
