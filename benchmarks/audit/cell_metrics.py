@@ -7,7 +7,6 @@ are sorted by kind, and every run has the default seed. Exits 1 if a claim misse
 than 5% of the time.
 """
 
-import argparse
 from dataclasses import dataclass, field
 from zlib import crc32
 
@@ -15,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 import riskbound as rb
-from benchmarks.audit.summary import conclude, table
+from benchmarks.audit.summary import conclude, run_as_asked, table
 
 
 @dataclass(frozen=True)
@@ -119,11 +118,7 @@ def audit(sizes, n_runs):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--sizes", type=int, nargs="+", default=[200, 2_000])
-    parser.add_argument("--runs", type=int, default=1_000)
-    arguments = parser.parse_args()
-    runs = audit(arguments.sizes, arguments.runs)
+    runs = run_as_asked(__doc__, audit, 1_000)
     print(table(runs, ["method", "metric", "population"]))
     conclude(runs)
 

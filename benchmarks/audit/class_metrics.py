@@ -6,7 +6,6 @@ Rows are sorted by class, and every run has the default seed. Exits 1 if a claim
 significantly more than 5% of the time.
 """
 
-import argparse
 from collections.abc import Callable
 from dataclasses import dataclass
 from zlib import crc32
@@ -16,7 +15,7 @@ import pandas as pd
 from scipy import stats
 
 import riskbound as rb
-from benchmarks.audit.summary import conclude, table
+from benchmarks.audit.summary import conclude, run_as_asked, table
 
 LARGEST_GROUP = 8
 
@@ -128,11 +127,7 @@ def audit(sizes, n_runs):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--sizes", type=int, nargs="+", default=[200, 2_000])
-    parser.add_argument("--runs", type=int, default=600)
-    arguments = parser.parse_args()
-    runs = audit(arguments.sizes, arguments.runs)
+    runs = run_as_asked(__doc__, audit, 600)
     print(table(runs, ["method", "metric", "population"]))
     conclude(runs)
 

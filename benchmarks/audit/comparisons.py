@@ -6,14 +6,12 @@ A run misses if anything that it shows is false. Exits 1 if any kind of comparis
 significantly more than 5% of the time.
 """
 
-import argparse
-
 import numpy as np
 import pandas as pd
 from scipy import special
 
 import riskbound as rb
-from benchmarks.audit.summary import conclude, table
+from benchmarks.audit.summary import conclude, run_as_asked, table
 
 SHIFTS = {"old": 1.8, "new": 1.7}  # of the positives' scores, in standard deviations
 CUT, CORRELATION = 0.9, 0.8
@@ -85,11 +83,7 @@ def audit(sizes, n_runs, kinds=tuple(KINDS)):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--sizes", type=int, nargs="+", default=[200, 2_000])
-    parser.add_argument("--runs", type=int, default=1_000)
-    arguments = parser.parse_args()
-    runs = audit(arguments.sizes, arguments.runs)
+    runs = run_as_asked(__doc__, audit, 1_000)
     print(table(runs, ["method"]).replace("nan", "-"))
     conclude(runs)
 

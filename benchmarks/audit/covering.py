@@ -6,7 +6,6 @@ A run misses if the returned model covers less of the population than its claim 
 a subgroup. Exits 1 if that happens significantly more than 5% of the time.
 """
 
-import argparse
 from dataclasses import replace
 from itertools import product
 
@@ -17,7 +16,7 @@ from sklearn.naive_bayes import GaussianNB
 
 import riskbound as rb
 from benchmarks.audit.populations import Population
-from benchmarks.audit.summary import conclude, table
+from benchmarks.audit.summary import conclude, run_as_asked, table
 
 SIZE = 20_000
 
@@ -78,11 +77,7 @@ def audit(sizes, n_seeds):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--sizes", type=int, nargs="+", default=[200, 2_000])
-    parser.add_argument("--seeds", type=int, default=300)
-    arguments = parser.parse_args()
-    runs = audit(arguments.sizes, arguments.seeds)
+    runs = run_as_asked(__doc__, audit, 300)
     print(table(runs, ["method", "population"]))
     conclude(runs)
 

@@ -1,5 +1,6 @@
 """The audit's runs as Markdown tables."""
 
+import argparse
 import sys
 
 import pandas as pd
@@ -23,6 +24,15 @@ def too_many_misses(runs, false_alarm_rate=0.05):
         for key, missed in counts
         if stats.binom.sf(missed.sum() - 1, len(missed), DELTA) < false_alarm_rate / len(counts)
     ]
+
+
+def run_as_asked(doc, audit, n_runs):
+    """Return the runs of ``audit(sizes, n_runs)``, with the command line's numbers."""
+    parser = argparse.ArgumentParser(description=doc.splitlines()[0])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[200, 2_000])
+    parser.add_argument("--runs", "--seeds", type=int, default=n_runs, help="in each cell")
+    arguments = parser.parse_args()
+    return audit(arguments.sizes, arguments.runs)
 
 
 def conclude(runs):

@@ -6,7 +6,6 @@ A run misses if any claim of its certificate is false. One that finds no thresho
 and counts as no miss. Exits 1 if a target misses significantly more than 5% of the time.
 """
 
-import argparse
 import sys
 from dataclasses import dataclass, replace
 from zlib import crc32
@@ -16,7 +15,7 @@ import pandas as pd
 from scipy import special
 
 import riskbound as rb
-from benchmarks.audit.summary import too_many_misses
+from benchmarks.audit.summary import run_as_asked, too_many_misses
 
 LEVELS = 4_000
 # Each target's arguments, and whether it has learning rows.
@@ -147,11 +146,7 @@ def audit(sizes, n_seeds, targets=TARGETS, names=None):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--sizes", type=int, nargs="+", default=[200, 2_000])
-    parser.add_argument("--seeds", type=int, default=500)
-    arguments = parser.parse_args()
-    runs = audit(arguments.sizes, arguments.seeds)
+    runs = run_as_asked(__doc__, audit, 500)
     missed = runs.pivot_table("missed", "method", "population", sort=False)
     print(f"| Target | {' | '.join(missed.columns)} |\n|{'---|' * (1 + missed.shape[1])}")
     for target, rates in missed.iterrows():
