@@ -91,3 +91,9 @@ def test_a_tiny_delta_loosens_it_all_the_way_down():
 def test_bad_counts_are_refused(errors, totals):
     with pytest.raises(Refusal):
         balanced_error_upper(errors, totals, delta=0.05)
+
+
+def test_the_box_is_paid_for_out_of_the_budget():
+    """With equal totals the test is binomial, at what the box's 12% leaves."""
+    found = balanced_error_upper([10] * 10, [100] * 10, delta=0.05)
+    assert found == pytest.approx(binomial_upper(100, 1000, delta=0.05 * 0.88), rel=1e-9)

@@ -6,6 +6,7 @@ from scipy import stats
 
 from riskbound._base.refusal import Refusal
 from riskbound.bounds import binomial_upper, two_strata_lower, two_strata_upper
+from riskbound.bounds.registry import find_theorem
 from riskbound.bounds.two_strata import QUANTITIES, two_strata_estimate
 
 RATES = np.linspace(0.001, 0.999, 150)
@@ -77,3 +78,10 @@ def test_a_tiny_delta_loosens_it_all_the_way_down():
 def test_bad_arguments_are_refused(wrong):
     with pytest.raises(Refusal):
         two_strata_upper(**{"errors": [1, 1], "totals": [5, 5], "share": 0.5} | wrong, delta=0.05)
+
+
+def test_at_a_prevalence_two_separate_bounds_take_half_of_the_budget_each():
+    classes = [{"n": 200, "theorem": "binomial", "inputs": {"n_errors": k}} for k in (20, 6)]
+    inputs = {"classes": classes, "prevalence": 0.1, "quantity": "error", "is_exact": False}
+    found = find_theorem("at-prevalence").upper(**inputs, n_samples=400, delta=0.05)
+    assert found == pytest.approx(binomial_upper([20, 6], 200, delta=0.025) @ [0.1, 0.9])

@@ -11,6 +11,7 @@ from scipy import special, stats
 import riskbound as rb
 from benchmarks.audit.summary import too_many_misses
 from benchmarks.audit.thresholds import TARGETS, audit
+from riskbound.bounds.cutoff import allowed_misses
 from riskbound.decisions.digits import in_gap, just_above, just_below
 from riskbound.decisions.goal import Goal
 from riskbound.decisions.threshold import certify_threshold
@@ -318,3 +319,25 @@ def test_finely_rounded_scores_still_leave_a_threshold_between_any_two():
 def test_a_shortfall_that_gives_a_measured_figure_warns_of_a_second_try(target):
     with pytest.raises(rb.NotCertified, match=r"measured .* A second try"):
         rb.choose_threshold(*sample(gap=1.5), target)
+
+
+@pytest.mark.parametrize(("require", "pinned"), [("recall>=80%", 1), ("specificity>=90%", 0)])
+def test_predictive_values_count_the_errors_that_the_order_statistic_was_allowed(require, pinned):
+    """Ties leave it fewer errors than that, and the count that it saw has no bound."""
+    scores = SCORES.round(1)
+    chosen = rb.choose_threshold(Y, scores, require, metrics="npv")
+    is_wrong, target = (scores >= chosen.threshold) != Y, chosen.certificate.claims[0]
+    classes = [[int(is_wrong[label == Y].sum()), int(np.sum(label == Y))] for label in (0, 1)]
+    allowed = allowed_misses(target.n, target.inputs["limit"], delta=target.delta)
+    assert classes[pinned][0] < allowed
+    classes[pinned][0] = allowed
+    for metric, own in (("precision", 1), ("npv", 0)):
+        inputs = chosen.certificate[metric].inputs
+        assert (inputs["own"], inputs["others"]) == (classes[own], classes[1 - own])
+
+
+@pytest.mark.parametrize("require", ["recall[*]>=80%", "recall[site=1]>=80%"])
+def test_a_subgroups_order_statistic_leaves_precision_to_the_bands(require):
+    by = {"site": np.arange(len(Y)) % 2}
+    claims = rb.choose_threshold(Y, SCORES, require, by=by).certificate.claims
+    assert {claim.theorem for claim in claims if claim.metric == "precision"} == {"threshold-ratio"}

@@ -22,10 +22,12 @@ from sklearn.svm import SVC, SVR
 
 import riskbound as rb
 from benchmarks.audit.covering import populations, run
+from riskbound.bounds import threshold_band_upper
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.cutoff import allowed_misses, cutoff_upper, fewest_for_cutoff
-from riskbound.decisions.coverage import choose_cut
+from riskbound.decisions.coverage import choose_cut, subgroup_claims
 from riskbound.decisions.shortfall import NotCertified
+from riskbound.evaluation.subgroups import Population
 from riskbound.sampling import Grouped, Independent
 from riskbound.storage.model_file import load_model
 from riskbound.tables.files.writing import csv_text
@@ -87,6 +89,15 @@ def test_copies_within_a_group_count_once():
     misses = sum(cut < claim.lower for cut, claim in found)
     assert_covers(misses, 400)
     assert misses >= 8  # 20 are expected
+
+
+def test_a_subgroup_counts_each_group_once_and_pays_for_the_choice_of_the_cut():
+    groups = np.repeat(np.arange(200), 5)
+    design, values = Grouped.of(groups, n_rows=1000), np.arange(200.0)[groups]
+    half = Population("even", np.flatnonzero(groups % 2 == 0), 0.5)
+    (claim,) = subgroup_claims(values, 179, "intervals", [half], design, BUDGET)
+    assert (claim.n, claim.estimate) == (100, 0.9)
+    assert claim.lower == pytest.approx(1 - threshold_band_upper(10, 100, delta=0.05))
 
 
 def test_a_slice_of_the_audit():
