@@ -28,7 +28,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_books_table_names_functions_that_exist():
-    text = read(ROOT / "docs/book.md")
+    text = read(ROOT / "docs/theory/book.md")
     names = re.findall(r"`((?:\w+\.)+\w+|[a-z]\w+_(?:upper|lower))[`(]", text)
     assert len(names) > 80
     for name in set(names) - {"instability_upper"}:  # that one is a field of a result
