@@ -1,7 +1,6 @@
-import io
-
 from riskbound.fitting import progress
 from riskbound.fitting.progress import Progress
+from tests.terminal import terminal
 
 
 def work(reporter, rounds, each_step=lambda: None):
@@ -25,14 +24,12 @@ def test_a_log_gets_one_line_and_then_one_every_few_seconds(monkeypatch, capsys)
     ]
 
 
-def test_auto_shows_a_bar_on_a_terminal_only(monkeypatch, capsys):
+def test_auto_shows_a_bar_on_a_terminal_only(capsys):
     work(Progress("auto"), 1)
     assert capsys.readouterr().err == ""
-    terminal = io.StringIO()
-    terminal.isatty = lambda: True
-    monkeypatch.setenv("TERM", "xterm")
-    monkeypatch.setattr("sys.stderr", terminal)
-    work(Progress(False), 1)
-    assert terminal.getvalue() == ""
-    work(Progress("auto"), 1)
-    assert "4/4" in terminal.getvalue()
+    with terminal() as screen:
+        work(Progress(False), 1)
+        assert screen.getvalue() == ""
+        with Progress("auto").show("Scoring", 4) as advance:
+            advance(3)
+            screen.wait_for("3/4")

@@ -8,13 +8,14 @@ import os
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import IO
+from typing import IO, Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from riskbound._base.progress import progress_hidden, showing_progress
 from riskbound._base.refusal import Message, Option
 from riskbound._base.remarks import LOG
 from riskbound._base.shell import shell_flag
@@ -71,6 +72,10 @@ class _Console(Console):
     def on_broken_pipe(self) -> None:
         _discard(self.file)
 
+    def print(self, *objects: Any, **options: Any) -> None:
+        with progress_hidden():
+            super().print(*objects, **options)
+
 
 def say(text: object = "", *, bold: bool = False) -> None:
     """Print a result."""
@@ -87,7 +92,8 @@ def say_guarantee(text: object) -> None:
 def say_json(document: str) -> None:
     """Print JSON as it is."""
     try:
-        print(document.rstrip("\n"), flush=True)
+        with progress_hidden():
+            print(document.rstrip("\n"), flush=True)
     except BrokenPipeError:
         _discard(sys.stdout)
 
@@ -104,12 +110,13 @@ class _Remarks(logging.Handler):
 
 @contextmanager
 def showing_remarks() -> Iterator[None]:
-    """Print all of the library's remarks while a command runs."""
+    """Print all of the library's remarks, and show its progress, while a command runs."""
     handler, level = _Remarks(), LOG.level
     LOG.addHandler(handler)
     LOG.setLevel(logging.INFO)
     try:
-        yield
+        with showing_progress():
+            yield
     finally:
         LOG.removeHandler(handler)
         LOG.setLevel(level)

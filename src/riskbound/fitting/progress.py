@@ -1,4 +1,4 @@
-"""Show how much of the work is done, on standard error."""
+"""Report on a search's rounds of fits: on a terminal as stages, and elsewhere as lines."""
 
 import sys
 from collections import Counter
@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic
 from typing import Literal
+
+from riskbound._base.progress import is_terminal, showing_progress, working
 
 SECONDS_BETWEEN_LINES = 5
 
@@ -32,8 +34,8 @@ class Progress:
         self.rounds[label] += 1
         if self.rounds[label] > 1:
             label = f"{label}, round {self.rounds[label]}"
-        if sys.stderr.isatty():
-            with _bar(label, total) as advance:
+        if is_terminal():
+            with showing_progress(), working(label, total) as advance:
                 yield advance
             return
         if is_first:
@@ -52,20 +54,3 @@ class Progress:
         self.last_line = monotonic()
         if self.setting is True:
             print(line, file=sys.stderr, flush=True)
-
-
-@contextmanager
-def _bar(label: str, total: int) -> Iterator[Callable[[int], None]]:
-    from rich import progress
-    from rich.console import Console
-
-    columns = (
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TimeElapsedColumn(),
-    )
-    console = Console(stderr=True)
-    with progress.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(label, total=total)
-        yield lambda amount: bar.advance(task, amount)

@@ -1,0 +1,47 @@
+import sys
+
+import pytest
+
+from riskbound._base import progress
+from riskbound._base.progress import showing_progress, working
+from riskbound.cli.console import note, showing_remarks
+from tests.terminal import terminal
+
+ERASE_LINE, SHOW_CURSOR = "\x1b[2K", "\x1b[?25h"
+
+
+def test_the_innermost_stage_shows_as_plain_text_and_is_erased():
+    with terminal() as screen, showing_remarks():
+        with working("Reading [bold]"):
+            screen.wait_for("Reading [bold]")
+            with working("Counting", 2_000) as advance:
+                advance(1_500)
+                screen.wait_for("1,500/2,000")
+        assert screen.getvalue().endswith(ERASE_LINE)
+
+
+def test_a_note_gets_a_line_of_its_own():
+    with terminal() as screen, showing_remarks(), working("Reading"):
+        screen.wait_for("Reading")
+        note("Skipped a line.")
+        assert f"{ERASE_LINE}Skipped a line.\n" in screen.getvalue()
+
+
+def test_an_interruption_leaves_the_terminal_as_it_was():
+    with terminal() as screen:
+        with pytest.raises(KeyboardInterrupt), showing_progress(), working("Reading"):  # noqa: PT012
+            screen.wait_for("Reading")
+            raise KeyboardInterrupt
+        assert sys.stderr is screen
+        assert SHOW_CURSOR in screen.getvalue()
+
+
+def test_quick_work_and_hidden_stages_show_nothing():
+    with terminal() as screen:
+        with showing_progress(), working("Outer"), showing_progress(False), working("Hidden"):
+            screen.wait_for("Outer")
+        assert "Hidden" not in (shown := screen.getvalue())
+        progress.SECONDS_UNSEEN = 600
+        with showing_progress(), working("Quick"):
+            pass
+        assert screen.getvalue() == shown
