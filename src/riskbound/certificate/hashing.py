@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from riskbound._base.frames import each_column
 from riskbound._base.inputs import factorise
 
 
@@ -40,10 +41,10 @@ def _chunks(item: Any) -> Iterator[bytes]:
         matrix.sum_duplicates()
         matrix.eliminate_zeros()
         yield from map(_column_bytes, (matrix.indptr, matrix.indices, matrix.data))
+    elif hasattr(item, "columns") and hasattr(item, "iloc"):
+        yield from map(_column_bytes, each_column(item))
     elif hasattr(item, "columns"):
-        for position, name in enumerate(item.columns):
-            column = item.iloc[:, position] if hasattr(item, "iloc") else item[name]
-            yield _column_bytes(np.asarray(column))
+        yield from (_column_bytes(np.asarray(item[name])) for name in item.columns)
     else:
         array = np.asarray(item, dtype=object if isinstance(item, list | tuple) else None)
         yield from map(_column_bytes, array.reshape(len(array), -1).T if array.size else ())

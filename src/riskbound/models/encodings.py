@@ -1,4 +1,4 @@
-"""How one column becomes numbers: a plan learned from some rows, then applied to any."""
+"""How a column of dates or text becomes numbers: a plan learned from some rows, for any rows."""
 
 from collections import Counter
 from typing import Any
@@ -12,60 +12,54 @@ from riskbound._base.labels import category_key
 from riskbound.models.identifiers import holds_ids, is_counter, is_row_number_name, may_hold_ids
 from riskbound.models.words import SPACED_WORD, count_gaps, words_in
 
-Plan = dict[str, Any]  # plain values only, so that skops saves it
+Plan = dict[str, Any]  # plain values only, so that JSON holds it
 
 _ID, _ROW_NUMBER, _UNIQUE = NAMING_REASONS = (
     "an id",
     "a row number",
     "different in almost every row",
 )
+CONSTANT, EMPTY = "constant", "empty"
 _MOST_ONE_HOT = 64
 _MOST_CODES = 254
 _MOST_WORDS = 200
 _DATE_PARTS = ("time", "month", "weekday", "hour")
 _PERIODS = {"month": 12, "weekday": 7, "hour": 24}
-_LARGEST = 1e30  # trees work in float32
 
 
 def plan_column(values: NDArray[Any], name: str | None, *, one_hot: bool, room: int) -> Plan | str:
     """Return how to encode a column in at most ``room`` outputs, or the reason to leave it out."""
     present = values[~pd.isna(values)]
     if not len(present):
-        return "empty"
+        return EMPTY
     has_gaps = len(present) < len(values)
     if values.dtype.kind == "M":
         return _plan_dates(values, has_gaps, one_hot)
-    if values.dtype.kind == "f":
-        return _plan_numbers(present, name, has_gaps)
     return _plan_text(values, name, one_hot, room)
 
 
-def _plan_numbers(present: Floats, name: str | None, has_gaps: bool) -> Plan | str:
-    present = np.sort(present)
-    if present[0] == present[-1] and not has_gaps:
-        return "constant"
-    if present[-1] % 1 == 0 and not (present % 1).any():
-        if name is not None and may_hold_ids(name) and len(np.unique(present)) > 2:
-            return _ID
-        is_named = name is not None and is_row_number_name(name)
-        if is_named and len(np.unique(present)) > max(0.9 * len(present), 2):
-            return _ROW_NUMBER
-        if is_counter(present):
-            return _ROW_NUMBER
-    outputs = ["", "missing"] if has_gaps else [""]
-    median = present[len(present) // 2] / 2 + present[(len(present) - 1) // 2] / 2
-    return {"kind": "number", "fill": float(_clipped(median)), "outputs": outputs}
+def why_not_a_measurement(present: Floats, name: str | None) -> str:
+    """Return the reason to leave out a column of whole numbers, or "" if there is none."""
+    if name is not None and may_hold_ids(name) and len(np.unique(present)) > 2:
+        return _ID
+    is_named = name is not None and is_row_number_name(name)
+    if is_named and len(np.unique(present)) > max(0.9 * len(present), 2):
+        return _ROW_NUMBER
+    return _ROW_NUMBER if is_counter(present) else ""
 
 
-def _clipped(values: Any) -> Any:
-    return np.minimum(np.maximum(values, -_LARGEST), _LARGEST)  # quicker than clip on few rows
+def standardisation(encoded: Floats) -> tuple[Floats, Floats]:
+    """Return each column's mean, and its standard deviation or else 1."""
+    centre = encoded.sum(axis=0) / len(encoded)
+    spread = np.sqrt(np.square(encoded - centre).sum(axis=0) / len(encoded))
+    return centre, np.where(spread > 1e-12 * np.abs(centre), spread, 1)
 
 
 def _plan_dates(values: NDArray[Any], has_gaps: bool, one_hot: bool) -> Plan | str:
     parts = _date_parts(values[~np.isnat(values)])
     fill = {part: float(np.median(each)) for part, each in parts.items() if np.ptp(each) > 0}
     if not fill and not has_gaps:
-        return "constant"
+        return CONSTANT
     outputs = []
     for part in fill:
         outputs += [f"{part} sin", f"{part} cos"] if one_hot and part in _PERIODS else [part]
@@ -91,7 +85,7 @@ def _plan_text(values: NDArray[Any], name: str | None, one_hot: bool, room: int)
     for key, count in zip(keys, np.bincount(codes).tolist(), strict=False):
         counts[key] += count
     if len(counts) == 1:
-        return "constant"
+        return CONSTANT
     texts = counts.keys() - {""}
     n_present = len(values) - counts[""]
     if holds_ids(name, sorted(texts)):
@@ -122,11 +116,7 @@ def _plan_words(counts: Counter[str], room: int) -> Plan | str:
 
 def encode_column(values: NDArray[Any], plan: Plan, out: Floats) -> None:
     """Write a column's numbers into ``out``, which is zero and has a column per output."""
-    if plan["kind"] == "number":
-        missing = np.isnan(values)
-        out[:, 0] = np.where(missing, plan["fill"], _clipped(values))
-        out[:, 1:] = missing[:, None]
-    elif plan["kind"] == "date":
+    if plan["kind"] == "date":
         missing = np.isnat(values)
         parts = _date_parts(values)
         made = {"missing": missing.astype(float)}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 from itertools import islice
 
 import numpy as np
@@ -27,10 +28,13 @@ _ROW_NUMBER_NAME = re.compile(
     r"unnamed \d+|column 1|(level|index level) 0|index|idx|key|#|no|nr|s no|sl no|sr no"
     r"|row ?(id|no|nr|num|number|names?|index)?|"
 )
+_WORD, _HUMP = re.compile(r"[^\W_]+|#"), re.compile(r"(?<=[a-z])(?=[A-Z])")
+_MOST_REMEMBERED = 2**17  # names, since each fit asks again about each column
 
 
+@lru_cache(maxsize=_MOST_REMEMBERED)
 def _words(name: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+    return " ".join(_WORD.findall(_HUMP.sub(" ", name).lower()))
 
 
 def is_id_name(name: str) -> bool:
@@ -62,6 +66,12 @@ def holds_ids(name: str | None, texts: Collection[str]) -> bool:
 def may_hold_ids(name: str) -> bool:
     """Tell whether a name alone makes a column of numbers worth checking for ids."""
     return is_id_name(name) or bool(_PERSON_NAME.fullmatch(_words(name)))
+
+
+@lru_cache(maxsize=_MOST_REMEMBERED)
+def may_name_rows(name: str) -> bool:
+    """Tell whether a name is like that of an id or of a row number."""
+    return may_hold_ids(name) or is_row_number_name(name)
 
 
 def _is_numbered_series(texts: Collection[str]) -> bool:

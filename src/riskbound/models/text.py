@@ -9,6 +9,7 @@ from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 
 from riskbound._base.refusal import Refusal
 from riskbound.models.columns import TableEncoder
+from riskbound.models.number_plans import joined
 from riskbound.models.words import words_in
 
 _MOST_TERMS = 100_000
@@ -42,6 +43,7 @@ class TfidfEncoder(TableEncoder):
         if not self.texts_:
             raise Refusal("No column holds free text.")
         self.plans_ = [p for p in self.plans_ if p["kind"] != "words" and not self.text_only]
+        self.numbers_ = joined([] if self.text_only else [self.numbers_])
         self.any_script_ = True  # absent from a saved encoder that knew only spaced words
         counts = self._counts(X)
         n_rows_with = np.bincount(counts.indices)

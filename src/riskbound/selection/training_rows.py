@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from sklearn.utils import column_or_1d, indexable
 from sklearn.utils.multiclass import check_classification_targets
 
+from riskbound._base.frames import consolidated
 from riskbound._base.inputs import Rows
 from riskbound._base.refusal import Refusal
 from riskbound.fitting.rows import count_rows
@@ -46,7 +47,7 @@ def check_rows(X: Any, y: NDArray[Any]) -> tuple[Any, NDArray[Any]]:
         raise Refusal(f"X has {count_rows(X)} rows but y has {len(y)}. Give one target per row.")
     if len(y) < 2:
         raise Refusal(f"Too few rows to split: n_samples={len(y)}. Bring more rows.")
-    return X, y
+    return consolidated(X) if type(X) is pd.DataFrame else X, y
 
 
 def check_groups(groups: Any, n_rows: int) -> Rows | None:

@@ -75,12 +75,17 @@ def _read(column: Column, entry: Mapping[str, Any]) -> tuple[Cells, dict[str, An
 
 
 def _frame(values: Mapping[str, Cells], n_rows: int) -> pd.DataFrame:
+    """Hold all the numbers in one block, so that taking rows is one step and not one a column."""
+    numbers = {name: each for name, each in values.items() if each.dtype == float}
+    block = np.array([*numbers.values()]).reshape(len(numbers), n_rows)
+    frame = pd.DataFrame(block.T, columns=[*numbers], copy=False)
     # An explicit dtype keeps text as objects, with or without pyarrow.
-    series = {
-        name: pd.Series(each, dtype=object, copy=False) if each.dtype == object else each
+    others = {
+        name: pd.Series(each, dtype=each.dtype, copy=False)
         for name, each in values.items()
+        if name not in numbers
     }
-    return pd.DataFrame(series, index=pd.RangeIndex(n_rows), copy=False)
+    return pd.concat([frame, pd.DataFrame(others)], axis=1)[[*values]] if others else frame
 
 
 def features_like(table: Table, schema: Mapping[str, Any], unused: Collection[str]) -> pd.DataFrame:

@@ -3,17 +3,19 @@
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from riskbound._base.frames import are_plain_numbers
 from riskbound._base.refusal import Refusal
 from riskbound._base.words import listing, quoted
 from riskbound.tables.cells.column import Column
 from riskbound.tables.cells.dates import read_dates
-from riskbound.tables.files.frames import columns_of, library_of
+from riskbound.tables.files.frames import as_frame, library_of
 from riskbound.tables.files.grid import TEXT, trimmed
 
 OWN_FORMAT = 2
@@ -38,10 +40,11 @@ def describe_rows(X: Any) -> dict[str, Any] | None:
     form = form_of(X)
     schema: dict[str, Any] = {"format": OWN_FORMAT, "form": form}
     if form in ("pandas", "polars"):
-        names = [name.item() if isinstance(name, np.generic) else name for name in X.columns]
+        names = np.asarray(X.columns, object).tolist()
+        names = [name.item() if isinstance(name, np.generic) else name for name in names]
         if len({str(name) for name in names if isinstance(name, str | int)}) < len(names):
             return None
-        columns = [_describe(column) for _, column in columns_of(X)]
+        columns = _describe_frame(X if form == "pandas" else as_frame(X))
         for entry, dtype in zip(columns, X.dtypes, strict=True) if form == "polars" else ():
             entry["polars"] = type(dtype).__name__
         return schema | {"names": names, "columns": columns}
@@ -67,6 +70,13 @@ def form_of(X: Any) -> str | None:
         is_nested = all(isinstance(row, list | tuple) for row in X)
         return "array" if is_nested and len(set(map(len, X))) == 1 else None
     return "array" if isinstance(X, np.ndarray) and X.ndim == 2 else library_of(X)
+
+
+def _describe_frame(frame: Any) -> list[dict[str, Any]]:
+    dtypes, is_plain = frame.dtypes.tolist(), are_plain_numbers(frame)
+    plain = {each: _describe(pd.Series(dtype=each)) for each in set(compress(dtypes, is_plain))}
+    others = (_describe(column) for _, column in frame.loc[:, ~is_plain].items())
+    return [dict(plain[dtype]) if dtype in plain else next(others) for dtype in dtypes]
 
 
 def _describe(column: pd.Series) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from riskbound._base.inputs import Floats
 from riskbound._base.labels import category_key
 from riskbound._base.refusal import Option, Refusal
 from riskbound._base.words import listing, quoted
-from riskbound.models.identifiers import is_row_number_name, may_hold_ids
+from riskbound.models.identifiers import may_name_rows
 from riskbound.tables.datasets.dependence import is_time_name
 from riskbound.tables.datasets.own_rows import form_of
 from riskbound.tables.files.frames import as_frame
@@ -59,22 +59,38 @@ def refuse_shifted(X: Any, profile: Profile) -> None:
 
 def _findings(X: Any, profile: Profile) -> Iterator[tuple[str, str]]:
     names, numbers, others = _split(X)
-    for name, column in (*zip(names, numbers.T, strict=True), *others.items()):
-        if (seen := profile.get(name)) is None:
-            continue
-        is_blank = np.asarray(pd.isna(column))
-        finding = _other_blanks(int(is_blank.sum()), len(column), seen)
-        if not finding and not is_blank.all():
-            if name in others and "levels" in seen:
-                finding = _other_levels(others[name].dropna(), seen["levels"])
-            elif name not in others and "low" in seen:
-                finding = _other_numbers(column[~is_blank], seen)
-        if finding:
-            yield name, finding
+    n_rows, n_blank = len(numbers), np.isnan(numbers).sum(axis=0)
+    may_differ = _may_differ(numbers, n_rows - n_blank, [profile.get(name, {}) for name in names])
+    for at, (name, count) in enumerate(zip(names, n_blank.tolist(), strict=True)):
+        if (seen := profile.get(name)) is not None:
+            finding = _other_blanks(count, n_rows, seen)
+            if not finding and may_differ[at] and count < n_rows and "low" in seen:
+                finding = _other_numbers(numbers[~np.isnan(numbers[:, at]), at], seen)
+            if finding:
+                yield name, finding
+    for name, column in others.items():
+        if (seen := profile.get(name)) is not None:
+            present = column.dropna()
+            finding = _other_blanks(n_rows - len(present), n_rows, seen)
+            if not finding and len(present) and "levels" in seen:
+                finding = _other_levels(present, seen["levels"])
+            if finding:
+                yield name, finding
+
+
+def _may_differ(numbers: Floats, counts: Any, profiles: list[Mapping[str, Any]]) -> Any:
+    """Mark, all at once, every column in which :func:`_other_numbers` could find something."""
+    low, high, size = (
+        np.array([seen.get(key, np.nan) for seen in profiles], float)
+        for key in ("low", "high", "size")
+    )
+    n_outside = np.sum((numbers < low) | (numbers > high), axis=0)
+    is_large = (numbers >= size / 10) | (numbers <= -size / 10)
+    return (n_outside >= counts / 10) | ((size > 0) & ~is_large.any(axis=0))
 
 
 def _names_ids_or_times(name: str) -> bool:
-    return may_hold_ids(name) or is_row_number_name(name) or is_time_name(name)
+    return may_name_rows(name) or is_time_name(name)
 
 
 def _split(X: Any) -> tuple[list[str], Floats, dict[str, pd.Series]]:
@@ -89,7 +105,7 @@ def _split(X: Any) -> tuple[list[str], Floats, dict[str, pd.Series]]:
     is_number = np.array([dtype.kind in "biuf" for dtype in X.dtypes], bool)
     others = {str(name): column for name, column in X.loc[:, ~is_number].items()}
     numbers = X.loc[:, is_number] if others else X
-    return [*map(str, numbers.columns)], numbers.to_numpy(float, na_value=np.nan), others
+    return [*map(str, numbers.columns.tolist())], numbers.to_numpy(float, na_value=np.nan), others
 
 
 def _describe_numbers(numbers: Floats) -> Iterator[dict[str, Any]]:

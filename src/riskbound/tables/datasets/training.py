@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from riskbound._base.assumption import Assumption
+from riskbound._base.frames import each_column
 from riskbound._base.inputs import Rows
 from riskbound._base.labels import fold
 from riskbound._base.refusal import Option, Refusal
@@ -90,7 +91,7 @@ class TrainingData:
     @cached_property
     def sha256(self) -> str:
         """A hash of the values, whatever their letter case and the columns' names and order."""
-        features = [hash_values(column) for _, column in self.X.items() if column.notna().any()]
+        features = [*map(hash_values, each_column(self.X.loc[:, self.X.notna().any().to_numpy()]))]
         labels = [self.y_as_read, *(self.by or {}).values()]
         labels = [[*map(cache(fold), each)] if each.dtype == object else each for each in labels]  # type: ignore[misc]
         return hash_values(
