@@ -1,97 +1,100 @@
-"""Audit every method's miss rate and slack.
+"""Run audits by name, or list them.
 
-    python -m benchmarks.audit FOLDER --tables NAME...
+    python -m benchmarks.audit
+    python -m benchmarks.audit hold_out families --folder FOLDER --out RUNS
+    python -m benchmarks.audit all --folder FOLDER
 
-Exits 1 if any method misses significantly more than 5% of the time. For related rows that the
-methods are not told of, see benchmarks.audit.untold.
+Exits 1 if a claim of ours misses significantly more than 5% of the time.
 """
 
 import argparse
+import csv
+import inspect
+import pkgutil
 import sys
-import time
+import warnings
+from importlib import import_module
 from pathlib import Path
-from zlib import crc32
+from tempfile import TemporaryDirectory
 
-import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from benchmarks.audit.cells import cells
-from benchmarks.audit.populations import Population, hostile
+import benchmarks.audit
+from benchmarks.audit.populations import TABLES, real_population
 from benchmarks.audit.practices import PRACTICES
-from benchmarks.audit.summary import table, too_many_misses
-from riskbound.tables import read_table, training_data
-
-PILOT_SEEDS = (10**6, 10**6 + 1)
-FEWEST_RUNS, MOST_RUNS, EXTRA_WHEN_TIGHT = 5, 1_000, 8
+from benchmarks.audit.runs import Audit, Run
+from benchmarks.audit.summary import too_many_misses
 
 
-def audit(cell, seconds):
-    """Run a cell. Pilot runs, which are not counted, fix the number of runs beforehand.
-
-    A cell gets about ``seconds`` of CPU time, and more where the bound is tight enough to miss.
-    """
-    with threadpool_limits(1):
-        started = time.process_time()
-        if not (pilot := cell.runs(PILOT_SEEDS)):
-            return []
-        each = (time.process_time() - started) / len(PILOT_SEEDS)
-        if np.mean([slack for _, slack in pilot]) < 2 / np.sqrt(cell.n_rows):
-            seconds *= EXTRA_WHEN_TIGHT
-        seeds = range(int(np.clip(seconds / each, FEWEST_RUNS, MOST_RUNS)))
-        # Cells get seeds of their own, so that the runs pooled in a table are independent.
-        first = crc32(f"{cell.method} {cell.metric} {cell.population.name}".encode()) // 2
-        key = (cell.method, cell.metric, cell.population.name, cell.n_rows)
-        return [(*key, *run) for run in cell.runs(first + seed for seed in seeds)]
+def audits():
+    """Return each module that has an ``audit``: an Audit, or a function that prints its own."""
+    names = [each.name for each in pkgutil.iter_modules(benchmarks.audit.__path__)]
+    modules = {name: import_module(f"benchmarks.audit.{name}") for name in names if name[0] != "_"}
+    return {name: module for name, module in modules.items() if hasattr(module, "audit")}
 
 
-def real_population(folder, name):
-    (path,) = Path(folder).glob(f"{name}.csv*")
-    data = training_data(read_table(path), target="target", independent=True)
-    return Population(name, data.X.to_numpy(), data.y, data.task == "classification")
+def record(audit, arguments, path):
+    """Write each run as it ends, so that an interrupted audit can still be reported."""
+    tables = arguments.tables if arguments.folder else ()
+    given = {"real": [real_population(arguments.folder, name) for name in tables]}
+    given |= {"methods": arguments.methods} if arguments.methods else {}
+    wanted = inspect.signature(audit.runs).parameters
+    options = {name: value for name, value in given.items() if name in wanted}
+    runs = audit.runs(arguments.sizes or audit.sizes, arguments.runs or audit.n_runs, **options)
+    with path.open("w", newline="", buffering=1, encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(Run._fields)
+        with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+            writer.writerows(runs)
 
 
-def main():
+def holds(audit, arguments, path):
+    """Run an audit and print its tables. Return whether none of ours misses too often."""
+    if not isinstance(audit, Audit):
+        return audit()
+    if not arguments.report:
+        record(audit, arguments, path)
+    runs = pd.read_csv(path, converters=dict.fromkeys(["metric", "population", "note"], str))
+    faults = too_many_misses(runs[~runs["method"].isin(PRACTICES)])
+    print(audit.report(runs))
+    print(f"\nMissing significantly more than 5%: {faults or 'none of ours'}.\n")
+    return not faults
+
+
+def parse(names, words):
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--tables", nargs="+", required=True, help="real populations, by name")
-    parser.add_argument("--sizes", type=int, nargs="+", default=[200, 2_000])
-    parser.add_argument("--methods", nargs="+", help="only these")
-    parser.add_argument("--metrics", nargs="+", help="only these")
-    parser.add_argument("--candidates", type=int, default=2, help="of each method's defaults")
-    parser.add_argument("--seconds", type=float, default=1.5, help="CPU time for each cell")
-    parser.add_argument("--jobs", type=int, default=-1)
-    parser.add_argument("--runs", type=Path, help="write every run to this CSV file")
-    arguments = parser.parse_args()
-    real = [real_population(arguments.folder, name) for name in arguments.tables]
-    work = [
-        cell
-        for n in arguments.sizes
-        for population in real + hostile(n)
-        for cell in cells(
-            population, n, n_candidates=arguments.candidates, every_metric=population in real
-        )
-        if not arguments.methods or cell.method in arguments.methods
-        if not arguments.metrics or cell.metric in arguments.metrics
-    ]
-    done = Parallel(arguments.jobs, verbose=5)(delayed(audit)(c, arguments.seconds) for c in work)
-    columns = ["method", "metric", "population", "n", "missed", "slack"]
-    runs = pd.DataFrame([run for each in done for run in each], columns=columns)
-    if arguments.runs:
-        runs.to_csv(arguments.runs, index=False)
-    report(runs)
+    parser.add_argument("names", nargs="*", metavar="NAME", help="an audit, or all")
+    parser.add_argument("--folder", type=Path, help="of real tables; without it, none is used")
+    parser.add_argument("--tables", nargs="+", default=TABLES, help="real populations, by name")
+    parser.add_argument("--sizes", type=int, nargs="+", help="of the samples")
+    parser.add_argument("--runs", type=int, help="for each population and size")
+    parser.add_argument("--methods", nargs="+", help="only these, in the audits that have several")
+    parser.add_argument("--out", type=Path, help="keep every run in OUT/NAME.csv")
+    parser.add_argument("--report", action="store_true", help="only report the runs in OUT")
+    arguments = parser.parse_args(words)
+    if unknown := set(arguments.names) - {*names, "all"}:
+        parser.error(f"no audit is called {min(unknown)}. Choose from: all, {', '.join(names)}")
+    if arguments.report and not arguments.out:
+        parser.error("--report needs --out")
+    return arguments
 
 
-def report(runs):
-    compared = runs["method"].isin(["hold-out", *PRACTICES]) & (runs["metric"] == "error")
-    if compared.any():
-        print(table(runs[compared], ["method", "population"]), end="\n\n")
-    print(table(runs[~runs["method"].isin(PRACTICES)], ["method", "metric"]), end="\n\n")
-    faults = too_many_misses(runs)
-    print(f"{len(runs):,} runs. Missing significantly more than 5%: {faults or 'none of ours'}.")
-    sys.exit(1 if faults else 0)
+def main(words=None):
+    found = audits()
+    arguments = parse(found, words)
+    if not arguments.names:
+        for name, module in found.items():
+            print(f"{name:15}{module.__doc__.splitlines()[0]}")
+    passed = True
+    with TemporaryDirectory() as scratch:
+        folder = arguments.out or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        for name in found if "all" in arguments.names else arguments.names:
+            print(f"## {name}\n", flush=True)
+            passed &= holds(found[name].audit, arguments, folder / f"{name}.csv")
+    return int(not passed)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -1,25 +1,20 @@
-"""Audit requirements, abstention and costs, from the search to what its model predicts.
-
-    python -m benchmarks.audit.aims
+"""Requirements, abstention and costs, from the search to what its model predicts.
 
 A run misses if any claim is false of the returned model's predictions on the whole population. A
-search that raises returns no model, and counts as no miss. Exits 1 if a route misses significantly
-more than 5% of the time.
+search that raises returns no model, and counts as no miss.
 """
 
-import argparse
 from dataclasses import replace
-from zlib import crc32
+from itertools import product
 
 import numpy as np
-import pandas as pd
 from sklearn.linear_model import RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
 import riskbound as rb
 from benchmarks.audit.populations import Population
-from benchmarks.audit.summary import conclude
+from benchmarks.audit.runs import Run, audited, judge, seed_of
 from riskbound.selection.blend import Blending
 
 SIZE = 20_000
@@ -81,51 +76,21 @@ def true_values(prediction, population):
 
 
 def run(route, population, n_rows, seed):
-    """Return whether a claim was false, and whether there was any."""
+    """Return a Run's result: whether a claim was false, the slack, and whether there was any."""
     X, y, groups = population.sample(n_rows, seed)
     options = {"independent": True, "progress": False, "random_state": seed}
     search = rb.CertifiedSearch(**SEARCHES[seed % len(SEARCHES)], **ROUTES[route], **options)
     try:
         claims = search.fit(X, y, groups).certificate_.claims
     except rb.NotCertified:
-        return False, False
+        return judge((), ())
     true = true_values(search.predict(population.X), population)
-    is_false = (
-        true[c.metric] < c.lower - 1e-12 or true[c.metric] > c.upper + 1e-12 for c in claims
-    )
-    return any(is_false), True
+    return judge(claims, [true[claim.metric] for claim in claims])
 
 
-def audit(sizes, n_seeds, routes=ROUTES, among=None):
-    rows = [
-        (route, "all", population.name, n, *run(route, population, n, first + seed))
-        for route in routes
-        for population in populations()
-        if among is None or population.name in among
-        for first in [crc32(f"{route} {population.name}".encode()) // 2]
-        for n in sizes
-        for seed in range(n_seeds)
-    ]
-    return pd.DataFrame(rows, columns=["method", "metric", "population", "n", "missed", "claimed"])
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--sizes", type=int, nargs="+", default=[1_500])
-    parser.add_argument("--seeds", type=int, default=80)
-    arguments = parser.parse_args()
-    runs = audit(arguments.sizes, arguments.seeds)
-    print("| Route | Runs | Certified | Missed | Missed in the worst population |")
-    print("|---|---:|---:|---:|---:|")
-    for route, own in runs.groupby("method", sort=False):
-        shares = [
-            own.claimed.mean(),
-            own.missed.mean(),
-            own.groupby("population").missed.mean().max(),
-        ]
-        print(f"| {route} | {len(own):,} | {' | '.join(f'{each:.1%}' for each in shares)} |")
-    conclude(runs)
-
-
-if __name__ == "__main__":
-    main()
+@audited(200, sizes=[1_500])
+def audit(sizes, n_runs, methods=ROUTES, among=None):
+    chosen = [each for each in populations() if among is None or each.name in among]
+    for trial, route, population, n in product(range(n_runs), methods, chosen, sizes):
+        result = run(route, population, n, seed_of(trial, route, population.name))
+        yield Run(route, "all", population.name, n, *result)

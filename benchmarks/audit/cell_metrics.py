@@ -1,20 +1,16 @@
-"""Audit the gaps, macro F1, the selection rate and calibration on populations of a few cells.
-
-    python -m benchmarks.audit.cell_metrics
+"""The gaps, macro F1, the selection rate and calibration on populations of a few cells.
 
 A population is a table of kinds of row with their chances, so each true value is a short sum. Rows
-are sorted by kind, and every run has the default seed. Exits 1 if a claim misses significantly more
-than 5% of the time.
+are sorted by kind, and every run has the default seed.
 """
 
 from dataclasses import dataclass, field
 from zlib import crc32
 
 import numpy as np
-import pandas as pd
 
 import riskbound as rb
-from benchmarks.audit.summary import conclude, run_as_asked, table
+from benchmarks.audit.runs import Run, audited
 
 
 @dataclass(frozen=True)
@@ -107,21 +103,10 @@ def cases():
     yield calibration("calibrated, two-sided", middles, middles, **both)
 
 
+@audited(1_000, by=["metric", "population"])
 def audit(sizes, n_runs):
-    rows = []
     for n in sizes:
         for case in cases():
             generator = np.random.default_rng(crc32(case.name.encode()))
-            cell = ("fixed model", case.metric, case.name, n)
-            rows += [(*cell, *case.run(n, generator)) for _ in range(n_runs)]
-    return pd.DataFrame(rows, columns=["method", "metric", "population", "n", "missed", "slack"])
-
-
-def main():
-    runs = run_as_asked(__doc__, audit, 1_000)
-    print(table(runs, ["method", "metric", "population"]))
-    conclude(runs)
-
-
-if __name__ == "__main__":
-    main()
+            for _ in range(n_runs):
+                yield Run("fixed model", case.metric, case.name, n, *case.run(n, generator))

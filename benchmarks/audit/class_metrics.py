@@ -1,9 +1,6 @@
-"""Audit balanced accuracy, AUC and grouped F1 on generated outputs whose true values are known.
+"""Balanced accuracy, AUC and grouped F1 on generated outputs whose true values are known.
 
-    python -m benchmarks.audit.class_metrics
-
-Rows are sorted by class, and every run has the default seed. Exits 1 if a claim misses
-significantly more than 5% of the time.
+Rows are sorted by class, and every run has the default seed.
 """
 
 from collections.abc import Callable
@@ -11,11 +8,10 @@ from dataclasses import dataclass
 from zlib import crc32
 
 import numpy as np
-import pandas as pd
 from scipy import stats
 
 import riskbound as rb
-from benchmarks.audit.summary import conclude, run_as_asked, table
+from benchmarks.audit.runs import Run, audited, judge
 
 LARGEST_GROUP = 8
 
@@ -116,21 +112,9 @@ POPULATIONS = (
 )
 
 
+@audited(600, by=["metric", "population"])
 def audit(sizes, n_runs):
-    rows = [
-        ("fixed model", case.metric, name, n, claim.lower > case.truth, case.truth - claim.lower)
-        for n in sizes
-        for name, case in zip(POPULATIONS, cases(n), strict=True)
-        for claim in case.claims(n_runs)
-    ]
-    return pd.DataFrame(rows, columns=["method", "metric", "population", "n", "missed", "slack"])
-
-
-def main():
-    runs = run_as_asked(__doc__, audit, 600)
-    print(table(runs, ["method", "metric", "population"]))
-    conclude(runs)
-
-
-if __name__ == "__main__":
-    main()
+    for n in sizes:
+        for name, case in zip(POPULATIONS, cases(n), strict=True):
+            for claim in case.claims(n_runs):
+                yield Run("fixed model", case.metric, name, n, *judge([claim], [case.truth]))

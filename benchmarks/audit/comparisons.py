@@ -1,17 +1,15 @@
-"""Audit comparisons and gates, on generated models whose true values are known.
+"""Comparisons and gates, on generated models whose true values are known.
 
-    python -m benchmarks.audit.comparisons
-
-A run misses if anything that it shows is false. Exits 1 if any kind of comparison misses
-significantly more than 5% of the time.
+A run misses if anything that it shows is false.
 """
 
+from itertools import product
+
 import numpy as np
-import pandas as pd
 from scipy import special
 
 import riskbound as rb
-from benchmarks.audit.summary import conclude, run_as_asked, table
+from benchmarks.audit.runs import Run, audited
 
 SHIFTS = {"old": 1.8, "new": 1.7}  # of the positives' scores, in standard deviations
 CUT, CORRELATION = 0.9, 0.8
@@ -72,21 +70,7 @@ KINDS = {
 }
 
 
-def audit(sizes, n_runs, kinds=tuple(KINDS)):
-    rows = [
-        (kind, "", "generated", n, *KINDS[kind](np.random.default_rng([at, n, seed]), n))
-        for at, kind in enumerate(kinds)
-        for n in sizes
-        for seed in range(n_runs)
-    ]
-    return pd.DataFrame(rows, columns=["method", "metric", "population", "n", "missed", "slack"])
-
-
-def main():
-    runs = run_as_asked(__doc__, audit, 1_000)
-    print(table(runs, ["method"]).replace("nan", "-"))
-    conclude(runs)
-
-
-if __name__ == "__main__":
-    main()
+@audited(1_000, by=["method"])
+def audit(sizes, n_runs, methods=tuple(KINDS)):
+    for (at, kind), n, seed in product(enumerate(methods), sizes, range(n_runs)):
+        yield Run(kind, "", "generated", n, *KINDS[kind](np.random.default_rng([at, n, seed]), n))

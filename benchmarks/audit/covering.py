@@ -1,22 +1,19 @@
-"""Audit intervals and label sets, from the search to what it predicts.
-
-    python -m benchmarks.audit.covering
+"""Intervals and label sets, from the search to what it predicts.
 
 A run misses if the returned model covers less of the population than its claim says, overall or in
-a subgroup. Exits 1 if that happens significantly more than 5% of the time.
+a subgroup.
 """
 
 from dataclasses import replace
 from itertools import product
 
 import numpy as np
-import pandas as pd
 from sklearn.linear_model import Ridge
 from sklearn.naive_bayes import GaussianNB
 
 import riskbound as rb
 from benchmarks.audit.populations import Population
-from benchmarks.audit.summary import conclude, run_as_asked, table
+from benchmarks.audit.runs import Run, audited, judge
 
 SIZE = 20_000
 
@@ -65,22 +62,11 @@ def run(population, n_rows, seed, by=False):
     return min(slacks) < 0, slacks[0]
 
 
-def audit(sizes, n_seeds):
-    rows = [
-        ("coverage, by" if is_by else "coverage", "coverage", population.name, n, *result)
-        for at, (is_by, population) in enumerate(product((False, True), populations()))
-        for n in sizes
-        for seed in range(at * n_seeds, (at + 1) * n_seeds)  # so that pooled runs are independent
-        if (result := run(population, n, seed, is_by))
-    ]
-    return pd.DataFrame(rows, columns=["method", "metric", "population", "n", "missed", "slack"])
-
-
-def main():
-    runs = run_as_asked(__doc__, audit, 300)
-    print(table(runs, ["method", "population"]))
-    conclude(runs)
-
-
-if __name__ == "__main__":
-    main()
+@audited(300)
+def audit(sizes, n_runs):
+    for at, (is_by, population) in enumerate(product((False, True), populations())):
+        method = "coverage, by" if is_by else "coverage"
+        for n, trial in product(sizes, range(n_runs)):
+            # Seeds of its own, so that pooled runs are independent.
+            result = run(population, n, at * n_runs + trial, is_by) or judge((), ())
+            yield Run(method, "coverage", population.name, n, *result)

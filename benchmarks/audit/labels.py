@@ -1,20 +1,18 @@
-"""Audit judges, stratified samples and case-control studies.
-
-    python -m benchmarks.audit.labels
+"""Judges, stratified samples and case-control studies.
 
 Each case draws a sample by its design from a population whose true values are known. A run misses
-if its claim is false. Exits 1 if that happens significantly more than 5% of the time.
+if its claim is false.
 """
 
-import argparse
 from functools import partial
+from itertools import product
 
 import numpy as np
-import pandas as pd
 from scipy import stats
 
 import riskbound as rb
-from benchmarks.audit.summary import conclude, table
+from benchmarks.audit.runs import Run, audited, judge
+from benchmarks.audit.summary import table
 from riskbound.bounds.two_strata import QUANTITIES, two_strata_upper
 
 
@@ -115,28 +113,18 @@ def exact_misses(n):
     yield "strata error", exact_miss([n - n // 2, n // 2], (0.05, 0.08), 0.9, "error")
 
 
-def audit(sizes, n_seeds, cases=CASES):
-    rows = []
-    for key in cases:
-        for n in sizes:
-            generator = np.random.default_rng([[*CASES].index(key), n])
-            for claim, truth in (CASES[key](generator, n) for _ in range(n_seeds)):
-                slack = claim.upper - truth if claim.side == "upper" else truth - claim.lower
-                rows.append((key[0], "default", key[1], n, slack < 0, slack))
-    return pd.DataFrame(rows, columns=["method", "metric", "population", "n", "missed", "slack"])
+def report(runs):
+    exact = [
+        f"Exactly, with {n} rows: {'; '.join(f'{name} {p:.2%}' for name, p in exact_misses(n))}."
+        for n in map(int, runs["n"].unique())
+    ]
+    return "\n\n".join([table(runs, ["method", "population"]), *exact])
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--sizes", type=int, nargs="+", default=[100, 600])
-    parser.add_argument("--seeds", type=int, default=300)
-    arguments = parser.parse_args()
-    runs = audit(arguments.sizes, arguments.seeds)
-    print(table(runs, ["method", "population"]))
-    for n in arguments.sizes:
-        print(f"\nExactly, with {n} rows:", *(f"{name} {p:.2%};" for name, p in exact_misses(n)))
-    conclude(runs)
-
-
-if __name__ == "__main__":
-    main()
+@audited(500, sizes=[100, 600], report=report)
+def audit(sizes, n_runs, cases=CASES):
+    for key, n in product(cases, sizes):
+        generator = np.random.default_rng([[*CASES].index(key), n])
+        for _ in range(n_runs):
+            claim, truth = CASES[key](generator, n)
+            yield Run(key[0], "default", key[1], n, *judge([claim], [truth]))

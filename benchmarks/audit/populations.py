@@ -2,10 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
 from riskbound.bounds import binomial_upper
+from riskbound.tables import read_table, training_data
+
+TABLES = ("phoneme", "pendigits", "concrete")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +31,25 @@ class Population:
             weights = 1 / np.bincount(self.clusters)[self.clusters]
         return weights / weights.sum()
 
+    def weights_among(self, is_counted):
+        """The same, unscaled, for a mean over some rows: each cluster that has any counts once."""
+        if self.clusters is None or is_counted is True:
+            return self.weights * is_counted
+        return is_counted / np.maximum(np.bincount(self.clusters, is_counted), 1)[self.clusters]
+
+    @cached_property
+    def classes(self):
+        return np.unique(self.y)
+
+    @cached_property
+    def span(self):
+        """The scale of a metric that has no range of its own."""
+        return 1.0 if self.is_classification else float(np.ptp(self.y))
+
+    def subgroup(self, X):
+        """Split rows in two by their first feature, so that the halves' rates really differ."""
+        return X[:, 0] > self.weights @ self.X[:, 0]
+
     @cached_property
     def _members(self):
         return [np.flatnonzero(self.clusters == each) for each in np.unique(self.clusters)]
@@ -45,9 +68,16 @@ class Population:
         return self.X[rows], self.y[rows], np.repeat(np.arange(len(drawn)), list(map(len, drawn)))
 
 
+def real_population(folder, name):
+    (path,) = Path(folder).glob(f"{name}.csv*")
+    data = training_data(read_table(path), target="target", independent=True)
+    return Population(name, data.X.to_numpy(), data.y, data.task == "classification")
+
+
 def hostile(n_rows):
     """Return the populations that break the usual error bars, for samples of this size."""
-    return [pure_noise(), rare_class(), clustered(), past_a_threshold(n_rows)]
+    labelled = [pure_noise(), rare_class(), clustered(), past_a_threshold(n_rows)]
+    return [*labelled, heavy_tail(), clustered_numbers()]
 
 
 def pure_noise():
@@ -73,6 +103,23 @@ def clustered():
     return Population("clustered", X, labels[patients], clusters=patients)
 
 
+def heavy_tail():
+    """A numeric target whose noise has no variance, so that a few rows hold much of the error."""
+    generator = np.random.default_rng(3)
+    X = generator.normal(size=(3_000, 4))
+    return Population("heavy tail", X, X[:, 0] + generator.standard_t(1.5, len(X)), False)
+
+
+def clustered_numbers():
+    """The same in clusters of near-copies, of which the large ones are the hard ones."""
+    base, generator = heavy_tail(), np.random.default_rng(4)
+    sizes = 1 + np.minimum(np.abs(base.y - base.X[:, 0])[:1_500].astype(int), 6)
+    rows = np.repeat(np.arange(len(sizes)), sizes)
+    X = base.X[rows] + 0.01 * generator.normal(size=(len(rows), 4))
+    y = base.y[rows] + 0.05 * generator.normal(size=len(rows))
+    return Population("clustered numbers", X, y, False, clusters=rows)
+
+
 def past_a_threshold(n_rows):
     """One feature gives the label, but for an error rate just past a value of the exact bound.
 
@@ -80,5 +127,10 @@ def past_a_threshold(n_rows):
     """
     n_test = round(0.3 * n_rows)
     rate = binomial_upper(n_test // 100, n_test, delta=0.05) * (1 + 1e-6)
+    return flipped("threshold", rate)
+
+
+def flipped(name, rate):
+    """The one feature is -1 or 1, and so gives the label, but for a share ``rate`` of the rows."""
     X, y = np.array([[-1.0], [1.0], [-1.0], [1.0]]), np.array([0, 1, 1, 0])
-    return Population("threshold", X, y, chances=np.array([1 - rate, 1 - rate, rate, rate]))
+    return Population(name, X, y, chances=np.array([1 - rate, 1 - rate, rate, rate]))

@@ -1,21 +1,18 @@
-"""Audit chosen thresholds, on populations whose every rate is known exactly.
-
-    python -m benchmarks.audit.thresholds
+"""Chosen thresholds, on populations whose every rate is known exactly.
 
 A run misses if any claim of its certificate is false. One that finds no threshold claims nothing,
-and counts as no miss. Exits 1 if a target misses significantly more than 5% of the time.
+and counts as no miss.
 """
 
-import sys
 from dataclasses import dataclass, replace
+from itertools import product
 from zlib import crc32
 
 import numpy as np
-import pandas as pd
 from scipy import special
 
 import riskbound as rb
-from benchmarks.audit.summary import run_as_asked, too_many_misses
+from benchmarks.audit.runs import Run, audited, judge
 
 LEVELS = 4_000
 # Each target's arguments, and whether it has learning rows.
@@ -102,7 +99,7 @@ def populations():
 
 
 def run(population, target, n_units, seed):
-    """Return whether any claim was false, and whether there was a threshold."""
+    """Return whether any claim was false, the slack, and whether there was a threshold."""
     generator = np.random.default_rng(
         [crc32(f"{population.name} {target}".encode()), n_units, seed]
     )
@@ -126,36 +123,12 @@ def run(population, target, n_units, seed):
     try:
         chosen = rb.choose_threshold(**given, **options, labels=[0, 1], random_state=seed)
     except rb.NotCertified:
-        return False, False
+        return judge((), ())
     claims = chosen.certificate.claims
-    truths = (population.true_value(claim, chosen.threshold) for claim in claims)
-    pairs = zip(claims, truths, strict=True)
-    return any(t < c.lower - 1e-12 or t > c.upper + 1e-12 for c, t in pairs), True
+    return judge(claims, [population.true_value(claim, chosen.threshold) for claim in claims])
 
 
-def audit(sizes, n_seeds, targets=TARGETS, names=None):
-    rows = [
-        (target, "threshold", population.name, n, *run(population, target, n, seed))
-        for population in populations()
-        if names is None or population.name in names
-        for target in targets
-        for n in sizes
-        for seed in range(n_seeds)
-    ]
-    return pd.DataFrame(rows, columns=["method", "metric", "population", "n", "missed", "found"])
-
-
-def main():
-    runs = run_as_asked(__doc__, audit, 500)
-    missed = runs.pivot_table("missed", "method", "population", sort=False)
-    print(f"| Target | {' | '.join(missed.columns)} |\n|{'---|' * (1 + missed.shape[1])}")
-    for target, rates in missed.iterrows():
-        print(f"| {target} | {' | '.join(f'{rate:.1%}' for rate in rates)} |")
-    faults = too_many_misses(runs)
-    print(f"\n{len(runs):,} runs, of which {runs['found'].sum():,} found a threshold.")
-    print(f"Missing significantly more than 5%: {faults or 'none'}.")
-    sys.exit(1 if faults else 0)
-
-
-if __name__ == "__main__":
-    main()
+@audited(500)
+def audit(sizes, n_runs, methods=TARGETS):
+    for population, target, n, seed in product(populations(), methods, sizes, range(n_runs)):
+        yield Run(target, "threshold", population.name, n, *run(population, target, n, seed))

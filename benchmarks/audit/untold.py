@@ -1,21 +1,18 @@
-"""Audit the methods on related rows, without telling them how the rows are related.
-
-    python -m benchmarks.audit.untold
+"""Related rows, where the methods are not told how they are related.
 
 A run misses if it is not refused and its bound is under the model's loss on fresh tables of the
-same kind. Exits 1 if any method misses significantly more than 5% of the time.
+same kind.
 """
 
-import argparse
 import warnings
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 
 import riskbound as rb
-from benchmarks.audit.summary import conclude
+from benchmarks.audit.runs import Run, audited
 from benchmarks.generated import RELATED
 from riskbound.auto.presets import find_recipe
 from riskbound.selection.kinds import TableShape, default_candidates
@@ -48,36 +45,17 @@ def run(make, method, n_rows, seed):
     return "cautioned" if search.certificate_.cautions else "certified", losses.mean() > claim.upper
 
 
-def audit(methods, sizes, n_seeds, n_jobs=None, populations=RELATED):
-    work = [
-        (make, method, n, seed)
-        for make in populations
-        for method in methods
-        for n in sizes
-        for seed in range(n_seeds)
-    ]
-    done = Parallel(n_jobs)(delayed(run)(*each) for each in work)
-    rows = [
-        (method, "default", make.__name__, n, *result)
-        for (make, method, n, _), result in zip(work, done, strict=True)
-    ]
-    return pd.DataFrame(rows, columns=["method", "metric", "population", "n", "outcome", "missed"])
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--methods", nargs="+", default=["hold-out"])
-    parser.add_argument("--sizes", type=int, nargs="+", default=[400, 2_000])
-    parser.add_argument("--seeds", type=int, default=50)
-    parser.add_argument("--jobs", type=int, default=-1)
-    arguments = parser.parse_args()
-    runs = audit(arguments.methods, arguments.sizes, arguments.seeds, arguments.jobs)
-    print("| Population | Runs | Refused | Cautioned | Missed |\n|---|---:|---:|---:|---:|")
+def report(runs):
+    lines = ["| Population | Runs | Refused | Cautioned | Missed |", "|---|---:|---:|---:|---:|"]
     for name, own in runs.groupby("population", sort=False):
-        shares = [own.outcome == "refused", own.outcome == "cautioned", own.missed]
-        print(f"| {name} | {len(own)} | {' | '.join(f'{each.mean():.0%}' for each in shares)} |")
-    conclude(runs)
+        shares = [own.note == "refused", own.note == "cautioned", own.missed]
+        lines.append(f"| {name} | {len(own)} | {' | '.join(f'{s.mean():.0%}' for s in shares)} |")
+    return "\n".join(lines)
 
 
-if __name__ == "__main__":
-    main()
+@audited(50, sizes=[400, 2_000], report=report)
+def audit(sizes, n_runs, methods=("hold-out",), populations=RELATED):
+    for make, method, n, seed in product(populations, methods, sizes, range(n_runs)):
+        outcome, missed = run(make, method, n, seed)
+        is_claimed = outcome != "refused"
+        yield Run(method, "default", make.__name__, n, missed, claimed=is_claimed, note=outcome)

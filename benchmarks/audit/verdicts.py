@@ -1,13 +1,9 @@
-"""The miss rate of a judge's bound, far more precisely than whole runs give it; and its worst cost.
-
-    python -m benchmarks.audit.verdicts
+"""A judge's miss rate, far more precisely than whole runs give it; and its worst cost.
 
 The bound depends on four counts. Three come from a Sobol sequence. Given them, it misses if the
 fourth is at most some number, which is found by search, so that chance is exact. The seed of a draw
-plays no part, because the rows are independent. Exits 1 if a rate is plainly over 5%.
+plays no part, because the rows are independent.
 """
-
-import sys
 
 import numpy as np
 from scipy import special, stats
@@ -90,7 +86,8 @@ def worth(n_rows, n, w, *rates):
     return sizes[abs(plain - np.mean([upper(*run) for run in runs])).argmin(), 0] / n
 
 
-def main():
+def audit():
+    """Print the tables, and return whether no rate is plainly over 5%."""
     print("| Judge | Pool | Labels | Split | Missed | Standard error |\n" + "|---" * 6 + "|")
     is_over = False
     for name, n_rows, n, split, w, *rates in CASES:
@@ -106,8 +103,4 @@ def main():
     for n_rows in (500, 1_250, 10_000):
         n = most_labels(n_rows)
         print(n_rows, n, *(f"{worth(n_rows, n, *judge):.2f}" for judge in judges), flush=True)
-    sys.exit(int(is_over))
-
-
-if __name__ == "__main__":
-    main()
+    return not is_over

@@ -245,5 +245,5 @@ def test_a_sorted_target_does_not_give_everyone_one_unlucky_split():
 
 def test_a_slice_of_the_audit_of_untold_relatives():
     populations = [generated.loose_patients_in_order, generated.jittered, generated.random_walks]
-    runs = untold.audit(["hold-out"], [400], 8, populations=populations)
+    runs = untold.audit([400], 8, populations=populations)
     assert_covers(runs.missed.sum(), len(runs))

@@ -32,7 +32,7 @@ Y, SCORES = sample()
 def test_a_slice_of_the_audit():
     """A valid method fails this at most once in 1,000."""
     runs = audit([200], 3)
-    assert set(runs["method"][runs["found"]]) == set(TARGETS)
+    assert set(runs["method"][runs["claimed"]]) == set(TARGETS)
     assert too_many_misses(runs, 0.001) == []
 
 
