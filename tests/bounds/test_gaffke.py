@@ -74,7 +74,7 @@ def test_binning_many_losses_only_widens_the_interval_and_barely():
     losses = np.sort(np.random.default_rng(0).beta(1, 9, 6_000))
 
     def unbinned(values):
-        return dirichlet_quantile(np.append(values, 1), np.ones(6_001), np.log(0.05))
+        return dirichlet_quantile(np.append(values, 1)[None], np.ones((1, 6_001)), np.log(0.05))[0]
 
     assert 0 <= gaffke_upper(losses, delta=0.05) - unbinned(losses) < 3e-4
     assert 0 <= 1 - unbinned(1 - losses[::-1]) - gaffke_lower(losses, delta=0.05) < 3e-4
@@ -97,3 +97,16 @@ def test_a_budget_far_below_the_smallest_float_still_beats_kl():
 def test_bad_losses_are_refused(losses):
     with pytest.raises(ValueError, match="loss"):
         gaffke_upper(losses, delta=0.05)
+
+
+@pytest.mark.parametrize("delta", [0.05, 1e-7])
+def test_a_stack_of_tallies_gives_each_its_exact_quantile_whatever_is_beside_it(delta):
+    rng = np.random.default_rng(0)
+    values = np.column_stack([rng.beta(0.5, 2, (40, 3)), np.ones(40)])
+    # Few rows need long bent contours, and many rows short straight ones.
+    counts = np.column_stack([rng.integers(1, [[3], [60]] * 20, (40, 3)), np.ones(40, int)])
+    together = dirichlet_quantile(values, counts.astype(float), np.log(delta))
+    for row, count, upper in zip(values, counts, together, strict=True):
+        assert dirichlet_quantile(row[None], 1.0 * count[None], np.log(delta)) == [upper]
+        losses = np.repeat(row[:-1], count[:-1])
+        assert exact_tail(losses, upper) <= delta < exact_tail(losses, upper - 1e-10)

@@ -47,7 +47,7 @@ def anytime_upper(losses: ArrayLike, *, delta: Delta) -> float:
 
 def anytime_lower(losses: ArrayLike, *, delta: Delta) -> float:
     """Bound an expected loss from below; the mirror of :func:`anytime_upper`."""
-    return _tallied_lower(**tally(losses), n_samples=np.size(losses), delta=delta)
+    return float(_tallied_lower(**tally(losses), n_samples=np.size(losses), delta=delta))
 
 
 def _tallied_upper(

@@ -164,4 +164,4 @@ def _stirling_error(n: int) -> float:
     return 1 / (12 * n) - 1 / (360 * n**3) + 1 / (1260 * n**5) - 1 / (1680 * n**7)
 
 
-register("binomial", upper=binomial_upper, lower=binomial_lower, estimate=error_rate)
+register("binomial", upper=binomial_upper, lower=binomial_lower, estimate=error_rate, stacks=True)

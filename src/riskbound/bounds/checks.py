@@ -61,9 +61,9 @@ def check_errors(n_errors: ArrayLike, n_samples: ArrayLike) -> tuple[Floats, Flo
     return errors, samples
 
 
-def check_losses(losses: ArrayLike) -> Floats:
-    """Check a non-empty vector of losses in [0, 1]."""
+def check_losses(losses: ArrayLike, n_stacked_axes: int = 0) -> Floats:
+    """Check a non-empty vector of losses in [0, 1], or a stack of them."""
     values = check_between("Every loss", losses, 0, 1)
-    if values.ndim != 1 or not values.size:
+    if values.ndim != 1 + n_stacked_axes or not values.size:
         raise Refusal(f"losses must be a non-empty vector, not of shape {values.shape}.")
     return values

@@ -83,7 +83,7 @@ def _tallied_upper(
 
 
 def _tallied_lower(*, n_rows: int | None = None, **inputs: Any) -> float:
-    return tallied_lower(partial(_tallied_upper, n_rows=n_rows), **inputs)
+    return float(tallied_lower(partial(_tallied_upper, n_rows=n_rows), **inputs))
 
 
 register("period", upper=_tallied_upper, lower=_tallied_lower, estimate=tallied_mean)

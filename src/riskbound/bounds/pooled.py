@@ -66,7 +66,9 @@ def pooled_lower(
 ) -> float:
     """Bound the expected loss of a row from below; the mirror of :func:`pooled_upper`."""
     inputs = tally_by_size(means, sizes)
-    return _lower(**inputs, max_size=max_size, base=base, n_samples=np.size(means), delta=delta)
+    return float(
+        _lower(**inputs, max_size=max_size, base=base, n_samples=np.size(means), delta=delta)
+    )
 
 
 def tally_by_size(means: ArrayLike, sizes: ArrayLike, n_levels: int = MAX_LEVELS) -> dict[str, Any]:
@@ -131,7 +133,7 @@ def ratio_upper(
 
 
 def _estimate(counts: ArrayLike, sizes: ArrayLike, **inputs: Any) -> float:
-    return tallied_mean(counts=np.multiply(counts, sizes, dtype=float), **inputs)
+    return float(tallied_mean(counts=np.multiply(counts, sizes, dtype=float), **inputs))
 
 
 _lower = partial(tallied_lower, _upper)

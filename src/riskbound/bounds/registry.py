@@ -16,13 +16,15 @@ class Theorem:
 
     ``upper`` and ``lower`` are called as ``f(**inputs, n_samples=n, delta=budget)`` and each
     fails with probability at most ``delta``. ``estimate`` is called without ``delta``.
-    ``limits`` is the interval that holds without any data.
+    ``limits`` is the interval that holds without any data. If it ``stacks``, the functions also
+    take several claims at once: ``n_samples`` and each input then have a row for each claim.
     """
 
     upper: Callable[..., float]
     lower: Callable[..., float] | None
     estimate: Callable[..., float | None]
     limits: tuple[float, float]
+    stacks: bool = False
 
 
 THEOREMS: dict[str, Theorem] = {}
@@ -35,12 +37,13 @@ def register(
     lower: Callable[..., float] | None = None,
     estimate: str | Callable[..., float | None] = "mean",
     limits: tuple[float, float] = (0.0, 1.0),
+    stacks: bool = False,
 ) -> None:
     """Register a theorem. ``estimate`` is a function of the inputs, or the name of one input."""
     if name in THEOREMS:
         raise Refusal(f"The theorem {name!r} is registered already.")
     point = (lambda **inputs: inputs[estimate]) if isinstance(estimate, str) else estimate
-    THEOREMS[name] = Theorem(upper=upper, lower=lower, estimate=point, limits=limits)
+    THEOREMS[name] = Theorem(upper=upper, lower=lower, estimate=point, limits=limits, stacks=stacks)
 
 
 def error_rate(*, n_errors: int, n_samples: int, **_: object) -> float:

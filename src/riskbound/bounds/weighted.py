@@ -55,7 +55,7 @@ def weighted_upper(losses: ArrayLike, weights: ArrayLike, *, delta: Delta) -> fl
 def weighted_lower(losses: ArrayLike, weights: ArrayLike, *, delta: Delta) -> float:
     """Bound a weighted mean from below; the mirror of :func:`weighted_upper`."""
     inputs = weighted_tally(losses, weights)
-    return _tallied_lower(**inputs, n_samples=np.size(losses), delta=delta)
+    return float(_tallied_lower(**inputs, n_samples=np.size(losses), delta=delta))
 
 
 def weighted_tally(
@@ -132,7 +132,7 @@ def _least_rejected(
 
 
 def _estimate(counts: ArrayLike, weights: ArrayLike, **inputs: Any) -> float:
-    return tallied_mean(counts=np.multiply(counts, weights), **inputs)
+    return float(tallied_mean(counts=np.multiply(counts, weights), **inputs))
 
 
 _tallied_lower = partial(tallied_lower, _tallied_upper)
