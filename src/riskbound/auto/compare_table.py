@@ -11,7 +11,7 @@ from riskbound._base.labels import fold
 from riskbound._base.refusal import Message, Option, Refusal
 from riskbound._base.remarks import LOG
 from riskbound._base.words import quoted, split_names
-from riskbound.auto.certify_table import read_labels, read_probabilities, read_subgroups
+from riskbound.auto.named_columns import read_labels, read_probabilities, read_subgroups
 from riskbound.certificate.trail import recorded
 from riskbound.evaluation.baseline_comparison import BaselineComparison
 from riskbound.evaluation.compare import RANKS_EVERYONE, RANKS_SCORES, compare
