@@ -10,6 +10,7 @@ import riskbound
 from riskbound._base.refusal import Refusal
 from riskbound._base.words import listing
 from riskbound.certificate import Certificate, Claim
+from riskbound.certificate.claim import last_digits
 from riskbound.certificate.trail import TYPE, is_described
 from riskbound.certificate.view import describe_claim, name_claim
 from riskbound.evaluation.confusion import CONFUSION
@@ -130,8 +131,11 @@ def _agree(stored: Claim, found: Claim) -> bool:
     """Compare the counts and the bound, which a later version's theorem may only tighten."""
     is_looser = stored.lower <= found.lower and stored.upper >= found.upper
     ends = () if stored.theorem != found.theorem and is_looser else ("lower", "upper")
-    names = ("n", "estimate", "delta", "limits", *ends)
-    return all(_is_close(getattr(stored, name), getattr(found, name)) for name in names)
+    names = ("n", "estimate", "delta", "limits")
+    return all(_is_close(getattr(stored, name), getattr(found, name)) for name in names) and all(
+        _is_close(said, given) or abs(said - given) <= last_digits(given, found.limits)
+        for said, given in ((getattr(stored, end), getattr(found, end)) for end in ends)
+    )
 
 
 def _is_close(first: Any, second: Any) -> bool:

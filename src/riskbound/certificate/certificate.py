@@ -9,10 +9,11 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from riskbound._base.assumption import Assumption
+from riskbound._base.progress import working
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.certificate.assumptions import SET_TARGETS
-from riskbound.certificate.claim import Claim
+from riskbound.certificate.claim import CLAIMS_AT_ONCE, Claim, last_digits, recompute_all
 from riskbound.certificate.hashing import checksum, hash_values
 from riskbound.certificate.json_format import (
     FORMAT,
@@ -183,11 +184,7 @@ class Certificate:
         ------
         VerificationError
         """
-        problems = [
-            f"{_name(claim)}: {problem}"
-            for claim in self.claims
-            for problem in _faults(claim, self)
-        ]
+        problems = [*_all_faults(self)]
         if not problems and self.format < SEALED_FROM:
             problems += _clashes(self)
         if self.is_edited:
@@ -277,6 +274,7 @@ def _name(claim: Claim) -> str:
 
 def _misfits(claim: Claim, certificate: Certificate) -> Iterator[str]:
     """Yield what the rest of the certificate, or the metric's own nature, rules out."""
+    Budget.of(claim.delta)
     n_rows = certificate.provenance.get("n_rows")
     if claim.n < 0 or (n_rows and claim.n > n_rows):
         yield f"it counts {claim.n:,} {certificate.unit}s, but there were {n_rows} rows."
@@ -309,27 +307,44 @@ def _clashes(certificate: Certificate) -> Iterator[str]:
                 yield f"{_name(claim)}: it counts {count:,} {cell}, but {_name(other)} {theirs:,}."
 
 
-def _faults(claim: Claim, certificate: Certificate) -> Iterator[str]:
+def _all_faults(certificate: Certificate) -> Iterator[str]:
+    claims = certificate.claims
+    with working("Verifying claims", len(claims)) as advance:
+        for start in range(0, len(claims), CLAIMS_AT_ONCE):
+            yield from _faults(some := claims[start : start + CLAIMS_AT_ONCE], certificate)
+            advance(len(some))
+
+
+def _faults(claims: Sequence[Claim], certificate: Certificate) -> Iterator[str]:
+    """Recompute claims together. If that fails, halve them until the one at fault is alone."""
     try:
-        Budget.of(claim.delta)
-        if found := list(_misfits(claim, certificate)):
-            yield from found
-            return
-        estimate, lower, upper = claim.recompute()
+        misfits = [[*_misfits(claim, certificate)] for claim in claims]
+        results = iter(recompute_all([c for c, m in zip(claims, misfits, strict=True) if not m]))
     except _UNSUITABLE as error:
-        yield f"its inputs do not suit the theorem {claim.theorem!r} ({error})"
+        if half := len(claims) // 2:
+            yield from _faults(claims[:half], certificate)
+            yield from _faults(claims[half:], certificate)
+        else:
+            (claim,) = claims
+            yield f"{_name(claim)}: its inputs do not suit the theorem {claim.theorem!r} ({error})"
         return
-    span = claim.limits[1] - claim.limits[0]
-    # A bound near zero that is found as one minus another has only that one's digits.
-    last_digits = 1e-15 * span if math.isfinite(span) else 0.0
-    if not claim.upper >= upper * (1 - math.copysign(_BOUND_TOLERANCE, upper)) - last_digits:
+    for claim, found in zip(claims, misfits, strict=True):
+        for fault in found or _overstated(claim, *next(results)):
+            yield f"{_name(claim)}: {fault}"
+
+
+def _overstated(claim: Claim, estimate: float | None, lower: float, upper: float) -> Iterator[str]:
+    limits = claim.limits
+    least = upper * (1 - math.copysign(_BOUND_TOLERANCE, upper)) - last_digits(upper, limits)
+    most = lower * (1 + math.copysign(_BOUND_TOLERANCE, lower)) + last_digits(lower, limits)
+    if not claim.upper >= least:
         yield f"it claims at most {claim.upper:.10g}, but its inputs give {upper:.10g}."
-    if not claim.lower <= lower * (1 + math.copysign(_BOUND_TOLERANCE, lower)) + last_digits:
+    if not claim.lower <= most:
         yield f"it claims at least {claim.lower:.10g}, but its inputs give {lower:.10g}."
     if estimate is None or claim.estimate is None:
         agrees = estimate is claim.estimate
     else:
-        size = span if math.isfinite(span) else abs(estimate)
+        size = span if math.isfinite(span := limits[1] - limits[0]) else abs(estimate)
         agrees = abs(claim.estimate - estimate) <= _ESTIMATE_TOLERANCE * size
     if not agrees:
         yield f"its estimate is {claim.estimate}, but its inputs give {estimate}."

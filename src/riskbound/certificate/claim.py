@@ -2,9 +2,10 @@
 
 import json
 import math
-from collections.abc import Mapping
+import operator
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from riskbound.bounds.registry import find_theorem
 from riskbound.sampling.design import Side
 
 _IDENTITY = (0.0, 1.0)
+CLAIMS_AT_ONCE = 1000  # enough for stacking to pay, and few enough to show progress
+Result: TypeAlias = tuple[float | None, float, float]  # an estimate, and the ends of an interval
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -80,9 +83,9 @@ class Claim:
         at_zero, at_one = self.inputs.get("scale", _IDENTITY)
         return at_zero, at_one
 
-    def recompute(self) -> tuple[float | None, float, float]:
+    def recompute(self) -> Result:
         """Return the estimate and the interval that the theorem gives for these inputs."""
-        return _apply(self.theorem, self.inputs, self.n, self.delta)
+        return recompute_all([self])[0]
 
     def recomputed(self) -> "Claim":
         """Return the claim with that interval."""
@@ -93,6 +96,31 @@ class Claim:
         from riskbound.certificate.view import describe_claim
 
         return describe_claim(self)
+
+
+class Draft(NamedTuple):
+    """A claim before its theorem is applied. The fields are :func:`make_claim`'s arguments."""
+
+    metric: str
+    theorem: str
+    inputs: Mapping[str, Any]
+    n: int
+    budget: Budget
+    scale: tuple[float, float] = _IDENTITY
+    side: Side = "upper"
+    estimate: float | None = None
+    of: str | None = None
+    subgroup: str | None = None
+    note: str | None = None
+
+
+class _Case(NamedTuple):
+    """What a theorem is applied to, as a claim stores it."""
+
+    theorem: str
+    inputs: Mapping[str, Any]
+    n: int
+    delta: float
 
 
 def make_claim(
@@ -116,31 +144,46 @@ def make_claim(
     ``estimate``, in the metric's units, replaces the theorem's where the inputs are rounded.
     With ``n == 0`` the claim is the trivial interval.
     """
-    stored = dict(inputs)
-    if side != "upper":
-        stored["side"] = side
-    if tuple(scale) != _IDENTITY:
-        stored["scale"] = [float(end) for end in scale]
-    stored = {name: _as_read_back(value) for name, value in stored.items()}
+    draft = Draft(metric, theorem, inputs, n, budget, scale, side, estimate, of, subgroup, note)
+    return make_claims([draft])[0]
+
+
+def make_claims(drafts: Sequence[Draft]) -> list[Claim]:
+    """Do as :func:`make_claim` does for each. Alike claims are computed together, far faster."""
+    cases = [*map(_as_stored, drafts)]
+    return [
+        Claim(
+            metric=draft.metric,
+            of=draft.of,
+            subgroup=draft.subgroup,
+            estimate=measured if draft.estimate is None else float(draft.estimate),
+            lower=lower,
+            upper=upper,
+            n=case.n,
+            delta=case.delta,
+            theorem=case.theorem,
+            inputs=case.inputs,
+            note=draft.note,
+        )
+        for draft, case, (measured, lower, upper) in zip(
+            drafts, cases, recompute_all(cases), strict=True
+        )
+    ]
+
+
+def _as_stored(draft: Draft) -> _Case:
+    stored = {name: _as_read_back(value) for name, value in draft.inputs.items()}
+    if draft.side != "upper":
+        stored["side"] = draft.side
+    if tuple(draft.scale) != _IDENTITY:
+        stored["scale"] = [float(end) for end in draft.scale]
+    budget = draft.budget
     delta = float(f"{budget.delta:.14g}")  # undoes the rounding of exp(log(0.05))
     if delta < 1e-300:
         raise Refusal(
             f"A claim's share of the budget must be at least 1e-300, not exp({budget.log_delta:g})."
         )
-    measured, lower, upper = _apply(theorem, stored, int(n), delta)
-    return Claim(
-        metric=metric,
-        of=of,
-        subgroup=subgroup,
-        estimate=measured if estimate is None else float(estimate),
-        lower=lower,
-        upper=upper,
-        n=int(n),
-        delta=delta,
-        theorem=theorem,
-        inputs=stored,
-        note=note,
-    )
+    return _Case(draft.theorem, stored, int(draft.n), delta)
 
 
 def _as_read_back(value: Any) -> Any:
@@ -151,37 +194,78 @@ def _as_read_back(value: Any) -> Any:
     return json.loads(json.dumps(value, default=lambda each: each.tolist(), allow_nan=False))
 
 
-def _apply(
-    name: str, inputs: Mapping[str, Any], n: int, delta: float
-) -> tuple[float | None, float, float]:
-    theorem, arguments = find_theorem(name), dict(inputs)
+def recompute_all(claims: Sequence[Claim | _Case]) -> list[Result]:
+    """Return the estimate and the interval that each claim's theorem gives for its inputs."""
+    alike: dict[Hashable, list[int]] = {}
+    for at, claim in enumerate(claims):
+        stacks = claim.n and find_theorem(claim.theorem).stacks
+        alike.setdefault(_form(claim) if stacks else at, []).append(at)
+    results: dict[int, Result] = {}
+    for places in alike.values():
+        results.update(zip(places, _apply([claims[at] for at in places]), strict=True))
+    return [results[at] for at in range(len(claims))]
+
+
+def last_digits(end: float, limits: tuple[float, float]) -> float:
+    """Return how far an end of a claim may move between platforms and versions, even near zero.
+
+    A root is found to a share of its distance from the nearer limit. And a bound near zero that is
+    found as one minus another has only that one's digits.
+    """
+    low, high = limits
+    return 1e-10 * min(end - low, high - end) + 1e-15 * (high - low) if high - low < math.inf else 0
+
+
+def _form(claim: Claim | _Case) -> Hashable:
+    """Return what claims must share to be stacked."""
+    inputs = claim.inputs
+    shapes = [(name, type(each) is list and len(each)) for name, each in inputs.items()]
+    return claim.theorem, claim.delta, inputs.get("side"), tuple(inputs.get("scale", ())), *shapes
+
+
+def _apply(alike: Sequence[Claim | _Case]) -> list[Result]:
+    first = alike[0]
+    theorem, arguments = find_theorem(first.theorem), dict(first.inputs)
     side, scale = arguments.pop("side", "upper"), tuple(arguments.pop("scale", _IDENTITY))
     if side not in ("upper", "lower", "both"):
         raise Refusal(f"side must be 'upper', 'lower' or 'both', not {side!r}.")
     least, most = _rescale(*theorem.limits, scale)
-    if n == 0:
-        return None, least, most
-    low, high = theorem.limits
-    budget = Budget.of(delta).split(2 if side == "both" else 1)
+    if first.n == 0:
+        return [(None, least, most)]
+    n: Any = first.n
+    if theorem.stacks:
+        arguments = {name: np.array([each.inputs[name] for each in alike]) for name in arguments}
+        n = np.array([each.n for each in alike])
+
+    def call(function: Callable[..., Any], **options: Budget) -> list[Any]:
+        found = function(**arguments, n_samples=n, **options)
+        return [*np.reshape(found, len(alike)).tolist()] if theorem.stacks else [found]
+
+    lows, highs = ([limit] * len(alike) for limit in theorem.limits)
+    budget = Budget.of(first.delta).split(2 if side == "both" else 1)
     if side != "lower":
-        high = float(theorem.upper(**arguments, n_samples=n, delta=budget))
+        highs = [*map(float, call(theorem.upper, delta=budget))]
     if side != "upper":
         if theorem.lower is None:
-            raise Refusal(f"The {name} bound has no lower side.", "Leave out {two_sided}.")
-        low = float(theorem.lower(**arguments, n_samples=n, delta=budget))
-    if not low <= high:
-        raise Refusal(f"The {name} bound gives no interval for these inputs.")
-    lower, upper = _rescale(low, high, scale)
-    if scale != _IDENTITY:
-        pad = 2 * float(np.spacing(max(map(abs, scale))))  # the rescaling's own rounding
-        lower, upper = max(lower - pad, least), min(upper + pad, most)
-    estimate = theorem.estimate(**arguments, n_samples=n)
-    return None if estimate is None else _rescale(estimate, estimate, scale)[0], lower, upper
+            raise Refusal(f"The {first.theorem} bound has no lower side.", "Leave out {two_sided}.")
+        lows = [*map(float, call(theorem.lower, delta=budget))]
+    if not all(map(operator.le, lows, highs)):
+        raise Refusal(f"The {first.theorem} bound gives no interval for these inputs.")
+    pad = 2 * float(np.spacing(max(map(abs, scale))))  # the rescaling's own rounding
+    results = []
+    for estimate, low, high in zip(call(theorem.estimate), lows, highs, strict=True):
+        lower, upper = _rescale(low, high, scale)
+        if scale != _IDENTITY:
+            lower, upper = max(lower - pad, least), min(upper + pad, most)
+        measured = None if estimate is None else _rescale(estimate, estimate, scale)[0]
+        results.append((measured, lower, upper))
+    return results
 
 
 def _rescale(low: float, high: float, scale: tuple[float, float]) -> tuple[float, float]:
     at_zero, at_one = scale
     if not (math.isfinite(at_one - at_zero) and at_zero != at_one):
         raise Refusal(f"A scale needs two different finite ends, not {scale}.")
-    ends = [at_one if end == 1 else at_zero + (at_one - at_zero) * end for end in (low, high)]
-    return float(min(ends)), float(max(ends))
+    first = at_one if low == 1 else at_zero + (at_one - at_zero) * low
+    second = at_one if high == 1 else at_zero + (at_one - at_zero) * high
+    return float(min(first, second)), float(max(first, second))

@@ -61,9 +61,13 @@ def _column_bytes(column: np.ndarray) -> bytes:
 
 def checksum(document: object) -> str:
     """Hash what a JSON document says, whatever its layout, its keys' order and 1 or 1.0."""
-    said = json.loads(json.dumps(document), parse_float=_number)
-    return hashlib.sha256(json.dumps(said, sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(json.dumps(_as_said(document), sort_keys=True).encode()).hexdigest()
 
 
-def _number(text: str) -> float:
-    return int(number) if (number := float(text)).is_integer() else number
+def _as_said(value: object) -> object:
+    """Return ``value`` as JSON would give it back, but with whole floats as integers."""
+    if isinstance(value, float):
+        return int(value) if value.is_integer() else value
+    if isinstance(value, dict):
+        return {k if isinstance(k, str) else json.dumps(k): _as_said(v) for k, v in value.items()}
+    return [*map(_as_said, value)] if isinstance(value, list | tuple) else value

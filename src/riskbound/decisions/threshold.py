@@ -14,8 +14,9 @@ from riskbound.decisions.digits import clear_gaps, in_gap, just_above, just_belo
 from riskbound.decisions.goal import TARGETS_SHARE, Goal, is_reversed
 from riskbound.decisions.shortfall import explain
 from riskbound.decisions.target_test import TargetTest, counted_rows, draw_rows, make_tests
+from riskbound.evaluation.claims import Wanted, claim_one
 from riskbound.evaluation.cut import Counts, Cut, CutFindings, Ranked, traded_for
-from riskbound.evaluation.joint import Findings, claim_one
+from riskbound.evaluation.joint import Findings
 from riskbound.evaluation.question import Question
 from riskbound.evaluation.scores import settle_scores
 from riskbound.evaluation.subgroups import LEFT_OUT, find_subgroups, subgroup_columns
@@ -76,7 +77,7 @@ def certify_threshold(
             claim = _claim(metric, of, *evidence, budget)
         else:
             target = outputs.positive if metric.classes else None
-            claim = claim_one(metric, outputs, target, design, rows, budget, two_sided=False)
+            claim = claim_one(Wanted(metric, outputs, target, design, rows, budget))
         claims.append(replace(claim, subgroup=name))
         pooled.append(_pooled(metric, claim, ranked, design, rows, threshold))
 

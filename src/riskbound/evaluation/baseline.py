@@ -1,19 +1,19 @@
 """Claims about each model less one baseline, on every metric and population."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from riskbound._base.labels import fold
 from riskbound._base.refusal import Option, Refusal
 from riskbound._base.words import list_some
 from riskbound.evaluation.baseline_comparison import PAIRED, Entry
+from riskbound.evaluation.claims import Wanted, claim_each
 from riskbound.evaluation.classes import Classes
 from riskbound.evaluation.entrants import Entrants, about_model
-from riskbound.evaluation.joint import Findings, check_design, check_n_claims, claim_one
+from riskbound.evaluation.joint import Findings, check_design, check_n_claims
 from riskbound.evaluation.question import Question
 from riskbound.evaluation.subgroups import LEFT_OUT, find_subgroups, subgroup_columns
-from riskbound.evaluation.weighting import describe_draws, measure_pooled
+from riskbound.evaluation.weighting import describe_draws
 from riskbound.metrics import Metric
 from riskbound.metrics.paired import Compared, Difference, Own, name_pair
 from riskbound.sampling import Design
@@ -54,18 +54,23 @@ def claim_against(
     ]
     check_n_claims(len(subgroups.populations) * len(plan), "models, metrics")
     plan.sort(key=lambda step: isinstance(step[1], Own))
-    claims, pooled, entries = [], [], []
+    wanted, figures = [], []
     for subgroup, rows, share in subgroups.populations:
         for model, each, target, n_parts in plan:
             outputs, budget = entrants.outputs[model], question.budget.share(share).split(n_parts)
             own = design.about(model, *[baseline] * isinstance(each, Difference))
-            claim = claim_one(each, outputs, target, own, rows, budget, question.two_sided)
-            claims.append(replace(claim, subgroup=subgroup))
-            pooled.append(measure_pooled(each, outputs, target, design, rows))
+            wanted.append(
+                Wanted(each, outputs, target, own, rows, budget, question.two_sided, subgroup)
+            )
             about, theirs = getattr(each.base, "of", None if target is None else str(target)), None
             if isinstance(each, Difference):
                 _, about, theirs = each.pair(outputs, target, design.about(baseline), rows)
-            entries.append(list(Entry(claim.metric, claim.of, subgroup, model, about, theirs)))
+            figures.append((model, about, theirs))
+    claims, pooled = claim_each(wanted, len(wanted))
+    entries = [
+        list(Entry(claim.metric, claim.of, claim.subgroup, *each))
+        for claim, each in zip(claims, figures, strict=True)
+    ]
     found = Findings(
         claims,
         [*entrants.assumptions, *about_classes.assumptions, *subgroups.assumptions],

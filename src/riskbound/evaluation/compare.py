@@ -1,6 +1,7 @@
 """Compare models on the same items: with each other, for ranks, or with one baseline."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
@@ -9,20 +10,19 @@ from typing import Any, Literal, overload
 import numpy as np
 
 from riskbound._base.refusal import Option, Refusal
-from riskbound.bounds.budget import Budget
 from riskbound.bounds.gaffke import MAX_LEVELS
 from riskbound.certificate.assumptions import UNSEEN_ROWS
 from riskbound.certificate.trail import recorded
 from riskbound.certificate.view import AGAINST_BASELINE, COMPARISON
 from riskbound.evaluation.baseline import claim_against, find_baseline
 from riskbound.evaluation.baseline_comparison import BaselineComparison, describe_direction
+from riskbound.evaluation.claims import Wanted, claim_each
 from riskbound.evaluation.comparison import FOR_THE_BEST, Comparison, pair_budget
 from riskbound.evaluation.entrants import Entrants, choose_metrics, from_outputs, from_scores
-from riskbound.evaluation.joint import Findings, claim_one
+from riskbound.evaluation.joint import Findings
 from riskbound.evaluation.judging import judged_means, with_saving
 from riskbound.evaluation.question import Question
 from riskbound.evaluation.subgroups import named_columns
-from riskbound.evaluation.weighting import measure_pooled
 from riskbound.metrics import Cap, Metric, Outputs
 from riskbound.metrics.given import DIFFERENCE, LOSS_DIFFERENCE, Values
 from riskbound.metrics.paired import Own, name_pair
@@ -220,16 +220,16 @@ def _claim_pairs(
     assert isinstance(base, Values)
     span, budget = base.limits[1] - base.limits[0], question.budget.split(1 + own_bounds)
     gap = replace(DIFFERENCE if base.higher_is_better else LOSS_DIFFERENCE, limits=(-span, span))
-    claims, pooled = [], []
+    share = pair_budget(budget, len(models))
 
-    def add(metric: Metric, outputs: Outputs, share: Budget, *whose: str) -> None:
-        own = design.about(*whose)
-        claims.append(claim_one(metric, outputs, None, own, slice(None), share, two_sided=True))
-        pooled.append(measure_pooled(metric, outputs, None, design, slice(None)))
+    def wanted() -> Iterator[Wanted]:
+        for a, b in combinations(models, 2):
+            gaps = Outputs(None, (1 + (models[a].prediction - models[b].prediction)) / 2)
+            metric = replace(gap, about=name_pair(a, b))
+            yield Wanted(metric, gaps, None, design.about(a, b), slice(None), share, True)
+        for name in models if own_bounds else ():
+            own, part = design.about(name), budget.split(len(models))
+            yield Wanted(Own(base, name), models[name], None, own, slice(None), part, True)
 
-    for a, b in combinations(models, 2):
-        gaps = Outputs(None, (1 + (models[a].prediction - models[b].prediction)) / 2)
-        add(replace(gap, about=name_pair(a, b)), gaps, pair_budget(budget, len(models)), a, b)
-    for name in models if own_bounds else ():
-        add(Own(base, name), models[name], budget.split(len(models)), name)
+    claims, pooled = claim_each(wanted(), math.comb(len(models), 2) + own_bounds * len(models))
     return Findings(claims, entrants.assumptions).with_pooled(pooled, design)

@@ -1,9 +1,8 @@
 """Several metrics on several populations, under one failure budget."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, product
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
@@ -11,9 +10,7 @@ import numpy as np
 from riskbound._base.assumption import Assumption
 from riskbound._base.inputs import Rows, Subset
 from riskbound._base.refusal import Option, Refusal
-from riskbound._base.words import counted
-from riskbound.bounds.budget import Budget
-from riskbound.certificate import Caution, Certificate, Claim, make_certificate, make_claim
+from riskbound.certificate import Caution, Certificate, Claim, make_certificate
 from riskbound.certificate.assumptions import (
     FIXED_SAMPLE,
     SAME_AT_EVERY_LOOK,
@@ -21,6 +18,7 @@ from riskbound.certificate.assumptions import (
     in_range,
 )
 from riskbound.certificate.view import FIXED_MODEL
+from riskbound.evaluation.claims import Wanted, claim_each
 from riskbound.evaluation.classes import Classes
 from riskbound.evaluation.confusion import count_confusion
 from riskbound.evaluation.measured import (
@@ -31,7 +29,7 @@ from riskbound.evaluation.measured import (
     describe_figures,
     measure_errors,
 )
-from riskbound.evaluation.prevalence import design_assumptions, evidence_of, name_prevalence
+from riskbound.evaluation.prevalence import design_assumptions, name_prevalence
 from riskbound.evaluation.question import Question
 from riskbound.evaluation.subgroups import (
     LEFT_OUT,
@@ -47,7 +45,6 @@ from riskbound.evaluation.weighting import (
     describe_draws,
     describe_pooled,
     differing,
-    measure_pooled,
     name_scope,
 )
 from riskbound.metrics import MeanMetric, Metric, Outputs, name_metrics
@@ -58,8 +55,6 @@ from riskbound.metrics.rates import Rate, SelectionRate
 from riskbound.sampling import Design, Grouped, Stratified
 
 MAX_CLAIMS = 50_000
-# A bound further than this from its estimate, as a share of the range, is marked uninformative.
-_WIDE = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -177,7 +172,7 @@ def claim_all(
         classes = Classes(question, outputs, design)
         targets = [classes.targets(metric) for metric in metrics]
         assumptions, notes = classes.assumptions, classes.notes
-    claims, pooled = _claim_each(question, metrics, targets, subgroups, outputs, design)
+    claims, pooled = _claim_populations(question, metrics, targets, subgroups, outputs, design)
     notes += _describe_twins(metrics)
     assumptions += [in_range(each.name, each.range) for each in metrics if isinstance(each, Loss)]
     notes += describe_draws(metrics, targets, design)
@@ -195,7 +190,7 @@ def claim_all(
     return found.with_figures(figures, design)
 
 
-def _claim_each(
+def _claim_populations(
     question: Question,
     metrics: Sequence[Metric],
     targets: Sequence[Sequence[Any]],
@@ -207,19 +202,21 @@ def _claim_each(
     check_comparable(metrics, {each.column: each.rows for each in subgroups.columns})
     check_n_claims(len(subgroups.populations) * sum(map(len, targets)), "metrics")
     n_events = len(metrics) - len(_twins(metrics))
-    made: list[list[tuple[Claim, float | None]]] = [[] for _ in subgroups.populations]
     everyone = [Population(None, slice(None), 1.0)]
+    wanted, places = [], []
     for metric, own in zip(metrics, targets, strict=True):
         is_gap = metric.compares_levels
         asked = [*product(own, subgroups.columns)] if is_gap else own
         for target in asked:  # outermost, since the outputs keep only one class's rows at hand
             for at, (name, rows, share) in enumerate(everyone if is_gap else subgroups.populations):
                 budget = question.budget.share(share).split(n_events * len(asked))
-                claim = claim_one(metric, outputs, target, design, rows, budget, question.two_sided)
-                figure = measure_pooled(metric, outputs, target, design, rows)
-                made[at].append((replace(claim, subgroup=name), figure))
-    pairs = [*chain.from_iterable(made)]
-    return [claim for claim, _ in pairs], [figure for _, figure in pairs]
+                wanted.append(
+                    Wanted(metric, outputs, target, design, rows, budget, question.two_sided, name)
+                )
+                places.append(at)
+    claims, pooled = claim_each(wanted, len(wanted))
+    order = sorted(range(len(claims)), key=places.__getitem__)
+    return [claims[at] for at in order], [pooled[at] for at in order]
 
 
 def check_n_claims(n_claims: int, fewer: str) -> None:
@@ -255,39 +252,3 @@ def _error_measure(
 
 def _positions(rows: Subset, design: Design) -> Rows:
     return np.arange(design.n_rows)[rows] if isinstance(rows, slice) else rows
-
-
-def claim_one(
-    metric: Metric,
-    outputs: Outputs,
-    target: Any,
-    design: Design,
-    rows: Subset,
-    budget: Budget,
-    two_sided: bool,
-) -> Claim:
-    """Bound one metric on one population, and say why the claim says little, if it does."""
-    found = evidence_of(metric, outputs, target, design, rows, budget.split(2 if two_sided else 1))
-    (at_zero, at_one), exact = found.scale, found.estimate
-    claim = make_claim(
-        metric.name,
-        found.theorem,
-        found.inputs,
-        n=found.n,
-        budget=budget,
-        scale=found.scale,
-        side="both" if two_sided else found.side,
-        estimate=None if exact is None else at_zero + (at_one - at_zero) * exact,
-        of=found.of,
-    )
-    if claim.estimate is None:
-        return replace(claim, note=found.note or found.if_weak or "There is no such row.")
-    above = 0.0 if claim.side == "lower" else claim.upper - claim.estimate
-    below = 0.0 if claim.side == "upper" else claim.estimate - claim.lower
-    low, high = claim.limits
-    is_wide = max(above, below) > _WIDE * (high - low) or math.isinf(claim.upper)
-    if is_wide or (claim.is_vacuous and claim.n < 5):
-        few = f"Uninformative: only {counted(claim.n, design.unit)} to count. More would help."
-        return replace(claim, note=found.if_weak or found.note or few)
-    worst = "The measured value is as bad as can be, so only a better model would help."
-    return replace(claim, note=found.note or (worst if claim.is_vacuous else None))

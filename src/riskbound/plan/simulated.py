@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from scipy import special
@@ -10,7 +10,7 @@ from scipy import special
 from riskbound._base.inputs import Floats
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
-from riskbound.evaluation.joint import claim_one
+from riskbound.evaluation.claims import Wanted, claim_each
 from riskbound.metrics import Metric, Outputs
 from riskbound.metrics.paired import Difference
 from riskbound.metrics.roc_auc import RocAuc
@@ -71,15 +71,17 @@ def auc_shortfall(
     """
     shifts = math.sqrt(2) * special.ndtri(np.clip([expected, baseline or 0.5], 1e-15, 1 - 1e-15))
 
-    def shortfall(n: int, generator: np.random.Generator) -> float:
+    def sample(n: int, generator: np.random.Generator) -> Wanted:
         truth, (own, other) = generator.random(n) < prevalence, generator.normal(size=(2, n))
         metric: Metric = RocAuc()
         if baseline is not None:
             theirs = correlation * own + math.sqrt(1 - correlation**2) * other + shifts[1] * truth
             metric = Difference(metric, theirs=Outputs(truth, scores=theirs))
-        outputs, everyone = Outputs(truth, scores=own + shifts[0] * truth), slice(None)
-        target: Any = True
-        claim = claim_one(metric, outputs, target, Independent(n_rows=n), everyone, budget, False)
-        return expected - (baseline or 0) - claim.lower
+        outputs = Outputs(truth, scores=own + shifts[0] * truth)
+        return Wanted(metric, outputs, True, Independent(n_rows=n), slice(None), budget)
 
-    return lambda n, n_runs, generator: np.array([shortfall(n, generator) for _ in range(n_runs)])
+    def shortfalls(n: int, n_runs: int, generator: np.random.Generator) -> Floats:
+        claims, _ = claim_each((sample(n, generator) for _ in range(n_runs)), n_runs)
+        return np.array([expected - (baseline or 0) - claim.lower for claim in claims])
+
+    return shortfalls

@@ -80,11 +80,16 @@ def paired_scores(
         tables = {f.name: f.table for f in files} if model is None else split_models(files, model)
         models = {name: (table, score) for name, table in tables.items()}
 
-    rows = {}
+    rows, ids = {}, dict[int, pd.Index]()
     for name, (table, score) in models.items():
         # One model's log may declare clusters that another's does not.
         group = None if benchmark.is_clustered and not table.find(CLUSTER) else columns.group
-        rows[name] = _rows(table, score, item, group, benchmark.tasks([table]), score_range)
+        rows[name] = _rows(table, score, group, benchmark.tasks([table]), score_range)
+        if item is not None:
+            if id(table) not in ids:  # a wide table's models share theirs
+                ids[id(table)] = pd.Index(complete.item_ids(table, item), dtype=object)
+            is_averaged = group is not None and table.resolve(group) == table.resolve(item)
+            rows[name] = _by_item(rows[name], ids[id(table)], is_averaged)
         if len(rows[name]) < table.n_rows:
             _check_repeats(table, str(item), columns.by)
     rows = _matched(rows, item)
@@ -193,12 +198,11 @@ def split_models(files: Sequence[ResultFile], model: str) -> dict[str, Table]:
 def _rows(
     table: Table,
     score: str,
-    item: str | None,
     group: str | None,
     tasks: Cells | None,
     limits: tuple[float, float] | None,
 ) -> pd.DataFrame:
-    """Return one model's rows, indexed by item. Repeats are averaged if the item is the group."""
+    """Return one model's rows."""
     frame = pd.DataFrame({"score": complete.bounded(table, score, limits)})
     frame["row"] = np.arange(table.n_rows)
     if group is not None:
@@ -207,10 +211,13 @@ def _rows(
         frame["task"] = tasks
     if table.find("doc_hash"):
         frame["doc_hash"] = table.ids("doc_hash")
-    if item is None:
-        return frame
-    frame.index = pd.Index(complete.item_ids(table, item), dtype=object)
-    if group is not None and table.resolve(group) == table.resolve(item):
+    return frame
+
+
+def _by_item(frame: pd.DataFrame, ids: pd.Index, is_averaged: bool) -> pd.DataFrame:
+    """Index a model's rows by item. Repeats are averaged if the item is the group."""
+    frame.index = ids
+    if is_averaged:
         how = {name: "mean" if name == "score" else "first" for name in frame.columns}
         return frame.groupby(level=0, sort=False).agg(how)
     return frame
