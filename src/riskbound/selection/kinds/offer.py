@@ -16,7 +16,7 @@ from riskbound.selection.effort import Effort
 
 QUICK, NORMAL, THOROUGH = Effort
 FEW_ROWS, MANY_ROWS, VERY_MANY_ROWS = 700, 8_000, 60_000
-MANY_COLUMNS, MANY_CLASSES = 1_000, 12
+MANY_COLUMNS, MANY_CLASSES, VERY_MANY_CLASSES = 1_000, 12, 100
 
 
 @dataclass(frozen=True, kw_only=True)

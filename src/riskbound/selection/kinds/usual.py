@@ -28,6 +28,7 @@ from riskbound.selection.kinds.offer import (
     NORMAL,
     QUICK,
     THOROUGH,
+    VERY_MANY_CLASSES,
     VERY_MANY_ROWS,
     Offer,
     Offers,
@@ -40,6 +41,7 @@ from riskbound.selection.kinds.offer import (
 )
 
 _MOST_ROWS_PER_TREE = 50_000
+_MOST_ROWS_TIMES_CLASSES = 1_000_000  # each node holds a number for each class: about 0.6 GB in all
 
 
 def _on_ranks(model: Any, *between: Any) -> Pipeline:
@@ -138,13 +140,13 @@ def knn(shape: TableShape) -> Offers:
 
 
 def svm(shape: TableShape) -> Offers:
-    """Offer RBF support vector machines."""
+    """Offer RBF support vector machines, which fit one model for each pair of classes."""
     for narrowness, costs in ((0.25, (1, 10)), (1, (1, 10)), (4, (10,))):
         gamma = float(f"{narrowness / shape.n_columns:.2g}")
         for C in costs:
             model = standardised((SVC if shape.n_classes else SVR)(C=C, gamma=gamma))
             is_usual = (narrowness, C) == (1, 10) and shape.n_rows < MANY_ROWS / 2
-            effort = normal_if(is_usual and shape.n_classes > 0)
+            effort = normal_if(is_usual and 0 < shape.n_classes <= VERY_MANY_CLASSES)
             yield Offer(f"SVM, C={C}, gamma={gamma}", table_pipeline(model), effort)
 
 
@@ -161,5 +163,7 @@ def forest(shape: TableShape) -> Offers:
         share = min(0.7, 20 / shape.n_columns)
         extra = ExtraTreesRegressor(50, max_features=share, **options)
     is_wanted = shape.n_rows < 2 * MANY_ROWS or shape.n_classes > MANY_CLASSES
+    if shape.n_classes > VERY_MANY_CLASSES:
+        is_wanted = shape.n_rows * shape.n_classes <= _MOST_ROWS_TIMES_CLASSES
     yield Offer("extra trees", table_pipeline(standardised(extra)), normal_if(is_wanted))
     yield Offer("random forest", table_pipeline(standardised(random)), THOROUGH)
