@@ -3,6 +3,7 @@
 Valid methods fail the slice, all cells together, at most once in 1,000.
 """
 
+from collections import Counter
 from dataclasses import replace
 from functools import cache
 
@@ -18,7 +19,7 @@ from sklearn.tree import DecisionTreeClassifier
 import riskbound as rb
 from benchmarks.audit import hold_out, practices
 from benchmarks.audit.__main__ import audits, main
-from benchmarks.audit.families import Cell, cells
+from benchmarks.audit.families import MOST, Cell, audit, cells, plan
 from benchmarks.audit.populations import (
     Population,
     clustered,
@@ -45,22 +46,12 @@ HIDDEN_NUMBERS = Population("outliers", HIDDEN.X, np.array([0, 1, 1e8, 1e8]), Fa
 RETRIES, TOO_MANY = 6, 4
 
 
-def shrink(estimator):
-    """Cut what only costs time: every bound must hold for any of these counts."""
-    counts = ("n_estimators", "n_resamples", "n_splits", "max_rounds")
-    estimator.set_params(**{name: 3 for name in estimator.get_params() if name.endswith(counts)})
-
-
 @cache
 def slice_of(population):
     cap = None if population.is_classification else population.span
     metric = {WINE: "accuracy", DIABETES: "capped_mse"}.get(population)
-    found = [replace(cell, cap=cap) for cell in cells(population, N_ROWS, 1, metric)]
-    for cell in found:
-        shrink(cell.recipe.method)
-        for candidate in cell.recipe.candidates.values():
-            shrink(candidate)
-    return found
+    found = cells(population, N_ROWS, metric, choosing=(), most=dict.fromkeys(MOST, 3))
+    return [replace(cell, cap=cap) for cell in found]
 
 
 @cache
@@ -154,6 +145,16 @@ def test_one_fit_gives_the_claims_of_a_search_for_each_metric(population):
     trial.search = None  # so that no claim can come from a new fit
     assert [list(trial.claims(metric)) for metric in metrics] == own
     assert all(sum(claim.delta for claim in claims) == pytest.approx(0.05) for claims in own)
+
+
+def test_runs_are_counted_in_trials():
+    totals = Counter()
+    for cell, count in plan([WINE, DIABETES], N_ROWS, audit.n_runs):
+        totals[cell.recipe.name, cell.metric] += count
+    assert totals["privacy", "error"] == 1_000
+    assert min(totals.values()) >= 100
+    runs = audit([N_ROWS], 1, methods=["privacy"])
+    assert "private-stump, error (2 of 2 runs)" in audit.report(runs)
 
 
 def test_the_true_auc_is_scikit_learns():

@@ -8,17 +8,23 @@ from math import ceil
 from operator import itemgetter
 
 import numpy as np
+from sklearn.base import clone
 
 import riskbound as rb
 from benchmarks.audit.populations import Population, hostile
 from benchmarks.audit.runs import Run, audited, judge, seed_of
+from benchmarks.audit.summary import table
 from benchmarks.audit.truth import Truth
 from riskbound.auto.presets import FAMILIES, Recipe, TableShape, family_recipes
 from riskbound.metrics import default_metric
 from riskbound.sampling import Grouped
 
-N_CANDIDATES = 2
-SLOW = {}
+# These defaults choose between two candidates. Elsewhere a second one costs too much time.
+CHOOSING = ("resampling", "complexity", "privacy")
+# Counts that only cost time: every bound must hold whatever they are.
+MOST = {"n_estimators": 10, "n_resamples": 5, "max_rounds": 4}
+# These families' defaults get only this share of the runs.
+SHARES = {"resampling": 0.2}
 
 
 @dataclass(frozen=True)
@@ -52,8 +58,21 @@ class Cell:
         return Run(*cell, *judge(claims, truths, self.population.span), "default" * self.is_default)
 
 
-def cells(population, n_rows, n_candidates, metric=None):
-    """Yield every recipe for this population, with its first few candidates."""
+def cheap(recipe, n_candidates, most):
+    """Keep a recipe's first candidates, and hold the counts in it to ``most``."""
+
+    def held(estimator):
+        given = estimator.get_params().items()
+        limits = ((name, value, most.get(name.split("__")[-1])) for name, value in given)
+        counts = {name: min(value or limit, limit) for name, value, limit in limits if limit}
+        return clone(estimator).set_params(**counts)
+
+    first = {name: held(each) for name, each in islice(recipe.candidates.items(), n_candidates)}
+    return replace(recipe, method=held(recipe.method), candidates=first)
+
+
+def cells(population, n_rows, metric=None, *, choosing=CHOOSING, most=MOST):
+    """Yield a cheap form of every recipe that applies to this population."""
     is_classification = population.is_classification
     metric = metric or default_metric(is_regression=not is_classification).name
     shape = TableShape.of(population.X, population.y, is_classification=is_classification)
@@ -64,7 +83,7 @@ def cells(population, n_rows, n_candidates, metric=None):
         for at, recipe in enumerate(recipes):
             if population.clusters is not None and not issubclass(Grouped, recipe.method.designs):
                 continue
-            few = replace(recipe, candidates=dict(islice(recipe.candidates.items(), n_candidates)))
+            few = cheap(recipe, 2 if family in choosing and not at else 1, most)
             yield Cell(few, metric, population, n_rows, family, is_default=not at)
 
 
@@ -76,9 +95,9 @@ def plan(populations, n_rows, n_runs):
     """
     counted, pooled = [], defaultdict(list)
     for population in populations:
-        for cell in cells(population, n_rows, N_CANDIDATES):
+        for cell in cells(population, n_rows):
             if cell.is_default:
-                counted.append((cell, n_runs // SLOW.get(cell.family, 1)))
+                counted.append((cell, ceil(n_runs * SHARES.get(cell.family, 1))))
             elif population.name != "noise":  # where most variants' bounds are vacuous
                 pooled[cell.recipe.name, cell.metric].append(cell)
             if cell.recipe.takes_any_model or (
@@ -101,7 +120,7 @@ def report(runs):
     return "\n\n".join(table(part, by) for part, by in parts if len(part))
 
 
-@audited(1_000, sizes=[1_000], report=report)
+@audited(1_000, sizes=[500], report=report)
 def audit(sizes, n_runs, real=(), methods=None):
     """``methods`` may name recipes, or families."""
     planned = [each for n in sizes for each in plan([*real, *hostile(n)], n, n_runs)]
