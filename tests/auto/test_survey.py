@@ -19,6 +19,7 @@ def test_the_command_runs_six_families_on_one_budget_and_saves_the_best(cli, tmp
     assert [row["family"] for row in result["survey"]] == list(FAMILIES)
     (claim,) = result["certificate"]["claims"]
     assert claim["upper"] == min(row["bound"] for row in result["survey"]) < 0.2
+    assert (result["survey"][0]["n_learned"], result["survey"][1]["measured"]) == (105, None)
     assert claim["delta"] <= 0.05 / 6
     assert result["certificate"]["confidence_level"] == 0.95
     assert cli("verify", run).status == cli("predict", run, file).status == 0
@@ -34,7 +35,7 @@ def test_a_family_that_fails_says_why_and_forfeits_its_share(monkeypatch):
     result = rb.survey(X, y)
     assert (result["privacy"].bound, result["privacy"].reason) == (None, "Out of order.")
     assert result["stability"].claim.delta == pytest.approx(0.05 / 6)
-    assert "privacy      does not apply. Out of order." in str(result)
+    assert "privacy: Does not apply. Out of order." in str(result)
     assert result.best.family == "complexity"
     assert result.table[1]["beats_constant"]
 

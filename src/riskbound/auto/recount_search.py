@@ -101,7 +101,7 @@ def _repeat(run: Run, options: dict[str, Any], rows: dict[str, Any]) -> list[str
     options = options | {"require": None}  # their metrics are listed, and verdicts judged apart
     if "estimator" in options:
         search = CertifiedSearch(**options).fit(**rows)
-    elif call["function"] == CertifiedSearch.__name__:
+    elif call["function"] == CertifiedSearch.__name__ or call["options"].get("estimator"):
         search = _fit_winner(run, options, rows)
     else:  # select or survey, whose candidates follow from the table's shape
         shape = TableShape.of(rows["X"], rows["y"], is_classification=is_classification(run))

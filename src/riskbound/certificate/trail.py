@@ -25,6 +25,8 @@ SEARCH, SETTLED = "search", "settled"  # where a trail has what a search adds
 WINNERS_SHARE = "winners_share"  # of the budget, where that was split over the candidates
 # These change no result, and may name a place on the user's machine.
 _NOT_RECORDED = {"cache", "n_jobs", "progress", "verbose"}
+# These may hold a secret, and a recount never rebuilds them.
+_DESCRIBED = {"estimator", "param_grid"}
 _LABELLED = re.compile(r"([^=/\\]+=)(.+)", re.DOTALL)
 
 _Arguments = ParamSpec("_Arguments")
@@ -78,7 +80,7 @@ def record_call(
             if value is not None:
                 sources[name] = _name_source(value)
         elif name not in _NOT_RECORDED:
-            options[name] = as_plain(value)
+            options[name] = (in_words if name in _DESCRIBED else as_plain)(value)
     return {"function": function, "data": sources, "options": options}
 
 

@@ -4,7 +4,6 @@ import json
 from typing import TYPE_CHECKING
 
 import riskbound
-from riskbound._base.refusal import Message
 from riskbound.cli import options
 from riskbound.cli.console import say, say_json, say_table
 from riskbound.cli.reading import with_read_options
@@ -12,7 +11,7 @@ from riskbound.cli.saving import check_out, save_run
 from riskbound.tables import ReadOptions
 
 if TYPE_CHECKING:
-    from riskbound.auto.survey import Survey
+    from riskbound.auto.survey_result import Survey
 
 
 @with_read_options
@@ -73,22 +72,20 @@ def survey(
 
 
 def _show(result: "Survey") -> None:
-    from riskbound.certificate.text import format_upper
+    from riskbound.certificate.survey_table import SurveyTable
 
+    table = SurveyTable.of(result.table)
+    seconds = [f"{row.seconds:.1f}" for row in result.rows]
     say()
     say_table(
-        ["Family", "At most", "Beats constant", "Seconds", "What is certified"],
-        [
-            (
-                row.family,
-                "-" if row.claim is None else format_upper(row.claim),
-                {True: "yes", False: "no", None: "-"}[plain["beats_constant"]],
-                f"{row.seconds:.1f}",
-                plain["subject"] or Message.of("Does not apply. ", row.reason),
-            )
-            for row, plain in zip(result.rows, result.table, strict=True)
-        ],
-        right=[1, 3],
+        [*table.header, "Seconds"],
+        [(*cells, time) for cells, time in zip(table.rows, seconds, strict=True)],
+        right=[1, 3, 5],
     )
     say("All these bounds hold together, so picking the best keeps the guarantee.")
+    for text in table.notes:
+        say(text)
+    say()
+    families = [row.family for row in result.rows]
+    say_table(["Family", "What is certified"], zip(families, table.about, strict=True))
     say()

@@ -137,7 +137,8 @@ def survey(entries: Sequence[Mapping[str, Any]], constant: float | None) -> Char
     rows = [_survey_row(entry, metric) for entry in entries]
     values = [end for row in rows for end in row.span or ()]
     values += [] if constant is None else [constant]
-    key = "" if constant is None else "; dashed: a constant predictor"
+    key = "; dot: measured" if any(row.point is not None for row in rows) else ""
+    key += "" if constant is None else "; dashed: a constant predictor"
     return Chart(
         rows=rows,
         limits=_around(values, (min([0, *values]), 1 if metric.style == "percent" else math.inf)),
@@ -150,7 +151,9 @@ def survey(entries: Sequence[Mapping[str, Any]], constant: float | None) -> Char
 def _survey_row(entry: Mapping[str, Any], metric: Metric) -> Row:
     label, bound = str(entry["family"]), _finite(entry.get("bound"))
     if bound is None:
-        return Row(label=label, value="no bound", faint=True, remark=entry.get("reason"))
+        reason = entry.get("reason") or ""  # a long one would be cut to nonsense
+        remark = reason if len(reason) <= 50 else "does not apply"
+        return Row(label=label, value="no bound", faint=True, remark=remark)
     is_lower = metric.higher_is_better
     shown = format_number(bound, metric.style, ROUND_FLOOR if is_lower else ROUND_CEILING)
     return Row(
@@ -158,6 +161,7 @@ def _survey_row(entry: Mapping[str, Any], metric: Metric) -> Row:
         value=f"at least {shown}" if is_lower else f"at most {shown}",
         span=(bound, 1) if is_lower else (min(0, bound), bound),
         ends=(bound,),
+        point=_finite(entry.get("measured")),
         faint=entry.get("beats_constant") is False,
     )
 

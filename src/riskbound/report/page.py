@@ -12,6 +12,7 @@ from riskbound._base.formatting import format_chance, format_level
 from riskbound._base.shell import shell_words
 from riskbound._base.words import plain
 from riskbound.certificate import Certificate
+from riskbound.certificate.survey_table import SurveyTable
 from riskbound.certificate.view import COMPARISONS, View, selection_style
 from riskbound.evaluation.comparison import Comparison, read_comparison
 from riskbound.report import charts, record, sections
@@ -67,6 +68,7 @@ def render_report(
         sizes=size_figures(certificate, trail or {}),
         curve=TradeOff.of(certificate, trail or {}),
         survey=survey and inline_figures(charts.survey(survey, constant and constant["value"])),
+        survey_table=SurveyTable.of,
         command=shell_words("riskbound", "verify", Path("." if trail else file_name)),
     )
     return sealed(text, certificate, summary, trail)

@@ -114,6 +114,7 @@ def plot_survey(
     ----------
     rows : iterable of mapping
         Each with ``family``, ``metric`` and ``bound``, or a ``bound`` of None and a ``reason``.
+        A ``measured`` value is drawn as a dot.
     constant : float, optional
         What a constant predictor scores, drawn as a dashed line.
     ax : matplotlib.axes.Axes, optional
