@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy import integrate, special, stats
 
 from riskbound import Budget, bounds
+from riskbound.bounds.gaffke import tally
 from tests.coverage import assert_covers, assert_safe_match
 
 REFERENCES = [
@@ -57,6 +58,7 @@ def bernstein(side):
 
 GIBBS = {
     "kl": (bounds.pac_bayes_kl_upper, bounds.pac_bayes_kl_lower),
+    "catoni": (bounds.pac_bayes_catoni_upper, bounds.pac_bayes_catoni_lower),
     "mcallester": (bounds.mcallester_upper, bounds.mcallester_lower),
     "bernstein": (bernstein("upper"), bernstein("lower")),
 }
@@ -82,6 +84,22 @@ def test_kl_is_never_looser_than_mcallester(mean, divergence, n, nats):
     assert mean <= tight <= loose + 1e-12
     tight, loose = (f(mean, divergence, n, delta=Budget(-nats)) for f in lowers)
     assert loose - 1e-11 <= tight <= mean
+
+
+@pytest.mark.parametrize(("mean", "divergence"), [(0, 0), (0.01, 1), (0.07, 0.5), (0.5, 5)])
+@pytest.mark.parametrize("n", [200, 1500, 100_000])
+def test_catoni_pays_little_more_than_a_fixed_model_does(mean, divergence, n):
+    upper = bounds.pac_bayes_catoni_upper(mean, divergence, n, delta=0.05)
+    paid = n * special.rel_entr([mean, 1 - mean], [upper, 1 - upper]).sum()
+    assert 0 < paid - divergence - math.log(20) < (3.5 if mean == 0 else 2.1)
+    assert upper < bounds.pac_bayes_kl_upper(mean, divergence, n, delta=0.05)
+
+
+def test_catoni_at_its_limits():
+    assert bounds.pac_bayes_catoni_upper(0.1, math.inf, 100, delta=0.05) == 1
+    assert bounds.pac_bayes_catoni_upper(1, 0, 100, delta=0.05) == 1
+    assert bounds.pac_bayes_catoni_lower(0, 0, 100, delta=0.05) == 0
+    assert 0.1 < bounds.pac_bayes_catoni_upper(0.1, 0, 10**9, delta=Budget(-5000)) < 0.11
 
 
 def test_bernstein_gains_from_a_small_variance_and_covers_a_hidden_tail():
@@ -112,6 +130,24 @@ def test_sampling_is_paid_for_however_many_rows_there_are(n_draws):
     misses = [stats.binom.cdf(k, n_draws, upper[k]) for k in counts[:-1]]
     assert 0.009 < max(misses) <= 0.01
     assert lower == pytest.approx(1 - upper[::-1], abs=1e-10)
+
+
+@pytest.mark.parametrize("usual", [0.0, 0.1])
+def test_gaffke_pays_for_a_part_of_the_posterior_that_no_draw_showed(usual):
+    # A share of the posterior always errs, and the rest has the usual loss.
+    n_draws, counts = 30, np.arange(30)
+    draws = [np.where(counts < k, 1.0, usual) for k in counts]
+    sizes = {"divergence": 0, "n_draws": n_draws, "n_samples": 10**12, "delta": 0.05}
+    upper = np.array([bounds.pac_bayes_gaffke_upper(**sizes, **tally(each)) for each in draws])
+    misses = stats.binom.cdf(counts, n_draws, (upper - usual) / (1 - usual))
+    assert 0.0099 < misses.min() <= misses.max() <= 0.01
+    lower = [bounds.pac_bayes_gaffke_lower(**sizes, **tally(1 - each)) for each in draws]
+    assert lower == pytest.approx(1 - upper, abs=1e-9)
+
+
+def test_gaffke_leaves_the_rows_four_fifths_of_the_budget():
+    found = bounds.pac_bayes_gaffke_upper(5, 10**9, 1000, delta=0.05, values=[0.1], counts=[10**9])
+    assert found == pytest.approx(bounds.pac_bayes_kl_upper(0.1, 5, 1000, delta=0.04))
 
 
 @pytest.mark.parametrize("gamma", [0, 20, 200, 2000])

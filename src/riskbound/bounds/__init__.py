@@ -99,6 +99,10 @@ from riskbound.bounds.pac_bayes import mcallester_lower as mcallester_lower
 from riskbound.bounds.pac_bayes import mcallester_upper as mcallester_upper
 from riskbound.bounds.pac_bayes import pac_bayes_bernstein_lower as pac_bayes_bernstein_lower
 from riskbound.bounds.pac_bayes import pac_bayes_bernstein_upper as pac_bayes_bernstein_upper
+from riskbound.bounds.pac_bayes import pac_bayes_catoni_lower as pac_bayes_catoni_lower
+from riskbound.bounds.pac_bayes import pac_bayes_catoni_upper as pac_bayes_catoni_upper
+from riskbound.bounds.pac_bayes import pac_bayes_gaffke_lower as pac_bayes_gaffke_lower
+from riskbound.bounds.pac_bayes import pac_bayes_gaffke_upper as pac_bayes_gaffke_upper
 from riskbound.bounds.pac_bayes import pac_bayes_kl_lower as pac_bayes_kl_lower
 from riskbound.bounds.pac_bayes import pac_bayes_kl_upper as pac_bayes_kl_upper
 from riskbound.bounds.pac_bayes import pac_bayes_radius as pac_bayes_radius

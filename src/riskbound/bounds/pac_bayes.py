@@ -8,6 +8,7 @@ KL(posterior, prior) in nats. Equation numbers are those of Oneto (2020).
 
 import math
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,9 +16,13 @@ from numpy.typing import ArrayLike
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget, Delta, nats
 from riskbound.bounds.checks import check_between, check_count, check_number
+from riskbound.bounds.gaffke import tallied_lower, tallied_mean
 from riskbound.bounds.kl import kl_inverse_lower, kl_inverse_upper, kl_lower, kl_upper
-from riskbound.bounds.registry import register
-from riskbound.bounds.rounding import one_minus, round_up
+from riskbound.bounds.registry import find_theorem, register
+from riskbound.bounds.rounding import bisect, one_minus, round_up
+
+# Catoni's parameter times sqrt(n), and each value's weight. They are part of a stored theorem.
+_RATES, _RATE_WEIGHTS = 5 * 2 ** (np.arange(40) / 2), 0.2 * 0.8 ** np.arange(40)
 
 
 @lru_cache(maxsize=256)
@@ -75,6 +80,55 @@ def pac_bayes_kl_lower(mean: float, divergence: float, n_samples: int, *, delta:
     """Bound the risk from below, on the same event as :func:`pac_bayes_kl_upper`."""
     radius = pac_bayes_radius(divergence, n_samples, delta=delta)
     return float(kl_inverse_lower(check_number("mean", mean, 0, 1), radius))
+
+
+def pac_bayes_catoni_upper(
+    mean: float, divergence: float, n_samples: int, *, delta: Delta
+) -> float:
+    """Bound a Gibbs predictor's risk by a mixture of Catoni's inequalities.
+
+    The arguments are those of :func:`pac_bayes_kl_upper`. That bound pays about ``ln(n) / 2`` nats
+    to suit every mean and divergence. This one pays about 1 nat when the divergence is a few nats,
+    as with a learned prior, and can be the looser when it is hundreds.
+
+    Notes
+    -----
+    Let ``D_c(q, p) = -ln(1 - p (1 - exp(-c))) - c q``. The bound is the largest ``p`` with
+    ``sum_j w_j exp(n D_(c_j)(mean, p)) <= exp(divergence) / delta``, where
+    ``c_j = 5 * 2**(j / 2) / sqrt(n)`` and ``w_j = 0.2 * 0.8**j``, for ``j < 40``.
+
+    Proof. A loss in [0, 1] with mean ``p`` has ``E exp(-c loss) <= 1 - p (1 - exp(-c))``. So each
+    hypothesis has ``E exp(n D_c(its mean loss, its risk)) <= 1``; by Jensen's inequality, also if
+    it is scored on more than ``n`` rows. Average over the prior and over ``w``, which sums to less
+    than 1: by Markov's inequality that average is at most ``1 / delta``, except with probability
+    ``delta``. For each ``c`` and any posterior, the change of measure and the convexity of ``D_c``
+    put ``exp(n D_c(mean, risk) - divergence)`` below the prior's average. ``D_c`` rises with ``p``.
+
+    References
+    ----------
+    Catoni (2007), Theorem 1.2.1, for a single ``c``.
+
+    Examples
+    --------
+    >>> round(pac_bayes_catoni_upper(0.1, 5, 1000, delta=0.05), 4)
+    0.1465
+    """
+    mean, n = check_number("mean", mean, 0, 1), float(check_count("n_samples", n_samples, 1))
+    allowed, rates = _check_divergence(divergence) + nats(delta), _RATES / math.sqrt(n)
+    fixed, shrink = np.log(_RATE_WEIGHTS) - n * rates * mean, np.expm1(-rates)
+
+    def is_ruled_out(risk: float) -> bool:
+        return bool(np.logaddexp.reduce(fixed - n * np.log1p(risk * shrink)) > allowed)
+
+    return float(round_up(bisect(is_ruled_out, safe=1.0, unsafe=mean)))
+
+
+def pac_bayes_catoni_lower(
+    mean: float, divergence: float, n_samples: int, *, delta: Delta
+) -> float:
+    """Mirror :func:`pac_bayes_catoni_upper`."""
+    gain = 1 - check_number("mean", mean, 0, 1)
+    return float(one_minus(pac_bayes_catoni_upper(gain, divergence, n_samples, delta=delta)))
 
 
 def mcallester_upper(mean: float, divergence: float, n_samples: int, *, delta: Delta) -> float:
@@ -174,6 +228,42 @@ def pac_bayes_sampled_lower(
     return pac_bayes_kl_lower(exact_mean, divergence, n_samples, delta=for_rows)
 
 
+def pac_bayes_gaffke_upper(
+    divergence: float, n_draws: int, n_samples: int, *, delta: Delta, **tally: Any
+) -> float:
+    """Tighten :func:`pac_bayes_sampled_upper`, by Gaffke's bound on the draws.
+
+    ``tally`` is what :func:`riskbound.bounds.gaffke.tally` makes of the drawn hypotheses' mean
+    losses. Those usually vary far less than losses of 0 or 1, which the kl bound allows for.
+
+    Notes
+    -----
+    Proof. Given the rows and the frozen posterior, the draws' mean losses are independent, lie in
+    [0, 1] and have the exact posterior mean as their expectation. So :func:`gaffke_upper` is above
+    it, except with probability ``delta / 5``. :func:`pac_bayes_kl_upper` at the exact mean fails
+    with probability ``4 delta / 5``, and rises with the mean.
+
+    Examples
+    --------
+    >>> round(pac_bayes_gaffke_upper(50, 1000, 10_000, delta=0.05, values=[0.05], counts=[1000]), 4)
+    0.0823
+    """
+    for_draws, for_rows = _split_for_draws(delta)
+    exact_mean = find_theorem("gaffke").upper(**tally, n_samples=n_draws, delta=for_draws)
+    return pac_bayes_kl_upper(exact_mean, divergence, n_samples, delta=for_rows)
+
+
+def pac_bayes_gaffke_lower(
+    divergence: float, n_draws: int, n_samples: int, *, delta: Delta, **tally: Any
+) -> float:
+    """Mirror :func:`pac_bayes_gaffke_upper`."""
+    for_draws, for_rows = _split_for_draws(delta)
+    exact_mean = tallied_lower(
+        find_theorem("gaffke").upper, **tally, n_samples=n_draws, delta=for_draws
+    )
+    return pac_bayes_kl_lower(exact_mean, divergence, n_samples, delta=for_rows)
+
+
 def gaussian_divergence(
     mean: ArrayLike, std: ArrayLike, prior_mean: ArrayLike, prior_std: ArrayLike
 ) -> float:
@@ -208,6 +298,13 @@ def _check_divergence(divergence: float) -> float:
 
 
 register("pac-bayes-kl", upper=pac_bayes_kl_upper, lower=pac_bayes_kl_lower)
+register("pac-bayes-catoni", upper=pac_bayes_catoni_upper, lower=pac_bayes_catoni_lower)
 register("pac-bayes-mcallester", upper=mcallester_upper, lower=mcallester_lower)
 register("pac-bayes-bernstein", upper=pac_bayes_bernstein_upper, lower=pac_bayes_bernstein_lower)
 register("pac-bayes-sampled", upper=pac_bayes_sampled_upper, lower=pac_bayes_sampled_lower)
+register(
+    "pac-bayes-gaffke",
+    upper=pac_bayes_gaffke_upper,
+    lower=pac_bayes_gaffke_lower,
+    estimate=tallied_mean,
+)

@@ -8,10 +8,12 @@ from numpy.typing import ArrayLike
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.checks import check_count
+from riskbound.bounds.gaffke import tally
 from riskbound.certificate import Certificate, make_certificate, make_claim
 from riskbound.certificate.trail import recorded
 from riskbound.metrics.given import LOSS
 from riskbound.metrics.ranges import check_range, to_unit_range
+from riskbound.metrics.superseded import supersedes
 from riskbound.sampling import Independent
 
 _ASSUMPTIONS = (
@@ -34,6 +36,7 @@ def certify_posterior(
     n_priors: int = 1,
     confidence_level: float = 0.95,
     two_sided: bool = False,
+    bound: str = "gaffke",
 ) -> Certificate:
     """Certify the Gibbs predictor of a posterior, from the losses of hypotheses drawn from it.
 
@@ -60,6 +63,9 @@ def certify_posterior(
         How many priors, all listed beforehand, this one was chosen from by looking at the rows.
     confidence_level : float, default 0.95
     two_sided : bool, default False
+    bound : {"gaffke", "kl"}, default "gaffke"
+        What bounds the posterior's mean loss from the draws. "kl" is looser, and has a textbook
+        proof; see :func:`riskbound.bounds.gaffke_upper`.
 
     Returns
     -------
@@ -73,8 +79,10 @@ def certify_posterior(
     ...     error_rates, divergence=50, n_samples=10_000, n_draws=10_000, loss_range=(0, 1)
     ... )
     >>> round(certificate["loss"].upper, 4)
-    0.0853
+    0.0775
     """
+    if bound not in ("gaffke", "kl"):
+        raise Refusal(f"bound must be 'gaffke' or 'kl', not {bound!r}.")
     n_rows = int(check_count("n_samples", n_samples, 1))
     n_draws = int(check_count("n_draws", n_draws, 1))
     n_choices = float(check_count("n_priors", n_priors, 1))
@@ -98,15 +106,19 @@ def certify_posterior(
             "cross-entropy, on each row before taking means."
         )
     limits = (0.0, 1.0) if loss_range is None else check_range(loss_range, "loss_range")
-    mean = to_unit_range(values.ravel(), limits, "losses").mean()
+    means = to_unit_range(values.ravel(), limits, "losses").reshape(n_draws, -1).mean(axis=1)
+    theorem, drawn = "pac-bayes-sampled", {"mean": means.mean()}
+    if bound == "gaffke" and supersedes("pac-bayes-gaffke", theorem):
+        theorem, drawn = "pac-bayes-gaffke", tally(means)
     claim = make_claim(
         LOSS.name,
-        "pac-bayes-sampled",
-        {"mean": mean, "n_draws": n_draws, "divergence": divergence},
+        theorem,
+        drawn | {"n_draws": n_draws, "divergence": divergence},
         n=n_rows,
         budget=budget,
         scale=limits,
         side="both" if two_sided else "upper",
+        estimate=limits[0] + (limits[1] - limits[0]) * means.mean(),
     )
     notes = [f"The posterior's mean loss was estimated from {n_draws:,} drawn hypotheses."]
     if n_choices > 1:
