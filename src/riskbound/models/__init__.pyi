@@ -2,6 +2,7 @@ from .columns import TableEncoder as TableEncoder
 from .finite_class import FiniteClass as FiniteClass
 from .finite_class import rule_predictions as rule_predictions
 from .gibbs_linear import GibbsLinearClassifier as GibbsLinearClassifier
+from .gibbs_network import GibbsNetworkClassifier as GibbsNetworkClassifier
 from .histogram import Histogram as Histogram
 from .intervals import Intervals as Intervals
 from .majority_vote import MajorityVote as MajorityVote

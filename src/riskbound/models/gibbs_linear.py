@@ -96,8 +96,7 @@ class GibbsLinearClassifier(ClassifierMixin, BaseEstimator):
 
     def check_parameters(self) -> None:
         """Raise ValueError unless the parameters make sense."""
-        if self.predictor not in ("gibbs", "vote"):
-            raise Refusal(f"predictor must be 'gibbs' or 'vote', not {self.predictor!r}.")
+        check_predictor(self.predictor)
         count, gamma = self.n_components, self.gamma
         if count is not None and not (isinstance(count, Integral) and count >= 1):
             raise Refusal(f"n_components must be a positive count or None, not {count!r}.")
@@ -195,15 +194,26 @@ class GibbsLinearClassifier(ClassifierMixin, BaseEstimator):
         """Return the features and a constant, as unit vectors: only a row's direction matters."""
         for transformer in self.transformers_:
             X = np.asarray(transformer.transform(X))
-        X = np.column_stack([X, np.ones(len(X))])
-        X /= np.abs(X).max(axis=1, keepdims=True)  # so that squares cannot overflow
-        return np.asarray(X / np.linalg.norm(X, axis=1, keepdims=True))
+        return unit_rows(X)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         tags.non_deterministic = self.predictor == "gibbs"
         return tags
+
+
+def check_predictor(predictor: str) -> None:
+    """Refuse anything but a posterior's two predictors."""
+    if predictor not in ("gibbs", "vote"):
+        raise Refusal(f"predictor must be 'gibbs' or 'vote', not {predictor!r}.")
+
+
+def unit_rows(X: Floats) -> Floats:
+    """Append a constant to each row, and scale the row to length 1."""
+    X = np.column_stack([X, np.ones(len(X))])
+    X /= np.abs(X).max(axis=1, keepdims=True)  # so that squares cannot overflow
+    return np.asarray(X / np.linalg.norm(X, axis=1, keepdims=True))
 
 
 def _normal_log_density(margins: Floats) -> Floats:
@@ -219,7 +229,7 @@ def _probit_regression(signed: Floats) -> Floats:
         gradient = _RIDGE * weights - np.exp(_normal_log_density(margins) - log_right) @ signed
         return _RIDGE * (weights @ weights) / 2 - log_right.sum(), gradient
 
-    return _minimise(objective, np.zeros(signed.shape[1]))
+    return minimise(objective, np.zeros(signed.shape[1]))
 
 
 def _gibbs_loss(margins: Floats, costs: Floats) -> float:
@@ -247,10 +257,11 @@ def _minimise_bound(directions: Floats, costs: Floats, centre: Floats, delta: De
         gradient = (special.logit(p) - special.logit(q)) * loss_gradient + weights - centre
         return n_rows * bound, p * (1 - p) / (p - q) * gradient
 
-    return _minimise(objective, centre)
+    return minimise(objective, centre)
 
 
-def _minimise(objective: Callable[[Floats], tuple[float, Floats]], start: Floats) -> Floats:
+def minimise(objective: Callable[[Floats], tuple[float, Floats]], start: Floats) -> Floats:
+    """Descend from ``start``, given a function that returns its value and its gradient."""
     options = {"maxiter": 100, "ftol": 1e-5}
     found = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
     return np.asarray(found.x)

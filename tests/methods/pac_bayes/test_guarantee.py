@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from sklearn.ensemble import BaggingClassifier, RandomForestClassifier, RandomForestRegressor
+from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
@@ -18,6 +19,8 @@ SIGNAL = ROWS[:, 0] + 0.3 * GENERATOR.normal(size=3000)
 TWO, THREE = (SIGNAL > 0).astype(int), np.digitize(SIGNAL, [-1, 1])
 RULES = FiniteClass([lambda X, t=t: (X[:, 0] > t).astype(int) for t in np.linspace(-1, 1, 7)])
 FOREST = RandomForestClassifier(4, max_samples=0.5, max_features=None)
+NETWORK = MLPClassifier(8, solver="lbfgs", max_iter=15)
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 COSTS = Loss(lambda truth, said: (said > truth) + 4.0 * (said < truth), (0, 4))
 
 CASES = {
@@ -28,10 +31,14 @@ CASES = {
     "vote, optimised": (FOREST, PACBayes(weights="optimised"), TWO),
     "vote of rules": (RULES, PACBayes(predictor="vote"), TWO),
     "vote, linear": (GibbsLinearClassifier(predictor="vote"), PACBayes(), TWO),
+    "vote, network": (NETWORK, PACBayes(predictor="vote"), THREE),
+    "network": (NETWORK, PACBayes(), TWO),
+    "network, costs": (NETWORK, PACBayes(), THREE),
     "pick, kl": (FOREST, PACBayes("kl"), THREE),
     "pick, regression": (RandomForestRegressor(4), PACBayes(), SIGNAL),
     "pick, bernstein": (RandomForestRegressor(4), PACBayes("bernstein"), SIGNAL),
     "rules, mcallester": (RULES, PACBayes("mcallester", weights="uniform"), TWO),
+    "rules, catoni": (RULES, PACBayes("catoni", weights="uniform"), TWO),
     "rules, boltzmann": (RULES, PACBayes("boltzmann"), TWO),
     "rules, lever": (RULES, PACBayes("lever"), TWO),
     "linear": (GibbsLinearClassifier(), PACBayes(), TWO),
@@ -69,7 +76,9 @@ def test_coverage(case):
 
 
 @pytest.mark.parametrize("leak", sorted(LEAKS.keys() - {"class-weights"}))
-@pytest.mark.parametrize("model", [GibbsLinearClassifier(), RandomForestClassifier(3)], ids=repr)
+@pytest.mark.parametrize(
+    "model", [GibbsLinearClassifier(), RandomForestClassifier(3), NETWORK], ids=repr
+)
 def test_preprocessing_does_not_leak(leak, model):
     if leak == "gamma-scale" and isinstance(model, GibbsLinearClassifier):
         model = make_pipeline(model)  # its own gamma="scale" is refused
@@ -88,5 +97,6 @@ def test_trees_that_learn_coin_flips_by_heart_certify_nothing(bound):
     assert_no_leak(forest, PACBayes(bound, set_aside=0.7), n_rows=500, n_columns=2)
 
 
-def test_a_prior_fitted_to_coin_flips_certifies_nothing():
-    assert_no_leak(GibbsLinearClassifier(), PACBayes(set_aside=0.7))
+@pytest.mark.parametrize("model", [GibbsLinearClassifier(), NETWORK], ids=repr)
+def test_a_prior_fitted_to_coin_flips_certifies_nothing(model):
+    assert_no_leak(model, PACBayes(set_aside=0.7))

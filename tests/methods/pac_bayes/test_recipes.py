@@ -29,7 +29,7 @@ def test_each_recipe_certifies(n_classes, recipe):
     assert not search.certificate_.claims[0].is_vacuous
 
 
-@pytest.mark.parametrize("name", ["linear-vote", "tandem", "gibbs"])
+@pytest.mark.parametrize("name", ["linear-vote", "tandem", "gibbs", "network"])
 def test_each_kind_of_model_is_saved(name):
     recipe = next(each for each in recipes(2) if each.name == f"pac-bayes-{name}")
     model = recipe.search().fit(TABLE, TARGETS[2]).best_estimator_

@@ -1,4 +1,4 @@
-"""The PAC-Bayes recipes: forests for any table, and Gaussian linear models for two classes."""
+"""The PAC-Bayes recipes: forests for any table, networks for classes, and linear models for two."""
 
 from typing import Any
 
@@ -8,6 +8,8 @@ from sklearn.pipeline import Pipeline
 from riskbound.auto.presets.recipe import Recipe
 from riskbound.methods.pac_bayes import PACBayes
 from riskbound.models.gibbs_linear import GibbsLinearClassifier
+from riskbound.models.gibbs_network import SHARE_FOR_PRIOR
+from riskbound.models.network import NetworkClassifier
 from riskbound.selection.kinds import TableShape, table_pipeline
 
 _MOST_ROWS_PER_TREE = 20_000  # keeps the time and the saved model bounded
@@ -27,8 +29,11 @@ def recipes(shape: TableShape) -> list[Recipe]:
         _variant("optimised", smaller, weights="optimised"),
         *(_variant(bound, smaller, bound=bound) for bound in _OTHER_VOTE_BOUNDS),
     ]
+    network = _variant(
+        "network", {"neural network": table_pipeline(NetworkClassifier())}, SHARE_FOR_PRIOR
+    )
     if shape.n_classes != 2:
-        return [*votes, *_random_picks(shape)]
+        return [*votes, network, *_random_picks(shape)]
     linear = {"Gaussian linear": table_pipeline(GibbsLinearClassifier(scale=False))}
     if shape.n_rows <= _MOST_ROWS_FOR_FEATURES:
         features = GibbsLinearClassifier(n_components=300, scale=False)
@@ -38,6 +43,7 @@ def recipes(shape: TableShape) -> list[Recipe]:
         _variant("linear", linear, set_aside=_FOR_PRIOR),
         _variant("linear-vote", linear, predictor="vote", set_aside=_FOR_PRIOR),
         *votes,
+        network,
         *_random_picks(shape),
     ]
 

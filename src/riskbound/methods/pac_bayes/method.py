@@ -2,20 +2,24 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from copy import copy
+from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.neural_network import MLPRegressor
 
-from riskbound._base.refusal import Message, Refusal
+from riskbound._base.refusal import HOLD_OUT, Message, Refusal
 from riskbound.bounds.budget import Budget
+from riskbound.bounds.registry import find_theorem
 from riskbound.certificate.assumptions import KNOWN_CLASSES
 from riskbound.methods.loop import Bounded, BoundingMethod, Sample
-from riskbound.methods.method import describe_model
+from riskbound.methods.method import Outcome, describe_model
 from riskbound.methods.pac_bayes.bagging import ENSEMBLES, check_ensemble, grow
 from riskbound.methods.pac_bayes.theorems import (
+    GAUSSIAN_BOUNDS,
     check_question,
     choose_theorem,
     is_boltzmann,
@@ -32,13 +36,17 @@ from riskbound.methods.pac_bayes.voters import (
     score_voters,
     vote_error,
 )
+from riskbound.methods.search_trail import settled
 from riskbound.models.finite_class import FiniteClass
 from riskbound.models.gibbs_linear import GibbsLinearClassifier
+from riskbound.models.gibbs_network import NETWORKS, SHARE_FOR_PRIOR, GibbsNetworkClassifier
 from riskbound.models.majority_vote import MajorityVote
 from riskbound.models.random_pick import RandomPick
+from riskbound.selection.candidates import split_pipeline
 from riskbound.selection.problem import Problem
 
 _MOST_PAIRED_VOTERS = 5_000
+_USUAL_SHARE_ASIDE = 0.3
 _TWO_CLASSES = KNOWN_CLASSES.worded(
     "the population has no class beyond the two that these rows show"
 )
@@ -48,12 +56,14 @@ _TWO_CLASSES = KNOWN_CLASSES.worded(
 class PACBayes(BoundingMethod):
     """Certify a hard majority vote, or a Gibbs predictor, on the rows that it learned from.
 
-    It covers three kinds of final estimator:
+    It covers four kinds of final estimator:
 
     - ``RandomForestClassifier``, ``ExtraTreesClassifier(bootstrap=True)`` and
       ``BaggingClassifier``: the members' hard vote, or a random pick among them, certified on
       their out-of-bag rows. The matching regressors get the random pick. For "bernstein",
       "boltzmann" and "lever" the members learn from the set-aside rows alone.
+    - ``MLPClassifier``: it learns from the set-aside rows, and the others train a Gaussian
+      posterior on its last layer. The result is a ``GibbsNetworkClassifier``.
     - ``GibbsLinearClassifier``.
     - ``FiniteClass``: a posterior over your own rules or pretrained models.
 
@@ -61,22 +71,24 @@ class PACBayes(BoundingMethod):
     ----------
     bound : str, default "auto"
         For a vote: "cantelli" (the default), "first-order", "tandem", "split-kl", "c1", "c2" or
-        "boltzmann". For a Gibbs predictor: "kl" (the default), "mcallester", "bernstein",
-        "boltzmann" or "lever". ``GibbsLinearClassifier`` takes "kl", "mcallester" and
-        "first-order". Choose before seeing any result.
+        "boltzmann". For a Gibbs predictor: "kl" (the default), "catoni", "mcallester",
+        "bernstein", "boltzmann" or "lever". ``GibbsLinearClassifier`` and a network take "kl",
+        "catoni" (a network's default), "mcallester" and "first-order". Choose before seeing any
+        result.
     predictor : {"auto", "vote", "gibbs"}, default "auto"
         What to return and certify. A Gibbs predictor draws a fresh voter for every row. "auto"
-        follows ``bound``, and otherwise gives a forest's vote, a finite class's Gibbs predictor,
-        or what ``GibbsLinearClassifier`` was asked for.
+        follows ``bound``, and otherwise gives a forest's vote, a network's or a finite class's
+        Gibbs predictor, or what ``GibbsLinearClassifier`` was asked for.
     weights : {"auto", "uniform", "optimised"}, default "auto"
         The voters' weights. "optimised" minimises the bound, at no cost in confidence. "auto" is
         uniform for a vote, and optimised for a Gibbs predictor.
     gamma : float, optional
         For "boltzmann" and "lever", whose weights are proportional to ``exp(-gamma * mean
         loss)``. By default ``2 sqrt(n ln(number of voters))``.
-    set_aside : float or int, default 0.3
+    set_aside : "auto", float or int, default "auto"
         The share (or number) of rows that fit transformers, caps and priors, and then do not
-        count in n. None are set aside unless something needs them.
+        count in n. None are set aside unless something needs them. "auto" is 0.5 if a candidate
+        is a network, and otherwise 0.3.
     prior : sequence of float, optional
         A positive weight per candidate, fixed beforehand, by which they share the budget.
 
@@ -102,25 +114,42 @@ class PACBayes(BoundingMethod):
     predictor: str = "auto"
     weights: str = "auto"
     gamma: float | None = None
-    set_aside: float = 0.3
+    set_aside: Any = "auto"
     prior: Sequence[float] | None = None
 
+    def run(self, problem: Problem) -> Outcome:
+        if self.set_aside != "auto":
+            return super().run(problem)
+        finals = (_with_posterior(split_pipeline(each)[1][1]) for each in problem.space.candidates)
+        has_network = GibbsNetworkClassifier in map(type, finals)
+        share = SHARE_FOR_PRIOR if has_network else _USUAL_SHARE_ASIDE
+        outcome: Outcome = copy(self).set_params(set_aside=share).run(problem)
+        return replace(outcome, trail={**outcome.trail, **settled(set_aside=share)})
+
     def check(self, estimator: Any, problem: Problem) -> None:
+        estimator = _with_posterior(estimator)
         kind = type(estimator)
-        if kind not in (*ENSEMBLES, FiniteClass, GibbsLinearClassifier):
+        if kind is MLPRegressor:
+            raise Refusal(
+                "PACBayes puts a Gaussian posterior on a classifier's last layer only. On an "
+                "MLPRegressor's, the noise would be added to every prediction.",
+                "Use {hold_out}, or put the network in a BaggingRegressor.",
+                hold_out=HOLD_OUT,
+            )
+        if kind not in (*ENSEMBLES, *GAUSSIAN_BOUNDS, FiniteClass):
             raise Refusal(
                 f"PACBayes needs a distribution over predictors, and {kind.__name__} has none that "
                 "it knows. It covers RandomForestClassifier, ExtraTreesClassifier, "
-                "BaggingClassifier (around any classifier), GibbsLinearClassifier and FiniteClass, "
-                "but not their subclasses. HoldOut certifies any estimator."
+                "BaggingClassifier (around any classifier), MLPClassifier, GibbsLinearClassifier "
+                "and FiniteClass, but not their subclasses. HoldOut certifies any estimator."
             )
-        if kind is GibbsLinearClassifier:
+        if kind in GAUSSIAN_BOUNDS:
             estimator.check_parameters()
-            if (n_classes := len(np.unique(problem.data.y))) > 2:
-                raise Refusal(
-                    f"GibbsLinearClassifier separates two classes, but there are {n_classes}. "
-                    "PACBayes certifies a RandomForestClassifier on any number."
-                )
+        if kind is GibbsLinearClassifier and (n_classes := len(np.unique(problem.data.y))) > 2:
+            raise Refusal(
+                f"GibbsLinearClassifier separates two classes, but there are {n_classes}. "
+                "PACBayes certifies an MLPClassifier or a RandomForestClassifier on any number."
+            )
         theorem = self._theorem(estimator)
         self._check_weights(estimator, theorem)
         check_question(theorem, problem.loss(self.option), problem)
@@ -137,9 +166,14 @@ class PACBayes(BoundingMethod):
     def needs_set_aside(self, estimator: Any) -> bool:
         if type(estimator) is GibbsLinearClassifier:
             return estimator.needs_set_aside
+        if type(_with_posterior(estimator)) is GibbsNetworkClassifier:
+            return True
         return type(estimator) in ENSEMBLES and not self._is_out_of_bag(estimator)
 
     def fit_and_bound(self, estimator: Any, sample: Sample, budget: Budget) -> Bounded:
+        estimator = _with_posterior(estimator)
+        if type(estimator) is GibbsNetworkClassifier:
+            return self._bound_network(estimator, sample, budget)
         if type(estimator) is GibbsLinearClassifier:
             return self._bound_linear(estimator, sample, budget)
         if self._is_out_of_bag(estimator):
@@ -167,8 +201,8 @@ class PACBayes(BoundingMethod):
                 f"bound={self.bound!r} holds only for the Boltzmann weights that gamma fixes. "
                 "Leave weights='auto', or choose another bound."
             )
-        if type(estimator) is GibbsLinearClassifier and self.weights == "uniform":
-            raise Refusal("GibbsLinearClassifier always optimises. Leave weights='auto'.")
+        if type(estimator) in GAUSSIAN_BOUNDS and self.weights == "uniform":
+            raise Refusal("A Gaussian posterior always optimises. Leave weights='auto'.")
         if self.gamma is not None and not is_boltzmann(theorem):
             raise Refusal("gamma applies only to bound='boltzmann' or 'lever'. Leave it out.")
         if self.gamma is not None and not (
@@ -180,27 +214,40 @@ class PACBayes(BoundingMethod):
         return type(estimator) in ENSEMBLES and not needs_common_rows(self._theorem(estimator))
 
     def _bound_linear(self, model: Any, sample: Sample, budget: Budget) -> Bounded:
+        bounded = self._bound_gaussian(model, "weights", sample, budget)
+        # Unless the set-aside rows name both classes, the certifying rows did.
+        named_aside = sample.y_aside is not None and len(np.unique(sample.y_aside)) == 2
+        return bounded if named_aside else replace(bounded, assumptions=(_TWO_CLASSES,))
+
+    def _bound_network(self, model: Any, sample: Sample, budget: Budget) -> Bounded:
+        theorem = self._theorem(model)
+        upper = find_theorem("pac-bayes-kl" if is_vote(theorem) else theorem).upper
+        bounded = self._bound_gaussian(model, "its last layer", sample, budget, upper=upper)
+        notes = ["The hidden layers and the prior were learned from the set-aside rows alone."]
+        if len(model.classes_) < len(np.unique(np.concatenate([sample.y, model.classes_]))):
+            notes.append("A class that those rows lack is never predicted. The bound counts that.")
+        return replace(bounded, notes=notes)
+
+    def _bound_gaussian(
+        self, model: Any, drawn: str, sample: Sample, budget: Budget, **options: Any
+    ) -> Bounded:
         theorem = self._theorem(model)
         model.set_params(predictor="vote" if is_vote(theorem) else "gibbs")
-        model.fit_posterior(
-            sample.X, sample.y, sample.X_aside, sample.y_aside, loss=sample.loss, delta=budget
-        )
+        rows = sample.X, sample.y, sample.X_aside, sample.y_aside
+        model.fit_posterior(*rows, loss=sample.loss, delta=budget, **options)
         inputs = {"mean": model.gibbs_loss_, "divergence": model.divergence_}
         subject = (
-            f"the Gibbs predictor of {describe_model(model)}, which draws weights for each row"
+            f"the Gibbs predictor of {describe_model(model)}, which draws {drawn} for each row"
         )
         if is_vote(theorem):
             inputs["vote_error"] = float(sample.loss(sample.y, model.predict(sample.X)).mean())
             subject = f"the deterministic vote of {describe_model(model)}"
-        # Unless the set-aside rows name both classes, the certifying rows did.
-        named_aside = sample.y_aside is not None and len(np.unique(sample.y_aside)) == 2
         return Bounded(
             model=model,
             claim=state_claim(theorem, inputs, len(sample.y), sample, budget),
             train_error=inputs.get("vote_error", model.gibbs_loss_),
             complexity=model.divergence_,
             subject=subject,
-            assumptions=() if named_aside else (_TWO_CLASSES,),
         )
 
     def _bound_voters(
@@ -245,6 +292,11 @@ class PACBayes(BoundingMethod):
             notes=notes,
             attributes={"out_of_bag_": counted} if is_out_of_bag else {},
         )
+
+
+def _with_posterior(estimator: Any) -> Any:
+    """Wrap a plain network in the estimator that gives it a posterior."""
+    return GibbsNetworkClassifier(estimator) if type(estimator) in NETWORKS else estimator
 
 
 def _each_rule(rules: FiniteClass, sample: Sample) -> list[FiniteClass]:

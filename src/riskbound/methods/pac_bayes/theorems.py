@@ -13,11 +13,13 @@ from riskbound.methods.loop import Sample
 from riskbound.methods.method import NO_LOWER_SIDE
 from riskbound.methods.pac_bayes.bagging import ENSEMBLES
 from riskbound.models.gibbs_linear import GibbsLinearClassifier
+from riskbound.models.gibbs_network import GibbsNetworkClassifier
 from riskbound.selection.problem import Problem
 
 # What each theorem needs, besides the number of rows. The prior over the voters is uniform.
 INPUTS = {
     "pac-bayes-kl": ("mean", "divergence"),
+    "pac-bayes-catoni": ("mean", "divergence"),
     "pac-bayes-mcallester": ("mean", "divergence"),
     "pac-bayes-bernstein": ("mean", "variance", "divergence"),
     "pac-bayes-boltzmann": ("mean", "gamma"),
@@ -37,7 +39,11 @@ _BOUNDS = {
     predictor: [name.removeprefix(prefix) for name in INPUTS if name.startswith(prefix)]
     for predictor, prefix in _PREFIXES.items()
 }
-_LINEAR_BOUNDS = {"gibbs": ["kl", "mcallester"], "vote": ["first-order"]}
+# The same, for each kind of Gaussian posterior. A network's stays within a few nats of its prior.
+GAUSSIAN_BOUNDS = {
+    GibbsLinearClassifier: {"gibbs": ["kl", "catoni", "mcallester"], "vote": ["first-order"]},
+    GibbsNetworkClassifier: {"gibbs": ["catoni", "kl", "mcallester"], "vote": ["first-order"]},
+}
 
 
 def is_vote(theorem: str) -> bool:
@@ -66,8 +72,8 @@ def choose_theorem(estimator: Any, bound: str, predictor: str) -> str:
         raise Refusal(f"predictor must be 'auto', 'vote' or 'gibbs', not {predictor!r}.")
     kind, offered = type(estimator), _BOUNDS
     usual = "vote" if kind in ENSEMBLES and is_classifier(estimator) else "gibbs"
-    if kind is GibbsLinearClassifier:
-        offered, usual = _LINEAR_BOUNDS, estimator.predictor
+    if kind in GAUSSIAN_BOUNDS:
+        offered, usual = GAUSSIAN_BOUNDS[kind], estimator.predictor
     for each in (usual, *offered) if predictor == "auto" else (predictor,):
         if bound == "auto" or bound in offered[each]:
             return _PREFIXES[each] + (offered[each][0] if bound == "auto" else bound)
