@@ -233,6 +233,7 @@ def test_an_own_constant_is_applied_and_recorded(notion, bound, factor):
     assert claim_of(search).upper == pytest.approx(bound(0.5 * factor, 1 / 78, 80, delta=0.5))
     assert claim_of(search).upper < 1
     assert f"{1 / 78!r} of the loss's range (the caller's" in search.certificate_.assumptions[-1]
+    assert "rests on the caller's word" in str(search.certificate_).splitlines()[1]
 
 
 @pytest.mark.parametrize("notion", ["uniform", "uniform-removal"])
@@ -278,3 +279,62 @@ def test_refusals_come_before_any_fit(estimator, options, message, monkeypatch):
     monkeypatch.setattr(type(estimator), "fit", lambda *_: pytest.fail("fitted"))
     with pytest.raises(ValueError, match=message):
         fit(estimator, **options)
+
+
+def test_neighbours_say_how_many_rows_they_need():
+    search = fit(KNeighborsClassifier(1))
+    mean, needed = claim_of(search).estimate, search.rows_needed_
+    exact = 3.5 / (0.05 * (0.5 - mean) ** 2)  # the moons are of one size
+    assert exact <= needed < exact + 10
+    assert f"about {needed} rows to beat always giving one answer; there are 80" in str(
+        search.certificate_
+    )
+    assert fit(KNeighborsClassifier(1), metrics="accuracy").rows_needed_ == needed
+    assert fit(KNeighborsClassifier(1), two_sided=True).rows_needed_ >= 2 * exact
+
+
+def test_the_rows_needed_count_those_that_are_set_aside():
+    """Two far clusters: no row is ever wrong, so a new table measures just what this one did."""
+
+    def search_on(n):
+        labels = np.arange(n) % 2
+        rows = labels[:, None] + np.random.default_rng(0).normal(size=(n, 1)) / 100
+        scaled = LEAKS["scaler"](KNeighborsClassifier(1))
+        return fit(scaled, Stability(set_aside=0.3), rows, labels, independent=True)
+
+    needed = search_on(100).rows_needed_
+    enough, too_few = search_on(needed), search_on(needed - 20)
+    assert claim_of(enough).upper < 0.5 < claim_of(too_few).upper
+    assert (enough.rows_needed_, claim_of(enough).note) == (None, None)
+
+
+@pytest.mark.parametrize("classifies", [True, False])
+def test_as_many_copies_of_the_rows_as_a_linear_model_asks_for_are_enough(classifies):
+    rows, signs = two_clouds(0, 100)
+
+    def search_on(times):
+        n, method = 100 * times, Stability(radius=1, target_bound=1)
+        model = hinge(0.5 / n, fit_intercept=False) if classifies else Ridge(n, fit_intercept=False)
+        table = np.tile(rows, (times, 1)), np.tile(signs, times)
+        search = fit(model, method, *table, cap=None if classifies else 2, independent=True)
+        return search, claim_of(search).upper < search.summary_["constant"]["value"]
+
+    first, is_useful = search_on(1)
+    times = math.ceil(first.rows_needed_ / 100)
+    assert (is_useful, search_on(times)[1], search_on(int(0.8 * times))[1]) == (False, True, False)
+
+
+def test_a_model_that_is_no_better_than_a_constant_is_promised_no_size():
+    search = fit(KNeighborsClassifier(1), None, np.arange(40)[:, None] ** 2, np.arange(40) % 4 == 0)
+    assert search.rows_needed_ is None
+    assert "would not beat always giving one answer" in claim_of(search).note
+    assert claim_of(search).estimate == 0.5  # so the bound is 1 up to 3.5 / (0.05 / 4) = 280 rows
+    assert "about 290 rows to rule anything out" in claim_of(search).note
+
+
+def test_a_candidate_that_needs_fewer_rows_than_the_winner_is_named():
+    rows = make_moons(60, noise=0.3, random_state=0)
+    search = fit(KNeighborsClassifier(), None, *rows, param_grid={"n_neighbors": [1, 5]})
+    sizes = search.cv_results_["rows_needed"]
+    assert (search.best_index_, search.rows_needed_) == (1, sizes[0])
+    assert f"(n_neighbors=1), needs about {sizes[0]:,.0f} rows" in claim_of(search).note

@@ -19,7 +19,7 @@ from riskbound._base.assumption import Assumption
 from riskbound._base.inputs import Rows
 from riskbound._base.refusal import HOLD_OUT, Refusal
 from riskbound.bounds.budget import Budget
-from riskbound.certificate import Claim
+from riskbound.certificate import Caution, Claim
 from riskbound.certificate.trail import WINNERS_SHARE
 from riskbound.evaluation.mean_loss import MeanLoss
 from riskbound.fitting.rows import take_rows
@@ -66,7 +66,13 @@ class Bounded:
     subject: str
     assumptions: Sequence[Assumption] = ()
     notes: Sequence[str] = ()
+    cautions: Sequence[Caution] = ()
     attributes: dict[str, Any] = field(default_factory=dict)  # set on the search, if it wins
+    columns: dict[str, float] = field(default_factory=dict)  # more for ``cv_results_``
+
+
+class Refuted(Refusal):
+    """The rows disprove what the caller vouched for, so no other candidate's bound is trusted."""
 
 
 class BoundingMethod(Method):
@@ -129,6 +135,7 @@ class BoundingMethod(Method):
             best_index=best_index,
             assumptions=best.assumptions,
             notes=notes,
+            cautions=best.cautions,
             attributes={"set_aside_indices_": aside, **best.attributes},
             trail={WINNERS_SHARE: shares[best_index].delta},
         )
@@ -184,6 +191,7 @@ class _Standings:
             (5, n_candidates), np.nan
         )
         self.failures: list[str | None] = [None] * n_candidates
+        self.more: dict[str, Any] = {}
         self.best: tuple[int, Bounded] | None = None
 
     def receive(self, at: int, result: tuple[Bounded | str, float]) -> None:
@@ -196,6 +204,8 @@ class _Standings:
         ends = (claim.upper, -claim.upper) if at_zero < at_one else (claim.lower, claim.lower)
         self.bound[at], self.score[at] = ends
         self.train_error[at], self.complexity[at] = bounded.train_error, bounded.complexity
+        for name, value in bounded.columns.items():
+            self.more.setdefault(name, np.full(len(self.failures), np.nan))[at] = value
         if self.best is None or self._order(at) < self._order(self.best[0]):
             self.best = at, bounded
 
@@ -214,6 +224,7 @@ class _Standings:
             "mean_test_score": self.score,
             "rank_test_score": rank(-(rank(self.score) + ties)),
             "failure": self.failures,
+            **self.more,
         }
 
 
@@ -247,7 +258,7 @@ def _attempt(
         bounded = method.fit_and_bound(final, sample, budget)
         check_steps_row_wise(bounded.model, X, np.arange(len(rows)))
     except Exception as error:  # a candidate may raise anything; it forfeits its share
-        if problem.scoring.raise_errors:
+        if problem.scoring.raise_errors or isinstance(error, Refuted):
             raise
         return describe_failure(error), time.perf_counter() - started
     if isinstance(candidate, Pipeline):

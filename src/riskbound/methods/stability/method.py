@@ -6,13 +6,14 @@ from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Real
 from typing import Any
 
+import numpy as np
 from sklearn.base import is_classifier
 
 from riskbound._base.refusal import HOLD_OUT, Message, Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.fitting.data import is_pairwise
 from riskbound.methods.loop import Bounded, BoundingMethod, Sample
-from riskbound.methods.method import describe_model
+from riskbound.methods.method import Outcome, describe_model
 from riskbound.methods.stability.neighbours import NEIGHBOURS, bound_neighbours, neighbours_obstacle
 from riskbound.methods.stability.own_constant import NOTIONS, bound_by_constant, check_constant
 from riskbound.methods.stability.regularised import (
@@ -22,7 +23,11 @@ from riskbound.methods.stability.regularised import (
     needs_radius,
     regularised_obstacle,
 )
+from riskbound.methods.stability.rows_needed import rows_needed
+from riskbound.selection.candidates import split_pipeline
 from riskbound.selection.problem import Problem
+
+ROWS_NEEDED = "rows_needed"
 
 
 @dataclass(eq=False, repr=False)
@@ -59,6 +64,13 @@ class Stability(BoundingMethod):
         The share (or number) of rows that fit transformers, caps and the defaults above, and do
         not count in n.
 
+    Notes
+    -----
+    Where a known constant gives no better bound than always giving one answer, the claim's note
+    says how many rows would, if they measured the same. ``cv_results_["rows_needed"]`` has each
+    candidate's figure, and ``rows_needed_`` the least; that is None if the bound is better already,
+    or would be at no size.
+
     Examples
     --------
     >>> from sklearn.datasets import make_moons
@@ -81,6 +93,20 @@ class Stability(BoundingMethod):
     margin: float | None = None
     prior: Sequence[float] | None = None
     set_aside: float = 0.1
+
+    def run(self, problem: Problem) -> Outcome:
+        outcome = super().run(problem)
+        (claim,), sizes = outcome.claims, outcome.results.get(ROWS_NEEDED, [math.nan])
+        size = None
+        if claim.note and np.isfinite(sizes).any():
+            at = int(np.nanargmin(sizes))
+            size = int(sizes[at])
+            if size < sizes[outcome.best_index or 0]:
+                other = describe_model(split_pipeline(problem.space.candidates[at])[1][1])
+                note = f"{claim.note} Another candidate, {other}, needs about {size:,} rows."
+                claim = replace(claim, note=note)
+        attributes = outcome.attributes | {"rows_needed_": size}
+        return replace(outcome, claims=[claim], attributes=attributes)
 
     def check(self, estimator: Any, problem: Problem) -> None:
         self._check_settings()
@@ -127,19 +153,16 @@ class Stability(BoundingMethod):
         return lacks_targets or (self.radius is None and needs_radius(estimator))
 
     def fit_and_bound(self, estimator: Any, sample: Sample, budget: Budget) -> Bounded:
-        n = len(sample.y)
         if self.constant is not None:
             bounded = bound_by_constant(estimator, sample, budget, self.constant, str(self.notion))
             advice = "The stability constant is too large for this many rows."
-        elif type(estimator) in NEIGHBOURS:
-            bounded = bound_neighbours(estimator, sample, budget)
-            needed = (0.5 + 3 * estimator.n_neighbors) / (budget.delta * 0.25**2)
-            advice = (
-                "Fewer neighbours or candidates would help: as it is, the bound comes within a "
-                f"quarter of the loss's range from {math.ceil(needed):,} rows."
-            )
+            return _advised(bounded, advice if bounded.claim.is_vacuous else None)
+        n, proviso = len(sample.y), " and its penalty grows in step with the rows"
+        if type(estimator) in NEIGHBOURS:
+            (bounded, claim_at), proviso = bound_neighbours(estimator, sample, budget), ""
+            advice = "Fewer neighbours would help." if estimator.n_neighbors > 1 else ""
         elif is_classifier(estimator):
-            bounded = bound_classifier(
+            bounded, claim_at = bound_classifier(
                 estimator, sample, budget, radius=self.radius, margin=self.margin
             )
             advice = (
@@ -147,7 +170,7 @@ class Stability(BoundingMethod):
                 f"penalty, such as C={1 / n:.1g} (alpha={n}) on rows of length 1."
             )
         else:
-            bounded = bound_regressor(
+            bounded, claim_at = bound_regressor(
                 estimator,
                 sample,
                 budget,
@@ -159,9 +182,10 @@ class Stability(BoundingMethod):
                 "Uniform stability needs thousands of rows, centred targets and a strong penalty, "
                 f"such as alpha={math.ceil(n / 4)} on rows of length 1 or with an RBF kernel."
             )
-        if not bounded.claim.is_vacuous:
-            return bounded
-        return replace(bounded, claim=replace(bounded.claim, note=f"{advice} Hold-out is tighter."))
+        size, words = rows_needed(claim_at, sample, proviso)
+        if bounded.claim.is_vacuous and advice:
+            words = f"{words} {advice}"
+        return replace(_advised(bounded, words), columns={ROWS_NEEDED: size})
 
     def _check_settings(self) -> None:
         for name in ("radius", "target_bound", "margin"):
@@ -177,3 +201,8 @@ class Stability(BoundingMethod):
             )
         if not callable(self.constant):
             check_constant(self.constant)
+
+
+def _advised(bounded: Bounded, advice: str | None) -> Bounded:
+    note = advice and f"{advice} Hold-out is tighter."
+    return replace(bounded, claim=replace(bounded.claim, note=note))

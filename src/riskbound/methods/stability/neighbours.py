@@ -9,8 +9,10 @@ from sklearn.base import is_classifier
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from riskbound.bounds.budget import Budget
+from riskbound.certificate import Claim
 from riskbound.methods.loop import Bounded, Sample
 from riskbound.methods.method import describe_model
+from riskbound.methods.stability.rows_needed import Forecast
 from riskbound.models.neighbours import OrderedNeighboursClassifier, OrderedNeighboursRegressor
 
 NEIGHBOURS = (KNeighborsClassifier, KNeighborsRegressor)
@@ -45,7 +47,7 @@ def neighbours_obstacle(estimator: Any) -> str | None:
     return None
 
 
-def bound_neighbours(estimator: Any, sample: Sample, budget: Budget) -> Bounded:
+def bound_neighbours(estimator: Any, sample: Sample, budget: Budget) -> tuple[Bounded, Forecast]:
     """Fit the same rule with ordered ties, and bound it from its leave-one-out loss."""
     k, n = int(estimator.n_neighbors), len(sample.y)
     metric = _ALIASES.get(estimator.metric, estimator.metric)
@@ -58,17 +60,18 @@ def bound_neighbours(estimator: Any, sample: Sample, budget: Budget) -> Bounded:
         random_state=sample.seed,
     ).fit(sample.X, sample.y)
     mean = float(replace(sample, X=None).losses(model).mean())  # None leaves each row out
+    inputs = {"mean": mean, "n_neighbors": k}
+
+    def claim_at(size: int) -> Claim:
+        return sample.loss.claim(
+            "stability-neighbours", inputs, n=size, budget=budget, two_sided=sample.two_sided
+        )
+
     return Bounded(
         model=model,
-        claim=sample.loss.claim(
-            "stability-neighbours",
-            {"mean": mean, "n_neighbors": k},
-            n=n,
-            budget=budget,
-            two_sided=sample.two_sided,
-        ),
+        claim=claim_at(n),
         train_error=mean,
         complexity=k / n,
         subject=f"{describe_model(estimator)}, with ties in distance settled by a seeded order",
         notes=["The measured value is the leave-one-out loss."],
-    )
+    ), claim_at

@@ -16,6 +16,7 @@ from riskbound._base.assumption import Assumption
 from riskbound._base.inputs import Floats
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
+from riskbound.certificate import Caution
 from riskbound.evaluation.mean_loss import MeanLoss
 from riskbound.fitting.rows import take_rows
 from riskbound.methods.loop import Bounded, Sample
@@ -91,6 +92,12 @@ def bound_by_constant(
         train_error=mean,
         complexity=constant,
         subject=describe_model(estimator),
+        cautions=[
+            Caution(
+                f"This rests on the caller's word that the stability constant is {constant:g}.",
+                "If it is larger, the guarantee is void.",
+            )
+        ],
         assumptions=[
             Assumption("the learner is deterministic and ignores the order of its rows"),
             Assumption(

@@ -24,9 +24,11 @@ from riskbound._base.inputs import Floats
 from riskbound._base.refusal import Message
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.stability import margin_stability_upper, ridge_influence
+from riskbound.certificate import Claim
 from riskbound.certificate.assumptions import KNOWN_CLASSES
 from riskbound.methods.loop import Bounded, Sample
 from riskbound.methods.method import describe_model
+from riskbound.methods.stability.rows_needed import Forecast
 from riskbound.metrics.capped import Capped
 from riskbound.metrics.zero_one import ZeroOne
 from riskbound.models.norm_limiter import NormLimiter
@@ -70,7 +72,7 @@ def needs_radius(estimator: Any) -> bool:
 
 def bound_classifier(
     estimator: Any, sample: Sample, budget: Budget, *, radius: float | None, margin: float | None
-) -> Bounded:
+) -> tuple[Bounded, Forecast]:
     """Fit logistic regression or a linear SVM, and bound its error through the ramp loss."""
     limiter, X, kernel_bound = _limit_rows(estimator, sample, radius)
     model = estimator.fit(X, sample.y)
@@ -79,34 +81,39 @@ def bound_classifier(
     influence = kernel_bound / _penalty(estimator)  # both losses have a slope of at most 1
     solver_distance = hinge_distance if isinstance(estimator, LinearSVC) else logistic_distance
     distance = solver_distance(estimator, X, signs, margins, 1 / _penalty(estimator))
-    shared: dict[str, Any] = {
-        "n_errors": np.count_nonzero(estimator.predict(X) != sample.y),
-        "influence": influence,
-        "solver_error": math.sqrt(kernel_bound) * distance,
-    }
+    n_errors = int(np.count_nonzero(estimator.predict(X) != sample.y))
     if margin is None:
         budget = budget.split(len(_STABILITY_TERMS))
-        widths = [influence * math.sqrt(8 * n * budget.nats) / term for term in _STABILITY_TERMS]
-    else:
-        widths = [margin]
-    options: list[dict[str, Any]] = [
-        shared | {"margin": width, "ramp_mean": np.clip(1 - margins / width, 0, 1).mean()}
-        for width in widths
-    ]
-    inputs = min(options, key=lambda o: margin_stability_upper(**o, n_samples=n, delta=budget))
+
+    def claim_at(size: int) -> Claim:
+        """More such rows give the same model, if the penalty grows with them."""
+        shared: dict[str, Any] = {
+            "n_errors": n_errors * size // n,
+            "influence": influence * (n / size),
+            "solver_error": math.sqrt(kernel_bound) * distance,
+        }
+        spread = shared["influence"] * math.sqrt(8 * size * budget.nats)
+        options: list[dict[str, Any]] = [
+            shared | {"margin": width, "ramp_mean": np.clip(1 - margins / width, 0, 1).mean()}
+            for width in ([margin] if margin else [spread / term for term in _STABILITY_TERMS])
+        ]
+        best = min(options, key=lambda o: margin_stability_upper(**o, n_samples=size, delta=budget))
+        return sample.loss.claim("stability-margin", best, n=size, budget=budget)
+
+    claim = claim_at(n)
     # For two classes that are named beforehand, the theorem covers a population with others: the
     # learner would ignore their rows, at a loss of 1.
     first, second = estimator.classes_.tolist()
     only_two = KNOWN_CLASSES.worded(f"{first!r} and {second!r} are the only classes")
     return Bounded(
         model=_behind(limiter, model),
-        claim=sample.loss.claim("stability-margin", inputs, n=n, budget=budget),
-        train_error=shared["n_errors"] / n,
-        complexity=2 * influence / inputs["margin"],
+        claim=claim,
+        train_error=n_errors / n,
+        complexity=2 * influence / claim.inputs["margin"],
         subject=describe_model(estimator),
         assumptions=[] if sample.named_classes == {first, second} else [only_two],
         notes=_describe_limiter(limiter),
-    )
+    ), claim_at
 
 
 def bound_regressor(
@@ -117,7 +124,7 @@ def bound_regressor(
     radius: float | None,
     target_bound: float | None,
     centre_targets: bool,
-) -> Bounded:
+) -> tuple[Bounded, Forecast]:
     """Fit (kernel) ridge regression, and bound its capped loss against the unlimited targets."""
     centre = float(np.median(np.asarray(sample.y_aside))) if centre_targets else 0.0
     if target_bound is None:
@@ -145,16 +152,22 @@ def bound_regressor(
         "stability": 2 * slope * ridge_influence(alpha, kernel_bound, target_bound, n),
         "solver_error": slope * math.sqrt(kernel_bound) * distance,
     }
+
+    def claim_at(size: int) -> Claim:
+        """More such rows give the same model, if the penalty grows with them."""
+        scaled = inputs | {"stability": inputs["stability"] * (n / size)}
+        return sample.loss.claim(
+            "stability-uniform", scaled, n=size, budget=budget, two_sided=sample.two_sided
+        )
+
     return Bounded(
         model=_behind(limiter, model),
-        claim=sample.loss.claim(
-            "stability-uniform", inputs, n=n, budget=budget, two_sided=sample.two_sided
-        ),
+        claim=claim_at(n),
         train_error=inputs["mean"],
         complexity=inputs["stability"],
         subject=describe_model(estimator) + (f", fitted around {centre:g}" if centre else ""),
         notes=notes,
-    )
+    ), claim_at
 
 
 def _classifier_obstacle(estimator: Any, problem: Problem) -> str | None:
