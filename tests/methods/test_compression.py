@@ -80,8 +80,9 @@ class Boxed(ClassifierMixin, BaseEstimator):
     ],
     ids=lambda estimator: type(estimator).__name__,
 )
-def test_rerunning_without_unselected_rows_gives_the_same_model(estimator):
-    method = Compression(max_rounds=14)
+@pytest.mark.parametrize("pick", ["worst", "any"])
+def test_rerunning_without_unselected_rows_gives_the_same_model(estimator, pick):
+    method = Compression(pick=pick, max_rounds=14)
     whole = fit(estimator, method)
     selected = whole.compression_indices_
     others = np.setdiff1d(np.arange(len(y)), selected)
@@ -211,6 +212,7 @@ def test_the_leak_that_counting_support_vectors_falls_for_is_closed():
 
     assert_no_leak(Boxed(leaky), Compression(support))
     assert_no_leak(Boxed(leaky), Compression(batch_size=15, best_round=True))
+    assert_no_leak(Boxed(leaky), Compression(pick="any", batch_size=15, best_round=True))
     # No error is left outside this subset; only the price of choosing it keeps the bound true.
     assert_no_leak(DummyClassifier(strategy="constant", constant=0), Compression(hide_errors))
 
@@ -220,6 +222,7 @@ def test_the_leak_that_counting_support_vectors_falls_for_is_closed():
     [
         (Compression(), 0, 0.12),
         (Compression(max_rounds=3), 0.1, 0.16),
+        (Compression(pick="any", max_rounds=3, best_round=True), 0.1, 0.2),
         (Compression(head_start=True, max_rounds=3), 0.1, 0.17),
         (Compression(lambda _, X, y: np.argsort(abs(X[:, 0] - 0.5))[:2]), 0.1, 0.3),
     ],
@@ -312,6 +315,47 @@ def test_too_few_rows_give_a_constant_and_say_so():
     assert fit(NearestCentroid(), Compression(max_rounds=6)).score(X, y) > 0.5
 
 
+@pytest.mark.parametrize("bound", ["campi-garatti", "binomial"])
+def test_picking_no_row_is_called_a_hold_out_right_under_the_headline(bound):
+    rows = make_blobs(100, centers=[[0, 0], [20, 20]], random_state=0)
+    nothing, some = (
+        fit(SVC(), Compression(bound=bound, head_start=h), *rows) for h in (True, False)
+    )
+    assert str(nothing.certificate_).splitlines()[1].startswith("It compressed nothing, so this is")
+    assert "from the 30 set-aside rows alone and was tested on the other 70" in str(
+        nothing.certificate_
+    )
+    assert not some.certificate_.cautions
+    for search, n_picked in ((nothing, 0), (some, len(some.fitted_indices_))):
+        assert (
+            search.n_picked_ == search.certificate_.provenance["measured"]["n_picked"] == n_picked
+        )
+
+
+def test_the_share_of_the_compression_set_is_not_called_a_measured_error():
+    error, accuracy = (
+        fit(SVC(), Compression(max_rounds=3), metrics=m) for m in ("error", "accuracy")
+    )
+    share = len(error.compression_indices_) / 150
+    assert f"\n{share:.1%} of rows picked or still wrong, n = 150." in str(error.certificate_)
+    assert f"({1 - share:.1%} of rows right without being picked," in str(claim_of(accuracy))
+
+
+def test_any_wrong_row_serves_better_than_the_worst_on_noisy_labels():
+    rows, labels = make_blobs(600, centers=[[0] * 5, [2] * 5], random_state=0)
+    labels[::8] = 1 - labels[::8]
+    worst, anyone = (
+        fit(
+            LogisticRegression(),
+            Compression(pick=pick, max_rounds=20, best_round=True),
+            rows,
+            labels,
+        )
+        for pick in ("worst", "any")
+    )
+    assert 1 / 8 < claim_of(anyone).upper < claim_of(worst).upper
+
+
 def test_a_constant_does_not_hide_a_wrong_setting():
     with pytest.raises(ValueError, match="'C' parameter"):
         fit(SVC(C=-1), Compression(max_rounds=3))
@@ -341,6 +385,7 @@ def test_a_vacuous_claim_says_why():
         (SVC(), Compression("all"), {}, "subset must be one of"),
         (SVC(), Compression(bound="wald"), {}, "bound must be one of"),
         (SVC(), Compression(best_round="no"), {}, "best_round must be one of"),
+        (SVC(), Compression(pick="best"), {}, "pick must be one of"),
         (SVC(), Compression(batch_size=0), {}, "whole number"),
     ],
 )

@@ -23,6 +23,10 @@ FIXED_MODEL = "fixed model"
 COMPARISON, AGAINST_BASELINE = "paired comparison", "paired comparison with a baseline"
 COMPARISONS = (COMPARISON, AGAINST_BASELINE)
 NO_GUARANTEE = "These scores only chose the model. They are not guarantees."
+# Theorems whose estimate is not the metric's measured value: its name for a loss, and for a score.
+_COUNTS = {
+    "campi-garatti": ("{} of rows picked or still wrong", "{} of rows right without being picked")
+}
 
 
 class Caution(NamedTuple):
@@ -53,7 +57,7 @@ class ClaimView(NamedTuple):
             name_claim(replace(claim, subgroup=None)),
             claim.subgroup,
             format_bound(claim),
-            "undefined" if claim.estimate is None else format_value(claim, claim.estimate),
+            _measured(claim),
             f"{claim.n:,}",
             format_chance(claim.delta),
             _caveat(claim),
@@ -243,7 +247,14 @@ def _evidence(claim: Claim, unit: str) -> str:
     if claim.estimate is None:
         return "undefined: nothing to count"
     size = f"{claim.n:,}" if unit == "row" else counted(claim.n, unit)
-    return f"measured {format_value(claim, claim.estimate)}, n = {size}"
+    return f"{'' if claim.theorem in _COUNTS else 'measured '}{_measured(claim)}, n = {size}"
+
+
+def _measured(claim: Claim) -> str:
+    if claim.estimate is None:
+        return "undefined"
+    words = _COUNTS.get(claim.theorem, ["{}"] * 2)[claim.side == "lower"]
+    return words.format(format_value(claim, claim.estimate))
 
 
 def _caveat(claim: Claim) -> str:

@@ -13,7 +13,7 @@ from riskbound._base.refusal import HOLD_OUT, Either, Refusal
 from riskbound._base.words import counted
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.compression import INEQUALITIES
-from riskbound.certificate import Claim
+from riskbound.certificate import Caution, Claim
 from riskbound.evaluation.mean_loss import MeanLoss
 from riskbound.fitting.data import is_pairwise
 from riskbound.fitting.rows import take_rows
@@ -37,16 +37,18 @@ from riskbound.methods.compression.subsets import (
     choose_subset,
 )
 from riskbound.methods.loop import Bounded, BoundingMethod, Sample
+from riskbound.methods.measuring import MeasuredOutcome, MeasuringMethod
 from riskbound.methods.method import Outcome, describe_model
 from riskbound.metrics import default_metric
 from riskbound.metrics.given import Loss
 from riskbound.selection.problem import Problem
 
 PICK_TO_LEARN = "pick-to-learn"
+N_PICKED = "n_picked"  # the key among a certificate's measured figures
 
 
 @dataclass(eq=False, repr=False)
-class Compression(BoundingMethod):
+class Compression(BoundingMethod, MeasuringMethod):
     """Certify a model by how few rows suffice to rebuild it.
 
     The model returned is a fresh clone fitted on the chosen rows, so nothing that it learns, such
@@ -66,6 +68,9 @@ class Compression(BoundingMethod):
     tolerance : float, optional
         For regression, certify ``"miss_rate"``, the share of rows whose absolute error exceeds
         this, in place of a mean error. Choose it without looking at the rows.
+    pick : {"worst", "any"}
+        Which wrong rows a round of Pick-to-Learn adds: those that are most wrong, or the next in a
+        seeded order. The worst are often mislabelled, so "any" tends to do better on noisy labels.
     batch_size : int, optional
         Rows added in a round of Pick-to-Learn; by default one, plus a tenth of those picked.
     max_rounds : int, default 100
@@ -85,7 +90,10 @@ class Compression(BoundingMethod):
     -----
     The search gains ``compression_indices_``, the positions of the compression set, and
     ``fitted_indices_``, those of the rows that the final estimator was fitted on, in the order of
-    the fit. With Pick-to-Learn, ``n_rounds_`` is the round that was returned.
+    the fit. ``n_picked_`` counts those of them that were not set aside; the certificate has it as
+    ``provenance["measured"]["n_picked"]``. At 0 nothing was compressed: the model is a hold-out
+    model, and the certificate says so. With Pick-to-Learn, ``n_rounds_`` is the round that was
+    returned.
 
     Examples
     --------
@@ -106,6 +114,7 @@ class Compression(BoundingMethod):
     _: KW_ONLY
     bound: str = "auto"
     tolerance: float | None = None
+    pick: Literal["worst", "any"] = "worst"
     batch_size: int | None = None
     max_rounds: int = 100
     best_round: bool | Literal["auto"] = "auto"
@@ -124,9 +133,12 @@ class Compression(BoundingMethod):
         aside = found["set_aside_indices_"]
         rows = np.setdiff1d(np.arange(problem.n_rows), aside)
         found["compression_indices_"] = rows[found["compression_indices_"]]
+        found["n_picked_"] = len(found["fitted_indices_"])
         start = aside if self._uses_head_start else aside[:0]
         found["fitted_indices_"] = np.concatenate([start, rows[found["fitted_indices_"]]])
-        return replace(outcome, attributes=found)
+        cautions = [] if found["n_picked_"] else [_compressed_nothing(len(aside), len(rows))]
+        outcome = replace(outcome, attributes=found, cautions=cautions)
+        return MeasuredOutcome(**vars(outcome), measured={N_PICKED: found["n_picked_"]})
 
     def check(self, estimator: Any, problem: Problem) -> None:
         if is_pairwise(estimator):
@@ -170,9 +182,12 @@ class Compression(BoundingMethod):
         in_set = best.selected if bound == CAMPI_GARATTI else best.picked
         attributes["compression_indices_"] = np.sort(order[in_set])
         attributes["fitted_indices_"] = order[best.picked]
-        notes = [f"The compression set has {in_set.sum():,} of the {in_set.size:,} rows."]
-        if bound == CAMPI_GARATTI:
-            notes[0] += " Its share, of rows picked or still wrong, is the measured value."
+        size, n_picked = int(in_set.sum()), int(best.picked.sum())
+        parts = f": {n_picked:,} picked and {size - n_picked:,} still wrong"
+        notes = [
+            f"The compression set has {size:,} of the {in_set.size:,} rows"
+            f"{parts if bound == CAMPI_GARATTI else ''}."
+        ]
         if bound == CAMPI_GARATTI and not self._chooses_round(sample) and in_set.mean() > 0.25:
             notes.append("With so many rows picked, head_start=True is likely to be much tighter.")
         if is_fallback(best.model, estimator):
@@ -185,7 +200,7 @@ class Compression(BoundingMethod):
             model=best.model,
             claim=replace(claim, note=_WHY_VACUOUS) if claim.is_vacuous else claim,
             train_error=float(best.losses.mean()),
-            complexity=int(in_set.sum()),
+            complexity=size,
             subject=f"{describe_model(best.model)}, {self._describe_rows(best, sample)}",
             notes=notes,
             attributes=attributes,
@@ -220,6 +235,7 @@ class Compression(BoundingMethod):
             batch_size=self.batch_size,
             max_rounds=self.max_rounds,
             start=start,
+            worst_first=self.pick == "worst",
         )
         if self._chooses_round(sample):
             return best_round(bound, rounds, sample, budget)
@@ -237,6 +253,7 @@ class Compression(BoundingMethod):
         for name, choices in (
             ("bound", ["auto", CAMPI_GARATTI, *INEQUALITIES]),
             ("subset", [self.subset] if callable(self.subset) else [PICK_TO_LEARN, *RULES]),
+            ("pick", ["worst", "any"]),
             ("head_start", ["auto", True, False]),
             ("best_round", ["auto", True, False]),
         ):
@@ -276,6 +293,14 @@ _WHY_VACUOUS = (
     "The compression set is too large a share of the rows. Pick-to-Learn with head_start=True "
     "keeps it smallest; on noisy labels hold-out does better."
 )
+
+
+def _compressed_nothing(n_aside: int, n: int) -> Caution:
+    return Caution(
+        "It compressed nothing, so this is a hold-out.",
+        f"The model learned from the {n_aside:,} set-aside rows alone and was tested on the other "
+        f"{n:,}, since picking any of those gave no better bound.",
+    )
 
 
 def _with_tolerance(problem: Problem, tolerance: float) -> Problem:

@@ -50,11 +50,13 @@ def pick_to_learn(
     batch_size: int | None,
     max_rounds: int,
     start: tuple[Any, NDArray[Any]] | None = None,
+    worst_first: bool = True,
 ) -> Iterator[Compressed]:
     """Yield each round's model, until no other row has a loss or the rounds run out.
 
-    A round adds the worst rows and refits. ``start`` holds independent rows that join every fit,
-    and that give a round 0. Ties go to the earlier row, so the rows come in ``content_order``.
+    A round adds the worst rows, or else the first that have a loss, and refits. ``start`` holds
+    independent rows that join every fit, and that give a round 0. Ties go to the earlier row, so
+    the rows come in ``content_order``.
     """
     picked = np.zeros(len(y), dtype=bool)
     ranked = np.arange(len(y))  # before there is a model, every row is equally wrong
@@ -69,7 +71,9 @@ def pick_to_learn(
         with np.errstate(all="ignore"):  # a model of three rows may divide by a variance of 0
             losses = losses_of(model)
             wrong = np.flatnonzero((losses > 0) & ~picked)
-            ranked = _worst_first(model, X, y, wrong, losses) if wrong.size else wrong
+            ranked = wrong
+            if worst_first and wrong.size:
+                ranked = _worst_first(model, X, y, wrong, losses)
         yield Compressed(model, picked, losses, n_rounds, n_rounds == max_rounds or not wrong.size)
         if not wrong.size:
             return
