@@ -1,7 +1,9 @@
 import pytest
-from sklearn.datasets import load_diabetes, load_wine
+from sklearn.datasets import load_breast_cancer, load_diabetes, load_wine
 
-from riskbound.auto.presets import TableShape, family_recipes
+import riskbound as rb
+from riskbound.auto.presets import TableShape, family_recipes, find_recipe
+from tests.methods.leaks import assert_no_leak
 
 
 def names(family, n_rows, n_classes):
@@ -28,8 +30,42 @@ def test_each_recipe_is_saved_verified_and_used(name, n_classes, cli, tmp_path):
 
 
 def test_slow_models_give_way_on_large_tables():
-    assert names("compression", 100_000, 3) == ["pick-to-learn"]
-    assert names("stability", 1_000, 3) == ["stability-neighbours"]
-    assert names("stability", 100_000, 2) == ["stability-svm", "stability-logistic"]
+    assert names("compression", 100_000, 3) == ["compression", "pick-to-learn"]
+    assert names("stability", 1_000, 3) == ["stability", "stability-neighbours"]
+    assert names("stability", 100_000, 2) == ["stability", "stability-svm", "stability-logistic"]
     with pytest.raises(ValueError, match="more than two classes"):
         names("stability", 100_000, 3)
+
+
+TUMOURS = load_breast_cancer(as_frame=True).frame
+
+
+def test_the_default_compression_learns_from_picked_rows_alone():
+    X, y = TUMOURS.drop(columns="target"), TUMOURS["target"]
+    search = find_recipe("compression", TableShape.of(X, y, is_classification=True)).search()
+    assert 0 < search.fit(X, y).n_picked_ == len(search.fitted_indices_) < 50
+    assert search.certificate_["error"].upper < 0.15
+
+
+@pytest.mark.parametrize(
+    ("method", "options", "n_candidates"),
+    [
+        ("stability", {}, 2),
+        ("stability", {"two_sided": True}, 1),
+        ("stability", {"metrics": "brier"}, 1),
+        ("compression", {"metrics": "brier"}, 1),
+    ],
+)
+def test_candidates_that_cannot_answer_sit_out_here_and_in_a_recount(
+    method, options, n_candidates, tmp_path
+):
+    run = rb.select(TUMOURS[::3], target="target", method=method, progress=False, **options)
+    assert len(run.leaderboard) == n_candidates
+    run.save(tmp_path / "run")
+    assert rb.verify(tmp_path / "run", data=TUMOURS[::3]).recounted
+
+
+def test_the_stable_linear_model_chooses_its_columns_without_a_leak():
+    recipe = find_recipe("stability", TableShape(n_rows=120, n_columns=400, n_classes=2))
+    (name,) = recipe.long_shots
+    assert_no_leak(recipe.candidates[name], recipe.method)
