@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from riskbound._base.held_warnings import holding_warnings
+
 MOST_NOTICES = 3
 
 
@@ -31,19 +33,14 @@ def collect_warnings() -> Iterator[Notices]:
     """
     notices: Notices = {}
 
-    def keep(
-        message: Warning | str, category: type[Warning], file: str, line: int, *_: object
-    ) -> None:
+    def keep(message: Warning | str, category: type[Warning], file: str, line: int) -> None:
         # A neural network swallows Ctrl-C; its half-trained score must not be kept.
         if str(message) == "Training interrupted by user.":
             raise KeyboardInterrupt
         kind = file, line, re.sub(r"[-+.\d]*\d", "", str(message))[:60]
         notices.setdefault(kind, Notice(str(message), category, file, line))
 
-    with warnings.catch_warnings():
-        warnings.resetwarnings()
-        warnings.simplefilter("always")
-        warnings.showwarning = keep  # type: ignore[assignment]
+    with holding_warnings(keep):
         yield notices
 
 

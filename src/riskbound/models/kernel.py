@@ -6,7 +6,6 @@ long table is cut into overlapping cells, and each has its own solution.
 """
 
 import math
-import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +18,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from riskbound._base.held_warnings import ignoring_warnings
 from riskbound._base.inputs import Floats, Rows
 from riskbound._base.threads import one_thread
 
@@ -202,7 +202,7 @@ def _cut_into_cells(rows: Floats, random: Any) -> tuple[Floats, Rows]:
         return rows[:1].copy(), np.arange(len(rows))[None]
     n_cells = math.ceil(_CELLS_PER_ROW * len(rows) / _ROWS_PER_CELL)
     means = KMeans(n_cells, init="random", n_init=1, max_iter=10, random_state=random)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with ignoring_warnings(ConvergenceWarning):
         centres = means.fit(rows[random.permutation(len(rows))[: 100 * n_cells]]).cluster_centers_
     nearest, others = pairwise_distances_argmin_min(rows, centres)[1], _as_right(rows)
     detours = (_distances(centre[None], others)[0] - nearest for centre in centres)

@@ -1,7 +1,6 @@
 """scikit-learn's multi-layer perceptron, with a learning rate that falls."""
 
 import math
-import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +10,7 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from riskbound._base.held_warnings import ignoring_warnings
 from riskbound._base.inputs import Floats
 from riskbound._base.threads import one_thread
 
@@ -40,7 +40,7 @@ class _Network(BaseEstimator):
             n_iter_no_change=4,
             random_state=self.random_state,
         )
-        quiet = warnings.catch_warnings(action="ignore", category=ConvergenceWarning)
+        quiet = ignoring_warnings(ConvergenceWarning)
         with quiet, one_thread(alone=False):
             network.fit(X, y)
             # Adam's steps do not shrink, so it ends wherever its last batches threw it.

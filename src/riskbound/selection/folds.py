@@ -1,7 +1,6 @@
 """From the caller's ``cv`` to splits of the learning rows that no group crosses."""
 
 import copy
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Integral
@@ -16,6 +15,7 @@ from sklearn.model_selection import (
     TimeSeriesSplit,
 )
 
+from riskbound._base.held_warnings import ignoring_warnings
 from riskbound._base.inputs import Rows, Split
 from riskbound._base.refusal import Either, Refusal
 from riskbound.fitting.rows import take_rows
@@ -113,8 +113,7 @@ def _apply(splitter: Any, problem: Problem, rows: Rows, units: Rows, firsts: Row
         return found
 
     grouped = problem.design.is_grouped or firsts.size < rows.size
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The groups parameter is ignored|The least populated")
+    with ignoring_warnings(UserWarning, "The groups parameter is ignored|The least populated"):
         splits = []
         names = units if data.groups is None else data.groups[rows]
         for train, test in split(rows, names if grouped else None):

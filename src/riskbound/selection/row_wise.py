@@ -1,13 +1,13 @@
 """A fitted model must treat each row on its own, or the rows' losses are not independent."""
 
 import math
-import warnings
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import StandardScaler
 
+from riskbound._base.held_warnings import ignoring_warnings
 from riskbound._base.inputs import Rows
 from riskbound._base.refusal import Refusal
 from riskbound.fitting.data import is_pairwise
@@ -23,7 +23,7 @@ def check_row_wise(transformer: Any, X: Any) -> None:
 
     This catches ``FunctionTransformer(scale)`` and its like; passing proves nothing.
     """
-    with warnings.catch_warnings(action="ignore"):
+    with ignoring_warnings():
         batch = transformer.transform(take_rows(X, np.arange(min(count_rows(X), _ROWS_TRIED))))
         alone = transformer.transform(take_rows(X, [0]))
     try:
@@ -76,7 +76,7 @@ def _check_predictions(model: Any, X: Any) -> None:
     positions = np.arange(count_rows(X))
     scores = [name for name in ("predict_proba", "decision_function") if _answers(model, name, X)]
     for name in ("predict", *scores[:1]):
-        with warnings.catch_warnings(action="ignore"):
+        with ignoring_warnings():
             batch, again, *each = (
                 np.reshape(np.asarray(getattr(model, name)(take_rows(X, rows))), (len(rows), -1))
                 for rows in (positions, positions, *positions[:, None])

@@ -1,7 +1,6 @@
 """The map from a few rows to a model. It must be defined for any rows, and see no others."""
 
 import hashlib
-import warnings
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
@@ -12,6 +11,7 @@ from scipy import sparse
 from sklearn.base import clone, is_classifier
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
+from riskbound._base.held_warnings import ignoring_warnings
 from riskbound._base.inputs import Rows
 from riskbound.fitting.rows import take_rows
 
@@ -42,10 +42,8 @@ def check_can_fit(estimator: Any, X: Any, y: NDArray[Any]) -> None:
 
 
 def _fit_and_try(estimator: Any, X: Any, y: NDArray[Any]) -> Any:
-    with warnings.catch_warnings():
-        # Small, hard subsets draw complaints that say nothing about the user's data.
-        warnings.simplefilter("ignore", UserWarning)
-        warnings.simplefilter("ignore", RuntimeWarning)
+    # Small, hard subsets draw complaints that say nothing about the user's data.
+    with ignoring_warnings((UserWarning, RuntimeWarning)):
         model = clone(estimator).fit(X, y)
         model.predict(first := take_rows(X, [0]))  # k-NN fails only here, with fewer than k rows
         if hasattr(model, "decision_function"):
