@@ -25,6 +25,7 @@ CRAMPED = """svgs => svgs.flatMap(svg => {
       || texts.some(([u, b]) => u !== t && meet(a, b)))
     .map(([t]) => t.textContent);
 })"""
+SET_FONT = "(all, font) => all.forEach(t => t.style.setProperty('font-family', font, 'important'))"
 
 
 def selection():
@@ -92,5 +93,7 @@ def test_the_page_stands_alone_fits_and_keeps_text_as_text(browser, tmp_path, re
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert plots.count() == page.locator(f".{layout} svg:visible").count() >= 2
         assert SHORT in plots.first.text_content()
-        assert plots.evaluate_all(CRAMPED) == []
+        for font in ("Liberation Sans", "DejaVu Sans", "monospace"):
+            plots.locator("text").evaluate_all(SET_FONT, font)
+            assert plots.evaluate_all(CRAMPED) == []
     assert events == [file.as_uri()]

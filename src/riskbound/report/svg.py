@@ -2,7 +2,7 @@
 
 import io
 import re
-import warnings
+import threading
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, Protocol
@@ -12,8 +12,11 @@ from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from riskbound._base.held_warnings import ignoring_warnings
 from riskbound.report.chart import AXIS_INCHES, ROWS_PER_FIGURE, Chart
+from riskbound.report.text_widths import with_fixed_widths
 
+_STYLE_LOCK = threading.Lock()  # a style belongs to the whole process
 _WIDTHS_INCHES = {"wide": 7.6, "narrow": 3.5}
 
 
@@ -43,14 +46,14 @@ def _svg(chart: Drawing, width: float) -> Markup:
         "svg.fonttype": "none",
         "svg.hashsalt": ascii((chart, width)),  # ids differ between figures, not between runs
     }
-    with style.context(["default", settings]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
+    quiet = ignoring_warnings(UserWarning, "Glyph .* missing from|Matplotlib currently does not")
+    with _STYLE_LOCK, style.context(["default", settings]), quiet:
         height = chart.height(width) + AXIS_INCHES
         figure = Figure(figsize=(width, height))
         chart.draw(figure.add_axes((0, AXIS_INCHES / height, 1, 1 - AXIS_INCHES / height)))
         buffer = io.StringIO()
         nothing = dict.fromkeys(["Creator", "Date", "Format", "Type"])
         figure.savefig(buffer, format="svg", metadata=nothing, transparent=True)
-    svg = buffer.getvalue()
+    svg = with_fixed_widths(buffer.getvalue())
     # Every figure numbers its groups from 1, and a page's ids must differ. Nothing refers to these.
     return Markup(re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :]))
