@@ -150,6 +150,9 @@ def _log_cdf(k: int, n: int, p: float, rest: float, gap: float) -> float:
     log_last -= 0.5 * math.log(2 * math.pi * k * (n - k) / n)
     # Further than this below both k and the mean, the terms are under exp(-50) of the largest.
     n_terms = min(k, 60 + int(max(-gap, 0) + 11 * math.sqrt(min(k, n - k) + max(-gap, 0))))
+    # So are those past here, in a far tail: each is at most this ratio of the one before.
+    if n_terms > 2_000 and 0 < (ratio := k / (n - k + 1) * rest / p) < 1:
+        n_terms = min(n_terms, math.ceil(-50 / math.log(ratio)))
     counts = np.arange(k, k - n_terms, -1)
     log_ratios = np.log(counts / (n - counts + 1)) + (math.log(rest) - math.log(p))
     log_terms = np.cumsum(log_ratios)

@@ -7,11 +7,14 @@ import math
 
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget, Delta
-from riskbound.bounds.checks import check_between, check_count
+from riskbound.bounds.checks import check_between, check_count, check_whole
 from riskbound.bounds.kl import kl_upper
 from riskbound.bounds.privacy import odds_kl_upper
 from riskbound.bounds.registry import register
 from riskbound.bounds.rounding import round_up
+
+# Histories are counted exactly, in integers whose length grows with these.
+_MOST_IMPROVEMENTS, _MOST_QUERIES = 20_000, 10**12
 
 
 def ladder_upper(
@@ -65,7 +68,9 @@ def _one_query_upper(
             f"Query {query} cannot reach level {level} of {n_levels} after {n_improvements} "
             "improvements: each takes a query, and lowers the level by at least 1."
         )
-    j = n_improvements
+    j = check_whole("n_improvements", n_improvements, 0, _MOST_IMPROVEMENTS)
+    if max(query, n_levels) > _MOST_QUERIES:
+        raise Refusal(f"query and n_levels must be at most {_MOST_QUERIES:,}.")
     histories = (j + 1) * (j + 2) * math.comb(query - 1, j) * math.comb(n_levels, j)
     return float(kl_upper(level / n_levels, n_samples, delta=Budget.of(delta).split(histories)))
 

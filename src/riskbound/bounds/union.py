@@ -166,14 +166,17 @@ def _highest_shell(
 
     # Feasible shells need not be adjacent, so scan down, skipping those that a larger count rules
     # out already.
-    shell = n
+    shell, levels = n, np.sort(errors)
     while shell > 1:
-        reach = math.ceil(n * bound(count(0, shell / n + width)) + 1e-6)
-        if (
-            reach >= shell
-            and n * bound(count((shell - 1) / n - width, shell / n + width)) > shell - 1
-        ):
-            break
+        low, high = (shell - 1) / n - width, shell / n + width
+        reach = math.ceil(n * bound(count(0, high)) + 1e-6)
+        if reach >= shell:
+            if (own := n * bound(count(low, high))) > shell - 1:
+                break
+            # The count cannot rise until the window comes down to the next level of error.
+            at = int(np.searchsorted(levels, low - 1e-12))
+            meets = n * (levels[at - 1] + width + 1e-12) + 1 if at else 0
+            reach = math.ceil(max(own, meets)) + 1
         shell = min(shell - 1, reach)
     within = bound(count((shell - 1) / n - width, shell / n + width))
     return float(round_up(min(within, shell / n)))

@@ -54,6 +54,7 @@ DECLARED_INDEPENDENT = Assumption.define(
     "{units} that share a value of {column} were declared to be independent",
     void_if="They resemble each other more than others do.",
 )
+FROM_SAME_PERIOD = " from the same period"  # what a scope gains with the next assumption
 SAME_PERIOD = Assumption.define(
     "same-period",
     "the rows are in date order, so the guarantee covers rows from the same period and not the "

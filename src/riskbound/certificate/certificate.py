@@ -22,6 +22,7 @@ from riskbound.certificate.json_format import (
     read_fields,
     write_fields,
 )
+from riskbound.certificate.limits import MOST_UNITS, counts_too_many
 from riskbound.certificate.notebook import as_html
 from riskbound.certificate.text import as_text
 from riskbound.certificate.view import Caution, View, name_claim
@@ -278,6 +279,8 @@ def _misfits(claim: Claim, certificate: Certificate) -> Iterator[str]:
     n_rows = certificate.provenance.get("n_rows")
     if claim.n < 0 or (n_rows and claim.n > n_rows):
         yield f"it counts {claim.n:,} {certificate.unit}s, but there were {n_rows} rows."
+    elif claim.n > MOST_UNITS or counts_too_many(claim.inputs):
+        yield f"it counts more than the limit of {MOST_UNITS:,} {certificate.unit}s."
     metric, limits = metric_named(claim.metric), claim.limits
     yield from misfits(metric, claim.theorem, claim.inputs, claim.side, limits)
     is_of_query = "ledger_id" in certificate.provenance  # a holdout's claims name their queries

@@ -13,6 +13,7 @@ from riskbound.bounds.budget import Budget
 from riskbound.certificate.assumptions import from_sentences
 from riskbound.certificate.claim import Claim
 from riskbound.certificate.hashing import checksum
+from riskbound.certificate.limits import MOST_DEPTH, is_too_deep
 
 FORMAT = 3
 SEALED_FROM = 3  # the first format that holds its own fingerprint
@@ -69,6 +70,8 @@ def read_fields(text: str | bytes) -> dict[str, Any]:
             "that riskbound wrote."
         ) from None
     version = _take(document, "format", int)
+    if is_too_deep(document):
+        raise Refusal(f"This is not a certificate: it is nested over {MOST_DEPTH} levels deep.")
     if not 1 <= version <= FORMAT:
         raise Refusal(
             f"The certificate has format {version}, and this version of riskbound reads up "

@@ -22,6 +22,7 @@ from riskbound._base.refusal import Option, Refusal
 from riskbound.selection.kinds import KINDS
 from riskbound.storage.library_types import library_types
 from riskbound.storage.model_checks import model_parts, unsound_part
+from riskbound.storage.model_size import excess, within_limits
 from riskbound.storage.run_files import DamagedRun
 
 # What usual pipelines hold, besides what skops and the kinds of model vouch for.
@@ -59,7 +60,7 @@ def dump_model(model: Any, trusted: Iterable[Any] = ()) -> bytes:
         dump: bytes = skops.io.dumps(model, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
     except (UnsupportedTypeException, TypeError, RecursionError) as error:
         raise Refusal(f"The model cannot be saved without pickle: {error}") from error
-    names = _dotted_names(trusted)
+    names, dump = _dotted_names(trusted), within_limits(dump)
     _allowed_types(dump, names)
     if names:  # such as a lambda, or a class inside a function, which cannot be imported again
         load_model(dump, names)
@@ -103,6 +104,8 @@ def _damaged(error: Exception) -> DamagedRun:
 def hash_model(dump: bytes) -> str:
     """Hash a dump's content. Two dumps of one model differ in object ids and file names."""
     try:
+        if fault := excess(dump):
+            raise DamagedRun(f"The model file is past the limit for one of its size: {fault}.")
         with zipfile.ZipFile(io.BytesIO(dump)) as archive:
             content = _without_ids(json.loads(archive.read("schema.json")), archive, {})
     except DamagedRun:
@@ -119,7 +122,8 @@ def _without_ids(node: Any, archive: zipfile.ZipFile, by_id: dict[Any, Any]) -> 
         return node
     content = {k: _without_ids(v, archive, by_id) for k, v in node.items() if k != "__id__"}
     if isinstance(node.get("file"), str):
-        content["file"] = hashlib.sha256(archive.read(node["file"])).hexdigest()
+        with archive.open(node["file"]) as file:
+            content["file"] = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
     # skops loads the first of the nodes that share an id in place of them all, so an edited id
     # would change the model and not the hash.
     if "__id__" in node and by_id.setdefault(str(node["__id__"]), content) != content:

@@ -64,8 +64,25 @@ def _misfits(schema: dict[str, Any]) -> Iterator[str]:
             yield "schema.encoding is not valid"
     elif "names" in schema and len(schema["names"]) != len(schema["columns"]):
         yield "it has not one name for each"
+    elif schema["form"] == "polars" and not all(
+        isinstance(each.get("polars"), str) for each in schema["columns"]
+    ):
+        yield "a column's Polars type is missing"
     elif any(each["dtype"] == "object" and "has_none" not in each for each in schema["columns"]):
         yield "has_none is missing"
+    elif not all(map(_is_dtype, {each["dtype"] for each in schema["columns"] if each["kind"]})):
+        yield "a dtype is not valid"
+
+
+def _is_dtype(name: str) -> bool:
+    from pandas.api.types import pandas_dtype
+
+    try:
+        return pandas_dtype(name) is not None
+    except ImportError:  # it needs a package that is not installed here
+        return True
+    except (TypeError, ValueError, LookupError, SyntaxError, NotImplementedError):
+        return False
 
 
 def _faults(value: Any, shape: Any, path: str) -> Iterator[str]:
