@@ -299,3 +299,19 @@ def test_a_mean_over_tasks_is_not_monitored_row_by_row():
     found = rb.certify_losses([0, 1, 0], tasks=["a", "a", "b"])
     with pytest.raises(ValueError, match="weighs tasks"):
         rb.monitor_table(found, pd.DataFrame({"wrong": [0, 1]}), loss="wrong")
+
+
+@pytest.mark.parametrize(
+    ("lines", "why"),
+    [
+        (harness_lines([1] * 40)[::2], "its doc_id runs from 0 to 38 with gaps"),
+        (
+            harness_lines([1] * 40, filter="strict") + harness_lines([1] * 25, filter="none"),
+            "another of its filters has 40 lines",
+        ),
+    ],
+)
+def test_a_cut_shows_without_a_results_file(cli, tmp_path, lines, why):
+    file = write_lines(tmp_path / f"samples_t_{STAMP}.jsonl", lines)
+    assert why in refusal(cli("certify", file, "--filter", "none"))
+    assert cli("certify", file, "--filter", "none", "--subset").status == 0

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -48,6 +49,7 @@ def harness_log(
         results.listed(task, "filter_list", "name"),
     )
     chosen = options.choose("answer_filter", filters, name, "answer filter")
+    lengths = Counter(str(record.get("filter", "none")) for _, record in records)
     records = [each for each in records if str(each[1].get("filter", "none")) == chosen]
     metrics = _metrics(records, results.listed(task, "metric_list", "metric"), name, options)
     metric = options.choose("score", metrics, name, "metric")
@@ -60,6 +62,8 @@ def harness_log(
         shortfall = f"it has fewer lines than {results.name} counts"
     elif len(items) < n_whole or (limit and not sizes):
         shortfall = "it was cut by --limit" if limit else "they were chosen with --samples"
+    elif not sizes:
+        shortfall = _signs_of_a_cut([fields["item"] for _, fields in items], max(lengths.values()))
     notes = [f"Took {quoted(metric)}, with the filter {quoted(chosen)}, from the harness's log."]
     if not results.document:
         notes.append(
@@ -86,6 +90,15 @@ def harness_log(
         suites=results.suites(metric, chosen),
         notes=notes,
     )
+
+
+def _signs_of_a_cut(ids: list[Any], n_longest: int) -> str | None:
+    """The harness numbers a task's items from 0, and writes them all once for each filter."""
+    if len(ids) < n_longest:
+        return f"another of its filters has {n_longest:,} lines"
+    if all(type(each) is int for each in ids) and max(ids) >= len(set(ids)):
+        return f"its doc_id runs from 0 to {max(ids):,} with gaps"
+    return None
 
 
 def _in_order(names: Iterable[str], order: list[str]) -> list[str]:
