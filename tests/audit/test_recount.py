@@ -259,3 +259,19 @@ def test_a_comparison_of_several_files(cli, tmp_path):
 def test_a_run_cannot_name_another_function(saved, copied):
     reseal(run := copied("certify"), None, lambda d: d["trail"]["call"].update(function="select"))
     assert rb.verify(run, saved / "rows.csv").recounted is False
+
+
+@pytest.mark.parametrize("kind", ["select", "certify"])
+def test_a_recount_compares_the_scope(saved, copied, kind):
+    reseal(run := copied(kind), lambda document: document.update(scope="on any row, anywhere"))
+    assert rb.verify(run)
+    (problem,) = rb.verify(run, saved / "rows.csv").problems
+    assert "'on any row, anywhere', but the data give 'on new rows'" in problem
+
+
+def test_a_scope_may_not_drop_the_rows_that_were_left_out(tmp_path):
+    rows = ROWS[["a", "b"]].assign(y=ROWS.y.where(ROWS.index % 3 > 0))
+    rb.select(rows, "y", models="linear", effort="quick").save(run := tmp_path / "run")
+    assert rb.verify(run, rows)
+    reseal(run, lambda document: document.update(scope="on new rows"))
+    assert "and leaves out" in rb.verify(run, rows).problems[0]

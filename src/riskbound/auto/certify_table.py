@@ -168,6 +168,8 @@ def certify_table(
     source = name_sources(sources) + (f", where {conditions}" if conditions else "")
     whose = f"{first.name}, as logged in" if first.is_log else "the model whose outputs are in"
     notes = [*tables.notes, *(judged.notes if judged else ())]
+    for text in () if first.is_log else tables.notes:
+        LOG.info(text)
     certificate = certificate.amended(
         subject=f"{whose} {source}", notes=notes, assumptions=assumptions
     )

@@ -113,6 +113,8 @@ def compare_table(
     found = compare(**settings | read.arguments | subgroups, groups=units)
     n_models = len(read.models)
     subject = f"the {n_models} models {'whose outputs are' if truth else 'scored'} in "
+    for text in dict.fromkeys(t for file in files if not file.is_log for t in file.table.notes):
+        LOG.info(text)
     certificate = found.certificate.amended(
         subject=subject + name_sources(sources),
         notes=[note for file in files for note in file.table.notes],

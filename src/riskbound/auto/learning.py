@@ -1,6 +1,5 @@
 """What ``select`` and ``survey`` share: from a table to rows, and from a model to a run."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -8,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from riskbound._base.held_warnings import ignoring_warnings
 from riskbound._base.refusal import Option, Refusal
 from riskbound._base.remarks import LOG
 from riskbound._base.words import counted
@@ -85,8 +85,7 @@ def count_jobs(n_jobs: int | None, n_rows: int) -> int:
 @contextmanager
 def quiet_candidates() -> Iterator[None]:
     """Hide scikit-learn's warnings about candidates, whose failures the leaderboard shows."""
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        warnings.simplefilter("ignore", RuntimeWarning)
+    with ignoring_warnings((UserWarning, RuntimeWarning)):
         yield
 
 
@@ -95,13 +94,18 @@ def is_public(certificate: Certificate) -> bool:
     return certificate.provenance["data_sha256"] is not None
 
 
+def scope_ending(data: TrainingData) -> str:
+    """Say which of a table's rows a certificate is about, if not all."""
+    return f" ({'; '.join(data.limits)})" if data.limits else ""
+
+
 def about_table(data: TrainingData, certificate: Certificate) -> Certificate:
     """Add what reading the table showed."""
     provenance = {
         "data_sha256": data.sha256 if is_public(certificate) else None,  # however it is spelt
         "n_rows_without_target": data.n_rows_without_target,
     }
-    scope = certificate.scope + (f" ({'; '.join(data.limits)})" if data.limits else "")
+    scope = certificate.scope + scope_ending(data)
     return certificate.amended(assumptions=data.assumptions, provenance=provenance, scope=scope)
 
 

@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import is_dataclass, replace
 from typing import Any
@@ -10,12 +11,14 @@ import riskbound
 from riskbound._base.refusal import Refusal
 from riskbound._base.words import listing
 from riskbound.certificate import Certificate, Claim
+from riskbound.certificate.assumptions import FROM_SAME_PERIOD
 from riskbound.certificate.claim import last_digits
 from riskbound.certificate.trail import TYPE, is_described
 from riskbound.certificate.view import describe_claim, name_claim
 from riskbound.evaluation.confusion import CONFUSION
 from riskbound.evaluation.cut import TRADE_OFF
 from riskbound.evaluation.measured import MEASURED
+from riskbound.sampling import Grouped
 
 # A run may come from anyone, so it names only these. None of them fits or writes anything.
 _COUNTING = (
@@ -23,6 +26,7 @@ _COUNTING = (
     *("choose_threshold", "compare", "compare_table"),
 )
 _MOST_LISTED = 10
+_GROUPS = re.compile(r"""\b(new|over) (?!rows\b)(['"].*?['"] groups|\w+)""")
 _FIGURES = {"means": "the models other means", MEASURED: "other figures beside the claims"}
 
 
@@ -112,6 +116,8 @@ def differences(stored: Certificate, found: Certificate) -> Iterator[str]:
     yield from lines[:_MOST_LISTED]
     if len(lines) > _MOST_LISTED:
         yield f"The data disagree with it in {len(lines) - _MOST_LISTED:,} more claims."
+    if not lines and _population(stored) != _population(found):
+        yield f"The certificate says {stored.scope!r}, but the data give {found.scope!r}."
     for name, words in _FIGURES.items():
         figures, recounted = (c.provenance.get(name) for c in (stored, found))
         if not lines and figures is not None and not _is_close(figures, recounted):
@@ -120,6 +126,14 @@ def differences(stored: Certificate, found: Certificate) -> Iterator[str]:
         yield "The data give another confusion matrix."
     if not lines and stored.trail.get(TRADE_OFF) not in (None, found.trail.get(TRADE_OFF)):
         yield "The data give another curve over thresholds."
+
+
+def _population(certificate: Certificate) -> str:
+    """Return the scope without what no recount can tell: names, and the checks on the rows."""
+    scope = certificate.scope.replace(FROM_SAME_PERIOD, "").replace(" of rows ", " from ", 1)
+    if certificate.unit == Grouped.unit:  # they are called after their column
+        scope = _GROUPS.sub(r"\1 groups", scope)
+    return scope.casefold()
 
 
 def _key(claim: Claim) -> tuple[str | None, ...]:

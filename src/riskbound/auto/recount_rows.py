@@ -9,7 +9,7 @@ from sklearn.base import is_classifier
 
 from riskbound._base.refusal import Refusal
 from riskbound._base.words import listing
-from riskbound.auto.learning import read_training_data
+from riskbound.auto.learning import read_training_data, scope_ending
 from riskbound.auto.recount import as_sources, by_argument, rebuilt
 from riskbound.certificate.hashing import hash_values
 from riskbound.certificate.trail import SEARCH
@@ -23,16 +23,18 @@ from riskbound.tables import ReadOptions, as_table, read_new_rows, training_data
 _COLUMNS = [*inspect.signature(CertifiedSearch.fit).parameters][1:]
 
 
-def read_again(run: Run, data: Any) -> tuple[dict[str, Any], str]:
-    """Return the arguments of the search's ``fit``, and the hash that they give its certificate."""
+def read_again(run: Run, data: Any) -> tuple[dict[str, Any], str, str]:
+    """Return the arguments of the search's ``fit``, their hash, and what they add to the scope."""
     trail, is_table = run.certificate.trail, run.schema.get("target") is not None
-    rows, sha256 = _read_table(run, data) if is_table else (_read_arrays(run, data), None)
+    rows, sha256, ending = (
+        _read_table(run, data) if is_table else (_read_arrays(run, data), None, "")
+    )
     if (share := trail.get("share_set_aside")) is not None:
         _, kept = _design(run, rows).hold_out(share, "share")
         rows = {name: take_rows(each, kept) for name, each in rows.items()}
     if trail[SEARCH]["is_in_order"]:
         rows["time"] = np.arange(1, len(rows["y"]) + 1)
-    return rows, sha256 or _hash_rows(run, rows)
+    return rows, sha256 or _hash_rows(run, rows), ending
 
 
 def is_classification(run: Run) -> bool:
@@ -46,7 +48,7 @@ def _one_table(data: Any) -> Any:
     return sources[0]
 
 
-def _read_table(run: Run, data: Any) -> tuple[dict[str, Any], str | None]:
+def _read_table(run: Run, data: Any) -> tuple[dict[str, Any], str | None, str]:
     """Read the table with those of the recorded options that reading takes."""
     call = run.certificate.trail["call"]
     (source,) = (by_argument(call, data)[name] for name in call["data"])
@@ -60,7 +62,7 @@ def _read_table(run: Run, data: Any) -> tuple[dict[str, Any], str | None]:
     names = [entry["name"] for entry in run.schema["features"]]
     if sorted(names) == sorted(table.X.columns):
         rows["X"] = table.X[names]
-    return rows, table.sha256
+    return rows, table.sha256, scope_ending(table)
 
 
 def _read_arrays(run: Run, data: Any) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from riskbound.auto.presets import find_recipe
 from riskbound.auto.recount import CannotRecount, differences, other_data, rebuilt
 from riskbound.auto.recount_rows import is_classification, read_again
 from riskbound.certificate import Certificate
+from riskbound.certificate.assumptions import FROM_SAME_PERIOD, SAME_PERIOD
 from riskbound.certificate.trail import SEARCH, SETTLED, WINNERS_SHARE
 from riskbound.fitting import Scores
 from riskbound.methods.privacy import Privacy
@@ -47,9 +48,13 @@ class _Saved(Strategy):
 
 def recount_search(run: Run, data: Any) -> list[str]:
     """Return what is wrong with a run, given its rows: with the rows, or else with the claims."""
-    stored, (rows, sha256) = run.certificate, read_again(run, data)
+    stored, (rows, sha256, ending) = run.certificate, read_again(run, data)
     if problems := [*other_data(stored, sha256, len(rows["y"]))]:
         return problems
+    ending = FROM_SAME_PERIOD * stored.assumes(SAME_PERIOD) + ending  # a search adds neither here
+    if not stored.scope.casefold().endswith(ending.casefold()):
+        return [f"The certificate says {stored.scope!r}, and leaves out {ending.strip()!r}."]
+    run = replace(run, certificate=stored.amended(scope=stored.scope[: -len(ending) or None]))
     given = data if isinstance(data, Mapping) else {}
     options = _options(stored, {name: each for name, each in given.items() if name in _OPTIONS})
     with quiet_candidates():

@@ -1,6 +1,5 @@
 """Run every check on the rows, and refuse, caution or pass."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -12,9 +11,10 @@ from sklearn.feature_extraction.text import HashingVectorizer
 
 from riskbound._base.assumption import Assumption
 from riskbound._base.formatting import format_number
+from riskbound._base.held_warnings import ignoring_warnings
 from riskbound._base.refusal import Option, Refusal
 from riskbound.certificate import Caution, Certificate
-from riskbound.certificate.assumptions import DECLARED_INDEPENDENT, SAME_PERIOD
+from riskbound.certificate.assumptions import DECLARED_INDEPENDENT, FROM_SAME_PERIOD, SAME_PERIOD
 from riskbound.challenge.copies import copies, number_rows, partial_copies, refuse_pasted
 from riskbound.challenge.dates import find_time, later_rows
 from riskbound.challenge.examined import Examined
@@ -45,7 +45,7 @@ class Review:
 
     def add_to(self, certificate: Certificate) -> Certificate:
         """Return the certificate with these findings, and a scope that fits them."""
-        scope = certificate.scope + " from the same period" * (SAME_PERIOD in self.assumptions)
+        scope = certificate.scope + FROM_SAME_PERIOD * (SAME_PERIOD in self.assumptions)
         return certificate.amended(
             assumptions=self.assumptions, cautions=self.cautions, scope=scope
         )
@@ -103,7 +103,7 @@ def _challenge(table: Examined, design: Design, index: Any) -> Review:
     lead = "The groups look related too, in one row of each. " if design.is_grouped else ""
     for found in islice(_suspects(table, time), _MOST_PROBES):
         suspect = replace(found, sign=lead + found.sign)
-        with warnings.catch_warnings(action="ignore"):  # such as of many rare classes
+        with ignoring_warnings():  # such as of many rare classes
             rise = probe.rise(suspect)
         is_clear, is_gross = _weigh(suspect, rise)
         if is_gross and not suspect.is_doubtful:
