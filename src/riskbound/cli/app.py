@@ -1,8 +1,7 @@
-"""The ``riskbound`` program: its commands, and its exit statuses."""
+"""The ``riskbound`` program: its commands, and its entry point."""
 
 import io
 import sys
-import traceback
 from collections import Counter
 from collections.abc import Sequence
 from typing import Annotated, Any
@@ -10,11 +9,12 @@ from typing import Annotated, Any
 import typer
 
 import riskbound
-from riskbound._base.refusal import Message, Refusal
+from riskbound._base.refusal import Refusal
 from riskbound.cli.certify import certify
 from riskbound.cli.compare import compare
-from riskbound.cli.console import note, say, showing_remarks
+from riskbound.cli.console import say, showing_remarks
 from riskbound.cli.demo import demo
+from riskbound.cli.failures import exit_statuses
 from riskbound.cli.holdout import holdout
 from riskbound.cli.monitor import monitor
 from riskbound.cli.plan import plan
@@ -24,7 +24,6 @@ from riskbound.cli.sample import sample
 from riskbound.cli.select import select
 from riskbound.cli.survey import survey
 from riskbound.cli.verify import verify
-from riskbound.decisions.shortfall import NotCertified
 
 app = typer.Typer(
     help="Pick the best model, and get a guarantee on its error.",
@@ -71,17 +70,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Exit 0: done; 1: a check failed; 2: bad input; 3: a fault of our own."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label may be outside the console's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
-    try:
+    with exit_statuses():
         _refuse_repeats(sys.argv[1:] if arguments is None else arguments)
         with showing_remarks():
             app(arguments, prog_name="riskbound")
-    except NotCertified as error:
-        note(Message.of("FAIL: ", error))
-        sys.exit(1)
-    except (Refusal, OSError) as error:
-        note(Message.of("Error: ", error))
-        sys.exit(2)
-    except Exception:
-        traceback.print_exc()
-        note("This is a fault in riskbound or in the machine, and says nothing about the model.")
-        sys.exit(3)

@@ -73,7 +73,7 @@ class _Console(Console):
         _discard(self.file)
 
     def print(self, *objects: Any, **options: Any) -> None:
-        with progress_hidden():
+        with progress_hidden() if self.stderr else _writing_output():
             super().print(*objects, **options)
 
 
@@ -83,19 +83,38 @@ def say(text: object = "", *, bold: bool = False) -> None:
 
 
 def say_guarantee(text: object) -> None:
-    """Print a result whose first line is its headline."""
-    headline, _, rest = str(text).partition("\n")
+    """Print a result whose first line is its headline, less any note that was printed already."""
+    headline, *rest = str(text).split("\n")
+    said = {line for each in LOG.handlers if isinstance(each, _Remarks) for line in each.said}
     say(headline, bold=True)
-    say(rest)
+    say("\n".join(line for line in rest if line not in said))
 
 
 def say_json(document: str) -> None:
     """Print JSON as it is."""
+    with _writing_output():
+        print(document.rstrip("\n"), flush=True)
+
+
+def say_rows(text: str) -> None:
+    """Print a CSV file: as UTF-8, unless a person is reading it."""
+    with _writing_output():
+        if sys.stdout.isatty():
+            sys.stdout.write(plain(text))
+        else:
+            sys.stdout.buffer.write(text.encode())
+        sys.stdout.flush()
+
+
+@contextmanager
+def _writing_output() -> Iterator[None]:
     try:
         with progress_hidden():
-            print(document.rstrip("\n"), flush=True)
-    except BrokenPipeError:
-        _discard(sys.stdout)
+            yield
+    except OSError as error:
+        _discard(sys.stdout)  # or Python would try again as it exits, and change the status
+        if not isinstance(error, BrokenPipeError):
+            raise
 
 
 def note(text: object) -> None:
@@ -104,7 +123,12 @@ def note(text: object) -> None:
 
 
 class _Remarks(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self.said: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
+        self.said.add(plain(record.msg))
         note(record.msg)
 
 

@@ -211,6 +211,7 @@ def status(
     """Show the history and the budget left. This costs no query."""
     from riskbound.reusable import ReusableHoldout
 
+    check_out(out, overwrite)
     opened = ReusableHoldout.open(ledger)
     now = opened.status()
     if query is not None:

@@ -1,6 +1,5 @@
 """``riskbound predict``: a saved run's predictions for new rows."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -8,8 +7,7 @@ import typer
 
 import riskbound
 from riskbound._base.refusal import Refusal
-from riskbound._base.words import plain
-from riskbound.cli.console import note
+from riskbound.cli.console import note, say_rows
 from riskbound.cli.options import Overwrite
 from riskbound.cli.reading import with_read_options
 from riskbound.cli.saving import check_csv_out
@@ -60,7 +58,5 @@ def predict(
     if out is not None:
         write_whole(out, text)
         note(f"Wrote {counted(len(columns), 'prediction')} to {out}.")
-    elif sys.stdout.isatty():
-        sys.stdout.write(plain(text))
     else:
-        sys.stdout.buffer.write(text.encode())
+        say_rows(text)

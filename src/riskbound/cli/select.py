@@ -106,7 +106,7 @@ def select(
     from riskbound.fitting.cluster import on_cluster
     from riskbound.plan.verdicts import check_requirements
 
-    check_out(out, overwrite)
+    check_out(out, overwrite, cache)
     with on_cluster(scheduler):
         run = _even_if_failed(
             data,

@@ -25,6 +25,7 @@ import sklearn
 
 from riskbound._base.inputs import Rows
 from riskbound._base.refusal import Refusal
+from riskbound._base.remarks import LOG
 from riskbound.fitting.data import Data
 from riskbound.fitting.scoring import SplitScore
 
@@ -47,7 +48,7 @@ class ScoreCache:
         data: Data,
         scorers: Sequence[Any],
     ) -> None:
-        self.folder = Path(folder).expanduser()
+        self.folder, self._can_store = Path(folder).expanduser(), True
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -82,7 +83,7 @@ class ScoreCache:
                 entry = json.loads(line)
                 if entry.pop("check") == _checksum(file, entry) and entry["format"] == FORMAT:
                     stored[entry["candidate"]] = SplitScore(entry["score"], *entry["seconds"])
-            except (ValueError, KeyError, TypeError, AttributeError):
+            except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
                 continue
         return {position: stored[key] for position, key in enumerate(self.keys) if key in stored}
 
@@ -100,9 +101,13 @@ class ScoreCache:
                 }
                 # The line break comes first, to end any line that an earlier run left unfinished.
                 lines.append("\n" + json.dumps({**entry, "check": _checksum(file, entry)}))
-        if lines:
-            with file.open("ab") as stream:
-                stream.write("".join(lines).encode())
+        if lines and self._can_store:
+            try:
+                with file.open("ab") as stream:
+                    stream.write("".join(lines).encode())
+            except OSError as error:  # such as a full disk, which is no reason to lose the search
+                self._can_store = False
+                LOG.warning(f"No more scores are cached in {self.folder} ({error.strerror}).")
 
 
 def cache_key(value: Any) -> str | None:

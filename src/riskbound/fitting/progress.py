@@ -3,7 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from time import monotonic
 from typing import Literal
 
@@ -53,4 +53,5 @@ class Progress:
     def _print(self, line: str) -> None:
         self.last_line = monotonic()
         if self.setting is True:
-            print(line, file=sys.stderr, flush=True)
+            with suppress(BrokenPipeError):  # a reader that has left is no reason to stop
+                print(line, file=sys.stderr, flush=True)

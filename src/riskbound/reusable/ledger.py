@@ -5,6 +5,7 @@ the next query needs, and there is no index to keep in step, so a query is eithe
 SQLite does not notice a changed value, so from format 2 every row has a checksum.
 """
 
+import errno
 import hashlib
 import json
 import os
@@ -213,8 +214,9 @@ def _explained(error: sqlite3.DatabaseError, path: Path) -> Exception:
         )
     if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
         return OSError(
+            errno.ENOSPC if code == sqlite3.SQLITE_FULL else errno.EIO,
             f"{path} could not be written or read ({error}), so there is no answer. Free some "
-            "space, and try again: the same predictions never count twice."
+            "space, and try again: the same predictions never count twice.",
         )
     return Refusal(
         f"{path} is damaged ({error}). If it was moved after a crash, a file ending in -journal "

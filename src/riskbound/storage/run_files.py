@@ -14,8 +14,9 @@ from riskbound._base.shell import shell_words
 from riskbound.certificate import Certificate
 from riskbound.certificate.hashing import checksum
 from riskbound.certificate.json_format import SEALED_FROM
+from riskbound.certificate.limits import MOST_DEPTH, is_too_deep
 from riskbound.plan.verdicts import ALL_OR_NOTHING, check_requirements
-from riskbound.storage.folder import CERTIFICATE, MODEL, REPORT, RUN, write_folder
+from riskbound.storage.folder import CERTIFICATE, MODEL, REPORT, RUN, recover, write_folder
 
 FORMAT = 2
 
@@ -121,6 +122,7 @@ def load_summary(folder: Path) -> dict[str, Any] | None:
 
 def load_certificate(path: Path | str) -> Certificate:
     """Read a certificate from its file, or from a run folder."""
+    recover(Path(path).parent if Path(path).name == CERTIFICATE else Path(path))
     file = Path(path, CERTIFICATE) if Path(path).is_dir() else Path(path)
     if not file.is_file():
         raise Refusal(f"There is no {file}. Give a certificate, or a saved run's folder.")
@@ -155,6 +157,8 @@ def read_run_file(folder: Path, certificate: Certificate | None = None) -> dict[
         found = document["format"]
     except (ValueError, LookupError, TypeError, RecursionError) as error:
         raise DamagedRun(f"{file} is damaged ({error}). Restore it.") from None
+    if is_too_deep(document):
+        raise DamagedRun(f"{file} is damaged: it is nested over {MOST_DEPTH} levels deep.")
     if found not in range(1, FORMAT + 1):
         raise Refusal(
             f"{file} has format {found}, and this version of riskbound reads up to format "
