@@ -91,7 +91,7 @@ def run(X, y, kind, n, seed):
     seconds, key = time.process_time() - started, repr(usual.best_params_)
     refits = {key: error(usual)}
     yield BASELINE, refits[key], refits[key], np.nan, seconds
-    methods = usual_methods(n)
+    methods = usual_methods(n, is_classification=True)
     methods["privacy"].set_params(generator=np.random.default_rng([seed, n, 1]))
     for family in ["resampling", *families, "privacy"]:
         options = {"method": methods[family], "random_state": seed, "progress": False}

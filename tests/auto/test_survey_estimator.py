@@ -11,6 +11,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import RidgeClassifier
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
@@ -44,6 +45,7 @@ def ran(result):
         (DecisionTreeClassifier(max_depth=2), {"complexity"}),
         (KNeighborsClassifier(1), {"stability"}),
         (RandomForestClassifier(3), {"pac-bayes"}),
+        (MLPClassifier((2,), max_iter=3), {"pac-bayes"}),
     ],
 )
 def test_the_families_that_cover_it_share_the_budget_and_the_others_say_why(estimator, more):
@@ -75,7 +77,7 @@ def test_with_related_rows_hold_out_has_the_whole_budget(related):
 
 
 def test_a_row_counts_the_rows_learned_from_and_measures_only_on_others():
-    result = survey(DecisionTreeClassifier(max_depth=2), methods=rb.Compression(max_rounds=3))
+    result = survey(DecisionTreeClassifier(max_depth=2), methods=None)
     held_out, fitted, picked = (
         result[name] for name in ("resampling", "complexity", "compression")
     )

@@ -147,7 +147,7 @@ def survey(
         independent=independent,
     )
     if space is not None:
-        chosen = usual_methods(len(y)) | given
+        chosen = usual_methods(len(y), is_classification=is_classification) | given
         families = list(chosen)
         for family, method in chosen.items():
             search = own_search(method=method, cap=cap, random_state=design.seed)

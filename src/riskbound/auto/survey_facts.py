@@ -48,7 +48,7 @@ def _bounded(search: Any, n_rows: int) -> Facts:
         return Facts(len(aside), _HELD_OUT)
     if isinstance(method, Compression):
         # It picks the rows that it gets wrong, so the others are no test unless it picked none.
-        is_empty = bool(np.isin(search.fitted_indices_, aside).all())
+        is_empty = search.n_picked_ == 0
         return Facts(len(search.fitted_indices_), _HELD_OUT if is_empty else None, is_empty)
     if isinstance(method, Stability):
         has_own = method.constant is not None

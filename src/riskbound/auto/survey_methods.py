@@ -9,7 +9,6 @@ from sklearn.base import clone
 from riskbound._base.refusal import Refusal
 from riskbound.auto.presets import family_recipes
 from riskbound.methods.complexity import Complexity
-from riskbound.methods.compression import Compression
 from riskbound.methods.hold_out import HoldOut
 from riskbound.methods.loop import BoundingMethod
 from riskbound.methods.method import Method
@@ -23,17 +22,18 @@ from riskbound.selection.kinds import TableShape
 from riskbound.selection.routing import Routed
 
 
-def usual_methods(n_rows: int) -> dict[str, Method]:
+def usual_methods(n_rows: int, *, is_classification: bool) -> dict[str, Method]:
     """Return, by family, a method whose settings suit most estimators on this many rows."""
-    shape = TableShape(n_rows=n_rows, n_columns=1, n_classes=2)
+    shape = TableShape(n_rows=n_rows, n_columns=1, n_classes=2 if is_classification else 0)
+    compression, privacy = (family_recipes(n, shape)[0].method for n in ("compression", "privacy"))
     return {
         "resampling": HoldOut(),
         "complexity": Complexity(),
-        # Every round refits, and without a head start noisy labels take hundreds of them.
-        "compression": Compression(head_start=True, batch_size=1 + n_rows // 400, max_rounds=15),
+        # The caller's preprocessing may need more rows than the presets' encoding of columns.
+        "compression": compression.set_params(set_aside=0.2),
         "stability": Stability(),
         "pac-bayes": PACBayes(),
-        "privacy": family_recipes("privacy", shape)[0].method,
+        "privacy": privacy,
     }
 
 

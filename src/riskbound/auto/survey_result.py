@@ -13,10 +13,6 @@ from riskbound.certificate.text import align
 from riskbound.certificate.view import name_claim
 from riskbound.storage.run import Run
 
-_COMPRESSED_NOTHING = (
-    "It compressed nothing: no certifying row was picked, so this is a hold-out by another name."
-)
-
 
 @dataclass(frozen=True, kw_only=True)
 class SurveyRow:
@@ -147,11 +143,16 @@ def _remarks(row: SurveyRow, rows: Sequence[SurveyRow]) -> list[str]:
     """Only the best row's certificate is shown, so say here what else a row's reader must know."""
     if row.certificate is None or row.claim is None:
         return []
-    assumed = [each.certificate.assumptions for each in rows if each.certificate]
+    every = [each.certificate for each in rows if each.certificate]
+    cautions = [
+        " ".join(each)
+        for each in row.certificate.cautions
+        if not all(each in other.cautions for other in every)
+    ]
     vouched = [
         f"It assumes that {each}."
         for each in row.certificate.assumptions
-        if each.code == STATED and not all(each in others for others in assumed)
+        if each.code == STATED and not all(each in other.assumptions for other in every)
     ]
     weak = [row.claim.note] if row.claim.note else []
-    return [*[_COMPRESSED_NOTHING] * row.compressed_nothing, *vouched, *weak]
+    return [*cautions, *vouched, *weak]
