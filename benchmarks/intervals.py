@@ -75,7 +75,7 @@ def mapie(kind, model, X, y, n_rows):
 
 def intervals(model, X, y, n_rows):
     """Return how often each method covers too little, its mean width, and its worst fifth."""
-    least_cuts, prediction = model.least_cuts(X, y), model.predict(X)
+    least_cuts, prediction = model.least_cuts(model.respond(X), y), model.predict(X)
     spread = model.spread.of(model.model, X, prediction)
     fifths = np.array_split(np.argsort(spread), 5)
 
@@ -104,7 +104,7 @@ def label_sets(model, X, y, n_rows):
         return sets[is_true].sum() < COVERAGE * len(y), sets.sum(1).mean(), 1 - sets.any(1).mean()
 
     stored = type(model)(Stored(model.model, X))
-    cuts = our_cuts(model.least_cuts(X, y), n_rows)
+    cuts = our_cuts(model.least_cuts(model.respond(X), y), n_rows)
     ours = (stored.at(cut).predict_set(everyone) for cut in cuts)
     theirs = mapie(SplitConformalClassifier, model, X, y, n_rows)
     return [np.mean([*map(figures, sets)], axis=0) for sets in (ours, theirs)]

@@ -309,3 +309,13 @@ def test_tied_rows_stay_covered_when_a_single_precision_prediction_moves_by_its_
 def test_a_set_of_signed_numbers_is_written_as_it_is():
     written = csv_text({"set": ["-1|1", "-2|-1.5|0", "-1|cmd"]})
     assert written.split() == ["set", "-1|1", "-2|-1.5|0", "'-1|cmd"]
+
+
+def test_the_certifying_rows_are_predicted_once(monkeypatch):
+    X, y = np.random.default_rng(0).normal(size=(2, 400))
+    sizes, predict = [], Ridge.predict
+    monkeypatch.setattr(
+        Ridge, "predict", lambda ridge, X: sizes.append(len(X)) or predict(ridge, X)
+    )
+    rb.CertifiedSearch(Ridge(), {"alpha": [1]}, coverage=0.8).fit(X[:, None], y)
+    assert sizes.count(120) == 1

@@ -12,6 +12,7 @@ from riskbound.models.decider import Decider, label_scores
 # A model's last digits depend on its batch, and many rows may tie at the cut. This keeps them in.
 _SLACK = 1e-6
 SEPARATOR = "|"  # between the labels of a set, in a cell
+Responses = tuple[Vector, Floats]  # all that any cut needs, so that the model runs once
 
 
 class IntervalModel(Decider):
@@ -32,9 +33,9 @@ class IntervalModel(Decider):
         self.floor = floor
         self.cut = cut
 
-    def least_cuts(self, X: Any, y: Vector) -> Floats:
+    def least_cuts(self, responses: Responses, y: Vector) -> Floats:
         """Return, for each row, the least cut whose interval holds its target."""
-        prediction, spread = self._predict_with_spread(X)
+        prediction, spread = responses
         return np.where(y >= self.floor, np.abs(y - prediction.astype(float)) / spread, np.inf)
 
     def predict_interval(self, X: Any) -> Floats:
@@ -43,13 +44,13 @@ class IntervalModel(Decider):
         return np.column_stack([columns["lower"], columns["upper"]])
 
     def columns(self, X: Any) -> dict[str, Any]:
-        prediction, spread = self._predict_with_spread(X)
+        prediction, spread = self.respond(X)
         lower, upper = self._ends(prediction, self.cut * spread)
         return {"prediction": prediction.astype(float), "lower": lower, "upper": upper}
 
-    def sizes(self, X: Any, cuts: Floats) -> list[Floats]:
+    def sizes(self, responses: Responses, cuts: Floats) -> list[Floats]:
         """Return the rows' widths at each of some cuts."""
-        prediction, spread = self._predict_with_spread(X)
+        prediction, spread = responses
         return [np.ptp(self._ends(prediction, cut * spread), axis=0) for cut in cuts]
 
     def _ends(self, prediction: Floats, reach: Floats) -> Floats:
@@ -57,7 +58,8 @@ class IntervalModel(Decider):
         reach = reach * (1 + _SLACK) + 4 * np.spacing(np.abs(prediction))
         return np.maximum([prediction - reach, prediction + reach], self.floor)
 
-    def _predict_with_spread(self, X: Any) -> tuple[Floats, Floats]:
+    def respond(self, X: Any) -> Responses:
+        """Return each row's prediction and its spread."""
         given = np.ravel(self.model.predict(deepcopy(X)))
         prediction = given.astype(float)
         spread = self.spread.of(self.model, X, prediction)
@@ -77,27 +79,27 @@ class SetModel(Decider):
         self.model = model
         self.cut = cut
 
-    def least_cuts(self, X: Any, y: Vector) -> Floats:
+    def least_cuts(self, responses: Responses, y: Vector) -> Floats:
         """Return, for each row, the least cut whose set holds its class."""
         is_true = y[:, None] == self.classes_
-        return np.asarray(np.where(is_true, self._doubts(X)[1], np.inf).min(axis=1))
+        return np.asarray(np.where(is_true, responses[1], np.inf).min(axis=1))
 
     def predict_set(self, X: Any) -> Vector:
         """Return whether each of ``classes_`` is in each row's set."""
-        return _holds(self._doubts(X)[1], self.cut)
+        return _holds(self.respond(X)[1], self.cut)
 
-    def sizes(self, X: Any, cuts: Floats) -> list[Floats]:
+    def sizes(self, responses: Responses, cuts: Floats) -> list[Floats]:
         """Return the number of labels in each row's set, at each of some cuts."""
-        doubts = self._doubts(X)[1]
-        return [_holds(doubts, cut).sum(axis=1) for cut in cuts]
+        return [_holds(responses[1], cut).sum(axis=1) for cut in cuts]
 
     def columns(self, X: Any) -> dict[str, Any]:
-        prediction, doubts = self._doubts(X)
+        prediction, doubts = self.respond(X)
         names = np.array([_escaped(str(label)) for label in self.classes_], object)
         sets = [SEPARATOR.join(names[row]) for row in _holds(doubts, self.cut)]
         return {"prediction": prediction, "set": sets}
 
-    def _doubts(self, X: Any) -> tuple[Vector, Floats]:
+    def respond(self, X: Any) -> Responses:
+        """Return each row's prediction, and the least cut that lets each label in."""
         prediction = np.ravel(self.model.predict(deepcopy(X)))
         scores = label_scores(self.model, X, self.classes_.tolist()).astype(float)
         return prediction, np.where(prediction[:, None] == self.classes_, -np.inf, -scores)

@@ -47,7 +47,7 @@ class Spread(BaseEstimator):
         features = _last_inputs(model, X)
         self.columns_ = np.arange(features.shape[1])
         if features.shape[1] > _MOST_COLUMNS:
-            filled = features if sparse.issparse(features) else _bounded(features, 0)
+            filled = features if sparse.issparse(features) else _bounded(features)
             ranks = np.argsort(-np.abs(r_regression(filled, sizes)), kind="stable")
             self.columns_ = np.sort(ranks[:_MOST_COLUMNS])
         self.centre_ = float(np.median(prediction))
@@ -83,7 +83,7 @@ class Spread(BaseEstimator):
         if len(self.columns_):
             kept = features[:, self.columns_]
             columns.append(kept.toarray() if sparse.issparse(kept) else kept)
-        return _bounded(np.column_stack(columns), np.nan)
+        return np.asarray(np.clip(np.column_stack(columns), -_LARGEST, _LARGEST))
 
 
 def _last_inputs(model: Any, X: Any) -> Any:
@@ -105,5 +105,5 @@ def _as_numbers(column: Any) -> Any:
     return column.astype(float) if column.dtype.kind in "biuf" else np.zeros(len(column))
 
 
-def _bounded(table: Floats, missing: float) -> Floats:
-    return np.clip(np.nan_to_num(table, nan=missing), -_LARGEST, _LARGEST)
+def _bounded(table: Floats) -> Floats:
+    return np.clip(np.nan_to_num(table), -_LARGEST, _LARGEST)

@@ -34,12 +34,13 @@ class HeldOut:
     design: Design
     question: Question
 
-    def outputs(self, model: Any) -> Outputs:
-        """Return what the question's metrics need of a model."""
+    def outputs(self, model: Any, prediction: Any = None) -> Outputs:
+        """Return what the question's metrics need of a model, whose ``prediction`` may be known."""
         question, scores = self.question, None
         if question.labels and question.needs_scores:
             scores = model_scores(model, self.inputs(), question.labels, question.pos_label)
-        return read_outputs(question, self.y, np.ravel(model.predict(self.inputs())), scores)
+        prediction = model.predict(self.inputs()) if prediction is None else prediction
+        return read_outputs(question, self.y, np.ravel(prediction), scores)
 
 
 class Aim(ABC):

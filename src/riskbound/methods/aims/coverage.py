@@ -23,9 +23,10 @@ from riskbound.evaluation.subgroups import find_subgroups, subgroup_columns
 from riskbound.evaluation.weighting import POOLED
 from riskbound.methods.aims.scored import check_scored
 from riskbound.metrics.coverage import COVERAGE, INTERVALS, SETS, SIZES
-from riskbound.models.covering import IntervalModel, SetModel
+from riskbound.models.covering import IntervalModel, Responses, SetModel
 from riskbound.models.decider import Decider
 from riskbound.models.spread import MOST_ROWS, Spread
+from riskbound.sampling import Design
 from riskbound.selection.aim import Aim, HeldOut
 from riskbound.selection.positive_class import rare_classes
 from riskbound.selection.problem import Problem
@@ -77,7 +78,8 @@ class Coverage(Aim):
     def certify(self, decider: Any, held_out: HeldOut) -> tuple[Decider, Findings]:
         question, design = held_out.question, held_out.design
         of = SETS if isinstance(decider, SetModel) else INTERVALS
-        least_cuts = decider.least_cuts(held_out.inputs(), held_out.y)
+        responses = decider.respond(held_out.inputs())
+        least_cuts = decider.least_cuts(responses, held_out.y)
         budget = question.budget.share(COVERAGES_SHARE)
         cut, claim = choose_cut(least_cuts, self.coverage, of, design, budget)
         decider, is_covered = decider.at(cut), least_cuts <= cut
@@ -91,11 +93,11 @@ class Coverage(Aim):
             for each, population in zip(own, [everyone, *subgroups], strict=True)
         ]
         covered = Findings(own).with_pooled(pooled, design)
-        found = claim_all(rest, held_out.outputs(decider), design)
+        found = claim_all(rest, held_out.outputs(decider, responses[0]), design)
         figures = covered.measured.get(POOLED, {}) | found.measured.get(POOLED, {})
 
         places = {None: -1} | {each.name: at for at, each in enumerate(subgroups)}
-        sizes = _sizes(decider, held_out, least_cuts)
+        sizes = _sizes(decider, responses, least_cuts, design)
         size = format_number(sizes["sizes"][sizes["at"]])
         mean = f"a set held {size} labels" if of == SETS else f"an interval was {size} wide"
         missed = _neglected(held_out.y, is_covered, self.coverage) if of == SETS else []
@@ -126,13 +128,14 @@ def _neglected(y: Vector, is_covered: Vector, coverage: float) -> list[Caution]:
     return [Caution("This says little about a rare class.", why)]
 
 
-def _sizes(decider: Any, held_out: HeldOut, least_cuts: Floats) -> dict[str, Any]:
+def _sizes(
+    decider: Any, responses: Responses, least_cuts: Floats, design: Design
+) -> dict[str, Any]:
     """Measure the coverage and the mean size at the certified cut, and at a few others."""
     others = np.quantile(least_cuts, _LEVELS, method="inverted_cdf")
     cuts = np.unique([*others[others < math.inf], decider.cut])
-    design = held_out.design
     return {
         "at": int(np.searchsorted(cuts, decider.cut)),
         "coverages": [design.average(least_cuts <= cut) for cut in cuts],
-        "sizes": [*map(design.average, decider.sizes(held_out.inputs(), cuts))],
+        "sizes": [*map(design.average, decider.sizes(responses, cuts))],
     }
