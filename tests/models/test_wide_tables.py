@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from riskbound._base import frames
+from riskbound.certificate import hashing
 from riskbound.certificate.hashing import hash_values
 from riskbound.models.columns import TableEncoder, encoders_in
 from riskbound.storage.model_file import dump_model, load_model
@@ -96,3 +97,12 @@ def test_the_screen_for_shifted_columns_hides_no_finding(monkeypatch, n_rows):
     monkeypatch.setattr(shift, "_may_differ", lambda *_: np.ones(600, bool))
     assert found == [*shift._findings(new, profile)]
     assert 100 < len(found) < 500
+
+
+@pytest.mark.parametrize("unit", ["D", "s", "ms", "us", "ns"])
+@pytest.mark.parametrize(
+    "odd", ["NaT", "1969-12-31T23:59:59.5", "0001-01-01", "0000-12-31", "10000"]
+)
+def test_dates_are_hashed_as_python_spells_them(unit, odd):
+    dates = np.array(["2020-02-29T13:04:05", "1960-01-01", odd], "M8[us]").astype(f"M8[{unit}]")
+    assert hashing._column_bytes(dates) == json.dumps(dates.tolist(), default=str).encode()

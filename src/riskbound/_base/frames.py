@@ -22,12 +22,20 @@ def are_plain_numbers(frame: Any) -> NDArray[np.bool_]:
     return np.fromiter(map(plain.__contains__, dtypes), bool, len(dtypes))
 
 
+def taken_apart(frame: Any) -> list[Any]:
+    """Return each column: as an array if it holds objects, and otherwise as a series."""
+    is_object = np.array([dtype == np.object_ for dtype in frame.dtypes.tolist()], bool)
+    objects = iter(frame.loc[:, is_object].to_numpy(object).T)
+    others = (column for _, column in frame.loc[:, ~is_object].items())
+    return [next(objects if each else others) for each in is_object]
+
+
 def each_column(frame: Any) -> Iterator[NDArray[Any]]:
     """Yield each column as an array. Plain numbers come as floats."""
     for batch in batches(*frame.shape[::-1]):
         is_plain = are_plain_numbers(some := frame.iloc[:, batch])
         numbers = iter(some.loc[:, is_plain].to_numpy(float).T)
-        others = (column for _, column in some.loc[:, ~is_plain].items())
+        others = iter(taken_apart(some.loc[:, ~is_plain]))
         yield from (next(numbers) if each else np.asarray(next(others)) for each in is_plain)
 
 

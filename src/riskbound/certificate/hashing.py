@@ -56,7 +56,18 @@ def _column_bytes(column: np.ndarray) -> bytes:
     if column.dtype.kind in "biuf":
         numbers = column.astype("<f8") + 0.0  # one zero, and below, one NaN
         return np.where(np.isnan(numbers), np.nan, numbers).tobytes()
-    return json.dumps(column.tolist(), default=str).encode()
+    return json.dumps(_date_texts(column) or column.tolist(), default=str).encode()
+
+
+def _date_texts(column: np.ndarray) -> list[str | None]:
+    """Spell whole seconds as ``str`` does each ``datetime``, but all at once; or return nothing."""
+    if column.dtype not in ("M8[s]", "M8[ms]", "M8[us]"):
+        return []
+    seconds, (first, last) = column.astype("M8[s]"), np.array(["0001", "10000"], "M8[s]")
+    if not np.all(np.isnat(column) | ((seconds == column) & (seconds >= first) & (seconds < last))):
+        return []
+    texts = np.datetime_as_string(seconds).tolist()
+    return [None if text == "NaT" else text.replace("T", " ") for text in texts]
 
 
 def checksum(document: object) -> str:

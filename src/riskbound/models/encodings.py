@@ -108,7 +108,8 @@ def _plan_words(counts: Counter[str], room: int) -> Plan | str:
     n_rows_with: Counter[str] = Counter()
     for text, count in counts.items():
         n_rows_with.update(dict.fromkeys(words_in(text), count))
-    words = [word for word, n in n_rows_with.items() if 3 <= n <= 0.9 * counts.total()]
+    most = 0.9 * counts.total()
+    words = [word for word, n in n_rows_with.items() if 3 <= n <= most]
     words = sorted(words, key=lambda word: (-n_rows_with[word], word))[: min(_MOST_WORDS, room)]
     plan = {"kind": "words", "outputs": words, "any_script": True}
     return plan if words else "free text with no recurring word"

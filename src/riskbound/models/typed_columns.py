@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from riskbound._base.frames import are_plain_numbers
+from riskbound._base.frames import are_plain_numbers, taken_apart
 from riskbound._base.inputs import Floats, Rows
 from riskbound._base.refusal import Refusal
 
 
 class TypedColumns:
-    """Columns by position. None is taken out until it is asked for, since that is what takes long.
+    """Columns by position. Plain numbers are taken out together, since one by one takes long.
 
     Parameters
     ----------
@@ -28,8 +28,11 @@ class TypedColumns:
     def __init__(self, X: Any, names: Sequence[Any], sources: Rows | None = None) -> None:
         self.X, self.names, self.n_rows = X, names, X.shape[0]
         self.sources = np.arange(X.shape[1]) if sources is None else sources
+        self.others: dict[int, Any] = {}
         if isinstance(X, pd.DataFrame):
             is_plain = are_plain_numbers(X)
+            if rest := np.flatnonzero(~is_plain).tolist():
+                self.others = dict(zip(rest, taken_apart(X.take(rest, axis=1)), strict=True))
         else:
             is_plain = np.full(X.shape[1], isinstance(X, np.ndarray) and X.dtype.kind in "biuf")
         self.is_plain = is_plain[self.sources]
@@ -39,7 +42,7 @@ class TypedColumns:
         if isinstance(self.X, np.ndarray):
             return self.X[:, at]
         if isinstance(self.X, pd.DataFrame):
-            return self.X.iloc[:, at]
+            return self.others[at] if at in self.others else self.X.iloc[:, at]
         return self.X[self.X.columns[at]].to_numpy()
 
     def kinds(self) -> dict[int, str]:

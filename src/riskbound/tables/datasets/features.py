@@ -30,7 +30,7 @@ def read_features(table: Table, names: Sequence[str]) -> tuple[pd.DataFrame, dic
             table.note(f"Read {listing(found)} as {how}.")
     options = table.options
     is_unicode = codecs.lookup(options.encoding or "utf-8").name.startswith("utf")
-    return _frame(values, table.n_rows), {
+    return _frame(values), {
         "format": SCHEMA_FORMAT,
         "features": entries,
         "columns": table.columns,
@@ -74,18 +74,17 @@ def _read(column: Column, entry: Mapping[str, Any]) -> tuple[Cells, dict[str, An
     return column.spellings.spread(keys), {**entry, "has_signs": has_signs}
 
 
-def _frame(values: Mapping[str, Cells], n_rows: int) -> pd.DataFrame:
-    """Hold all the numbers in one block, so that taking rows is one step and not one a column."""
-    numbers = {name: each for name, each in values.items() if each.dtype == float}
-    block = np.array([*numbers.values()]).reshape(len(numbers), n_rows)
-    frame = pd.DataFrame(block.T, columns=[*numbers], copy=False)
+def _frame(values: Mapping[str, Cells]) -> pd.DataFrame:
+    """Hold each type in one block, so that taking rows is one step and not one for each column."""
+    names: dict[Any, list[str]] = {}
+    for name, each in values.items():
+        names.setdefault(each.dtype, []).append(name)
     # An explicit dtype keeps text as objects, with or without pyarrow.
-    others = {
-        name: pd.Series(each, dtype=each.dtype, copy=False)
-        for name, each in values.items()
-        if name not in numbers
-    }
-    return pd.concat([frame, pd.DataFrame(others)], axis=1)[[*values]] if others else frame
+    blocks = [
+        pd.DataFrame(np.array([values[name] for name in some]).T, None, some, dtype, copy=False)
+        for dtype, some in names.items()
+    ]
+    return blocks[0] if len(blocks) == 1 else pd.concat(blocks, axis=1)[[*values]]
 
 
 def features_like(table: Table, schema: Mapping[str, Any], unused: Collection[str]) -> pd.DataFrame:
@@ -105,7 +104,7 @@ def features_like(table: Table, schema: Mapping[str, Any], unused: Collection[st
         seen = schema.get("profile", {}).get(name, {})
         size = seen.get("size") or seen.get("high", 0)
         _refuse_other_unit(column, values[name], entry.get("unit", ""), size)
-    return _frame(values, table.n_rows)
+    return _frame(values)
 
 
 def _refuse_other_mark(column: Column, trained: str | None) -> None:

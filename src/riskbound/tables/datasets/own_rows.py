@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from riskbound._base.frames import are_plain_numbers
+from riskbound._base.frames import are_plain_numbers, taken_apart
 from riskbound._base.refusal import Refusal
 from riskbound._base.words import listing, quoted
 from riskbound.tables.cells.column import Column
@@ -75,11 +75,11 @@ def form_of(X: Any) -> str | None:
 def _describe_frame(frame: Any) -> list[dict[str, Any]]:
     dtypes, is_plain = frame.dtypes.tolist(), are_plain_numbers(frame)
     plain = {each: _describe(pd.Series(dtype=each)) for each in set(compress(dtypes, is_plain))}
-    others = (_describe(column) for _, column in frame.loc[:, ~is_plain].items())
+    others = map(_describe, taken_apart(frame.loc[:, ~is_plain]))
     return [dict(plain[dtype]) if dtype in plain else next(others) for dtype in dtypes]
 
 
-def _describe(column: pd.Series) -> dict[str, Any]:
+def _describe(column: Any) -> dict[str, Any]:
     """Describe a column. Its kind is None if text cannot be turned into its values."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         levels = pd.Series(column.cat.categories)
@@ -90,9 +90,9 @@ def _describe(column: pd.Series) -> dict[str, Any]:
     held = column.dtype.kind if column.dtype.kind != "O" else pd.api.types.infer_dtype(column)
     entry = {"kind": _KINDS.get(held), "dtype": str(column.dtype)}
     if column.dtype == object:  # encoders take None and NaN for two categories
-        entry["has_none"] = any(value is None for value in column[column.isna()])
+        entry["has_none"] = any(value is None for value in column[pd.isna(column)])
     if entry["kind"] == "text":
-        texts = list(column.dropna().unique())
+        texts = list(pd.unique(column[~pd.isna(column)]))
         entry["is_untrimmed"] = trimmed(texts) != texts
         if "" in texts:
             entry["blank"] = ""

@@ -4,6 +4,7 @@ These checks catch a broken export: a blank column, another unit, other codes. T
 the distribution, and new rows that pass may still come from elsewhere.
 """
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from riskbound._base.frames import taken_apart
 from riskbound._base.inputs import Floats
 from riskbound._base.labels import category_key
 from riskbound._base.refusal import Option, Refusal
@@ -34,11 +36,11 @@ def profile_of(X: Any, skip: Collection[Any] = ()) -> Profile:
     names, numbers, others = _split(X)
     found = dict(zip(names, _describe_numbers(numbers), strict=True))
     for name, column in others.items():
-        some = column.iloc[:: 1 + len(column) // _SAMPLE].dropna().astype(str).value_counts()
-        found[name] = {"blank": float(column.isna().mean())}
-        is_closed = 0 < len(some) <= some.sum() / 5 and np.sum(some == 1) <= some.sum() / 10
+        some = _count_texts(column.take(np.arange(0, len(column), 1 + len(column) // _SAMPLE)))
+        found[name], n_single = {"blank": float(pd.isna(column).mean())}, [*some.values()].count(1)
+        is_closed = 0 < len(some) <= some.total() / 5 and n_single <= some.total() / 10
         if is_closed and column.dtype.kind not in "mM" and not _names_ids_or_times(name):
-            found[name]["levels"] = sorted({*map(category_key, some.index)})
+            found[name]["levels"] = sorted({*map(category_key, some)})
     for name, entry in found.items():
         entry["n"] = len(numbers)
         if "low" in entry and not name.isdigit() and _names_ids_or_times(name):
@@ -70,10 +72,9 @@ def _findings(X: Any, profile: Profile) -> Iterator[tuple[str, str]]:
                 yield name, finding
     for name, column in others.items():
         if (seen := profile.get(name)) is not None:
-            present = column.dropna()
-            finding = _other_blanks(n_rows - len(present), n_rows, seen)
-            if not finding and len(present) and "levels" in seen:
-                finding = _other_levels(present, seen["levels"])
+            finding = _other_blanks(int(pd.isna(column).sum()), n_rows, seen)
+            if not finding and "levels" in seen:
+                finding = _other_levels(_count_texts(column), seen["levels"])
             if finding:
                 yield name, finding
 
@@ -93,7 +94,7 @@ def _names_ids_or_times(name: str) -> bool:
     return may_name_rows(name) or is_time_name(name)
 
 
-def _split(X: Any) -> tuple[list[str], Floats, dict[str, pd.Series]]:
+def _split(X: Any) -> tuple[list[str], Floats, dict[str, Any]]:
     """Return the numeric columns' names, their matrix, and the other columns."""
     form = form_of(X)
     if form == "array" and (array := np.asarray(X)).dtype.kind in "biuf":
@@ -103,9 +104,16 @@ def _split(X: Any) -> tuple[list[str], Floats, dict[str, pd.Series]]:
     elif (X := as_frame(X)) is None:
         return [], np.empty((0, 0)), {}
     is_number = np.array([dtype.kind in "biuf" for dtype in X.dtypes], bool)
-    others = {str(name): column for name, column in X.loc[:, ~is_number].items()}
+    rest = X.loc[:, ~is_number]
+    others = dict(zip(map(str, rest.columns.tolist()), taken_apart(rest), strict=True))
     numbers = X.loc[:, is_number] if others else X
     return [*map(str, numbers.columns.tolist())], numbers.to_numpy(float, na_value=np.nan), others
+
+
+def _count_texts(column: Any) -> Counter[str]:
+    """Count the values of a series or an array of objects, as text."""
+    present = column[~pd.isna(column)]
+    return Counter(map(str, present if present.dtype == object else present.astype(str).tolist()))
 
 
 def _describe_numbers(numbers: Floats) -> Iterator[dict[str, Any]]:
@@ -139,12 +147,12 @@ def _other_blanks(n_blank: int, n_rows: int, seen: Mapping[str, Any]) -> str | N
     return f"it is blank in {n_blank:,} of {n_rows:,} rows, against {seen['blank']:.0%} in training"
 
 
-def _other_levels(column: pd.Series, levels: list[str]) -> str | None:
-    counts = column.astype(str).value_counts()
-    unseen = counts[[category_key(text) not in levels for text in counts.index]]
-    if len(column) < _BATCH or unseen.sum() < 0.8 * len(column):
+def _other_levels(counts: Counter[str], levels: list[str]) -> str | None:
+    known = set(levels)
+    unseen = {text: n for text, n in counts.most_common() if category_key(text) not in known}
+    if counts.total() < _BATCH or sum(unseen.values()) < 0.8 * counts.total():
         return None
-    return f"it holds {listing(unseen.index, 3)}, where training had {listing(levels, 5)}"
+    return f"it holds {listing(unseen, 3)}, where training had {listing(levels, 5)}"
 
 
 def _other_numbers(values: Floats, seen: Mapping[str, Any]) -> str | None:
