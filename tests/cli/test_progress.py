@@ -1,6 +1,7 @@
 import sys
 
 import pytest
+from sklearn.datasets import load_iris
 
 from riskbound._base import progress
 from riskbound._base.progress import showing_progress, working
@@ -45,3 +46,17 @@ def test_quick_work_and_hidden_stages_show_nothing():
         with showing_progress(), working("Quick"):
             pass
         assert screen.getvalue() == shown
+
+
+def test_each_long_step_of_a_run_is_a_stage(cli, monkeypatch, tmp_path):
+    labels, stage = [], progress._Stage
+    monkeypatch.setattr(
+        progress, "_Stage", lambda label, *rest: labels.append(label) or stage(label, *rest)
+    )
+    rows, run = tmp_path / "rows.csv", tmp_path / "run"
+    load_iris(as_frame=True).frame.to_csv(rows, index=False)
+    cli("select", rows, "--target", "target", "--models", "linear", "--out", run)
+    cli("predict", run, rows)
+    assert cli("verify", run, "--data", rows).status == 0
+    verbs = {label.split()[0] for label in labels}
+    assert {"Reading", "Checking", "Selecting", "Saving", "Loading", "Recounting"} <= verbs

@@ -10,6 +10,7 @@ import pandas as pd
 
 from riskbound._base.inputs import Rows
 from riskbound._base.labels import find_label
+from riskbound._base.progress import showing_progress, working
 from riskbound._base.refusal import Message, Option, Refusal
 from riskbound._base.remarks import LOG
 from riskbound._base.words import listing, split_names
@@ -47,11 +48,12 @@ _Arguments = ParamSpec("_Arguments")
 
 
 def _enforced(function: Callable[_Arguments, Run]) -> Callable[_Arguments, Run]:
-    """Judge the requirements once the call is on record, so that a failed run can be saved too."""
+    """Show progress. Judge requirements once the call is on record, to save a failed run too."""
 
     @functools.wraps(function)
     def enforcing(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> Run:
-        run = function(*args, **kwargs)
+        with showing_progress(bool(kwargs.get("progress", True))), working("Selecting a model"):
+            run = function(*args, **kwargs)
         if requirements := parse_all(kwargs.get("require")):
             verdicts = judge(run.certificate, [each.text for each in requirements])
             run = replace(

@@ -9,6 +9,7 @@ from typing import Any
 
 from jinja2 import UndefinedError
 
+from riskbound._base.progress import working
 from riskbound._base.refusal import Message, Refusal
 from riskbound._base.words import listing
 from riskbound.auto.recount import CannotRecount, as_sources, count_again, differences, other_data
@@ -40,6 +41,7 @@ _MISSHAPEN = (LookupError, TypeError, ValueError, AttributeError, ArithmeticErro
 _AS_RECORDED = "A recount takes no options but the run's own, so give the data as the run had them."
 
 
+@working("Checking the run")
 def verify(
     run: str | PathLike[str], data: Any = None, *, trusted: Iterable[Any] = ()
 ) -> Verification:
@@ -208,6 +210,7 @@ def _check_page(result: Verification, file: Path, document: dict[str, Any]) -> N
         result.checked.append(f"{REPORT} is the page that these files give.")
 
 
+@working("Recounting the claims")
 def _recount(result: Verification, data: Any, model: Any, document: dict[str, Any]) -> None:
     stored, result.recounted = result.certificate, False
     try:

@@ -12,6 +12,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from riskbound._base.assumption import Assumption
 from riskbound._base.formatting import format_number
 from riskbound._base.held_warnings import ignoring_warnings
+from riskbound._base.progress import working
 from riskbound._base.refusal import Option, Refusal
 from riskbound.certificate import Caution, Certificate
 from riskbound.certificate.assumptions import DECLARED_INDEPENDENT, FROM_SAME_PERIOD, SAME_PERIOD
@@ -61,6 +62,7 @@ VOUCHED_FOR = Review(
 )
 
 
+@working("Checking the rows")
 def review_rows(
     data: Data,
     design: Design,

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 import riskbound
+from riskbound._base.progress import working
 from riskbound._base.refusal import Refusal
 from riskbound.cli.console import note, say_rows
 from riskbound.cli.options import Overwrite
@@ -52,9 +53,9 @@ def predict(
         check_csv_out(out, [Path(data).expanduser(), *run_files], overwrite, "predictions.csv")
     run = riskbound.load(folder, trusted=trust or ())
     columns = run.predict_frame(data, read_options, probabilities=probabilities, check=not no_check)
-    text = csv_text(
-        dict(columns.items()), "\t" if out is not None and out.suffix.lower() == ".tsv" else ","
-    )
+    separator = "\t" if out is not None and out.suffix.lower() == ".tsv" else ","
+    with working("Writing the predictions"):
+        text = csv_text(dict(columns.items()), separator)
     if out is not None:
         write_whole(out, text)
         note(f"Wrote {counted(len(columns), 'prediction')} to {out}.")

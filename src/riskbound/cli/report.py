@@ -5,11 +5,13 @@ from typing import Annotated
 
 import typer
 
+from riskbound._base.progress import working
 from riskbound._base.refusal import Refusal
 from riskbound.cli.console import note
 from riskbound.cli.options import Overwrite
 
 
+@working("Writing the report")
 def report(
     certificate: Annotated[
         Path, typer.Argument(metavar="CERTIFICATE", help="A certificate.json, or a run folder.")

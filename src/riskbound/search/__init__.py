@@ -14,6 +14,7 @@ from sklearn.utils import check_array, estimator_html_repr, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from riskbound._base.progress import showing_progress, working
 from riskbound._base.refusal import Refusal
 from riskbound.certificate.notebook import as_html
 from riskbound.certificate.view import View
@@ -236,7 +237,8 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):
             Passed to the candidates' ``fit``, or routed if scikit-learn's metadata routing is on.
             Claims are never weighted.
         """
-        self._fit(X, y, fit_params, groups=groups, by=by, time=time)
+        with showing_progress(bool(self.verbose or self.progress)), working("Selecting a model"):
+            self._fit(X, y, fit_params, groups=groups, by=by, time=time)
         try:
             enforce(self.certificate_, parse_all(self.require))
         except Refusal:

@@ -10,6 +10,7 @@ from typing import Any, Self, TypeAlias
 import pandas as pd
 
 from riskbound._base.formatting import format_number
+from riskbound._base.progress import working
 from riskbound._base.refusal import Option, Refusal
 from riskbound._base.remarks import LOG
 from riskbound._base.words import listing, quoted
@@ -102,6 +103,7 @@ class Run:
         """Return whether each of ``model.classes_`` is in each row's set of labels."""
         return sets_of(self.model, self._read(new, read_options, check).X)
 
+    @working("Predicting")
     def predict_frame(
         self,
         new: Any,
@@ -127,6 +129,7 @@ class Run:
         columns = {name: pd.Series(ids, dtype=ids.dtype) for name, ids in rows.ids.items()}
         return pd.DataFrame(columns | added)
 
+    @working("Saving the run")
     def save(
         self,
         folder: str | PathLike[str],
@@ -251,6 +254,7 @@ def describe_left_out(left_out: Mapping[Any, str]) -> list[str]:
     return [f"Left out the column {column!r}: {reason}." for column, reason in left_out.items()]
 
 
+@working("Loading the run")
 def load(folder: str | PathLike[str], *, trusted: Trusted = ()) -> Run:
     """Load a saved run, after checking that its model is the one that the certificate is about.
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from riskbound._base.labels import category_key
+from riskbound._base.progress import working
 from riskbound._base.words import listing, quoted
 from riskbound.tables.cells import dates
 from riskbound.tables.cells.column import Column
@@ -87,6 +88,7 @@ def _frame(values: Mapping[str, Cells]) -> pd.DataFrame:
     return blocks[0] if len(blocks) == 1 else pd.concat(blocks, axis=1)[[*values]]
 
 
+@working("Reading the columns")
 def features_like(table: Table, schema: Mapping[str, Any], unused: Collection[str]) -> pd.DataFrame:
     """Read each feature as the kind it had in training, whatever these few rows look like.
 

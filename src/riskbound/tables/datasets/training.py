@@ -12,6 +12,7 @@ from riskbound._base.assumption import Assumption
 from riskbound._base.frames import each_column
 from riskbound._base.inputs import Rows
 from riskbound._base.labels import fold
+from riskbound._base.progress import working
 from riskbound._base.refusal import Option, Refusal
 from riskbound._base.words import counted, listing, quoted
 from riskbound.certificate.assumptions import HAVE_TARGET
@@ -99,6 +100,7 @@ class TrainingData:
         )
 
 
+@working("Reading the columns")
 def training_data(
     table: Table,
     *,
