@@ -34,7 +34,7 @@ def test_a_family_that_fails_says_why_and_forfeits_its_share(monkeypatch):
     monkeypatch.setattr(surveying, "family_recipes", only_two)
     result = rb.survey(X, y)
     assert (result["privacy"].bound, result["privacy"].reason) == (None, "Out of order.")
-    assert result["stability"].claim.delta == pytest.approx(0.05 / 6)
+    assert result["stability"].claim.delta == pytest.approx(0.05 / 6 / 1.1)  # two candidates
     assert "privacy: Does not apply. Out of order." in str(result)
     assert result.best.family == "complexity"
     assert result.table[1]["beats_constant"]
