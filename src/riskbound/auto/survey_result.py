@@ -111,10 +111,12 @@ class Survey:
 
     def _repr_html_(self) -> str:
         table = SurveyTable.of(self.table)
-        cells = [[*row, about] for row, about in zip(table.rows, table.about, strict=True)]
-        body = html_table([*table.header, "What is certified"], cells)
-        notes = [f"{self._opening}. The best is {self.best.family}.", *table.notes]
-        return as_html(self.run.view, body, notes=notes)
+        caption = " ".join([f"{self._opening}. The best is {self.best.family}.", *table.notes])
+        about = [
+            [f"{row.family}: {text}"] for row, text in zip(self.rows, table.about, strict=True)
+        ]
+        body = html_table(table.header, table.rows, caption)
+        return as_html(self.run.view, body, after=html_table(["Each family's model"], about))
 
 
 def as_entries(rows: Sequence[SurveyRow], constant: dict[str, Any]) -> list[dict[str, Any]]:
