@@ -2,7 +2,12 @@
 
 Each split has one file, named by a digest of the data, the rows, the scorer and the library
 versions. It gains a line of JSON for each candidate scored. Lines carry a checksum and are only
-ever appended, so a damaged or half-written one costs a refit and nothing else.
+ever appended, so a damaged or half-written one costs a refit and nothing else. A failed fit is
+tried again, and nothing is ever removed.
+
+The user's own code is never cached: that is any outside the standard library and ``site-packages``,
+so it includes notebooks and editable installs. An installed package is known by its version and
+its Python source, so a change to a file that it reads is not noticed.
 """
 
 import hashlib

@@ -76,7 +76,8 @@ def run_on_cluster(backend: Any, function: Any, items: Sequence[Any]) -> Generat
 
     joblib's back end loses the data that it scatters if all the workers that hold it die, and it
     waits for ever on a task that keeps killing its worker. Here unpickling the function and its
-    data is itself a task, which the scheduler can run again.
+    data is itself a task, which the scheduler can run again. So the table is uploaded once for
+    each round of fits, and workers fetch it from each other.
     """
     from distributed import KilledWorker, as_completed
 

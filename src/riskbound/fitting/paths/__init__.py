@@ -1,4 +1,30 @@
-"""Shared paths, one file per family of estimators."""
+"""Shared paths, one file per family of estimators.
+
+===========================  ========================  =========================================
+Estimators                   Done once                 Fitted one by one instead when
+===========================  ========================  =========================================
+nearest neighbours           the neighbour query       ``weights`` or ``metric`` is a function;
+                                                       k reaches half the rows
+ridge                        centring, Gram matrix     the rows are sparse; the solver is not
+                                                       ``auto`` or ``cholesky``
+kernel ridge                 the kernel matrix         the kernel is a function or precomputed
+``SVC``, ``SVR``             the distances, and a      the rows are sparse; the kernel is not
+                             kernel for each gamma     rbf, poly or linear; ``probability=True``
+random forests, extra trees  the largest forest        ``oob_score=True``
+gradient boosting            the longest run           ``init`` is an estimator
+decision trees               the unpruned tree
+===========================  ========================  =========================================
+
+Only these exact types share, and no tree model whose ``random_state`` is a ``RandomState``. If
+shared work fails, the candidates are fitted one by one, which changes no score. Where tied
+distances could change a neighbour vote, the estimator itself predicts those rows.
+
+With ``LeaveOneOut``, ridge and nearest neighbours use a closed form. Behind a transformer they are
+refitted, because a transformer fitted once would have seen the row left out.
+
+Tree depths and logistic penalties are not shared: cutting a deep tree short, or starting from the
+last solution, changes some predictions.
+"""
 
 from functools import cache
 from typing import Any
