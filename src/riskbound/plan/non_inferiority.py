@@ -3,25 +3,29 @@
 import math
 from bisect import bisect_left
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from numbers import Real
+from typing import Any
 
 import numpy as np
-from scipy import stats
+from scipy import special
 
+from riskbound._base.inputs import Floats, Vector
+from riskbound._base.progress import working
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.registry import find_theorem
 from riskbound.metrics import Metric, metric_named, name_metrics
 from riskbound.metrics.paired import can_be_paired
 from riskbound.metrics.roc_auc import RocAuc
-from riskbound.plan.power import MAX_ROWS, TooManyRowsError, binomial_cdf, rows_among
+from riskbound.plan.power import MAX_ROWS, TooManyRowsError, binomial_cdf, least, rows_among
 from riskbound.plan.simulated import auc_shortfall, simulated_size
 from riskbound.plan.test_size import check_share, claim_budget
 
 _MOST_COUNTS = 80  # of disagreements that are summed over; past that, every few stand for the rest
 
 
+@working("Planning")
 def no_worse_rows(
     margin: float,
     disagreement: float | None = None,
@@ -121,18 +125,12 @@ class _PairedTest:
     def power(self, n: int) -> float:
         """Return the chance of passing, summed over the number of rows that they disagree on."""
         n = int(n)
-        low, high = stats.binom.ppf([1e-5, 1 - 1e-5], n, self.disagreement).astype(int)
+        chance = partial(binomial_cdf, n=n, p=self.disagreement)
+        low, high = least(lambda count: chance(count) >= [1e-5, 1 - 1e-5], [-1, -1], n)
         counts = np.arange(low, high + 1, (high - low) // _MOST_COUNTS | 1)
-        allowed, most, before = [], -1, -1
-        for count in counts.tolist():
-            # One more disagreement allows one more loss at most, and never fewer.
-            tried = range(most + 1, most + 1 + count - before)
-            most += bisect_left(tried, True, key=lambda k, d=count: not self._passes(k, d - k, n))  # type: ignore[misc]
-            allowed.append(most)
-            before = count
         loses = (1 - self.better_by / self.disagreement) / 2 if self.disagreement else 0.0
-        weights = stats.binom.pmf(counts, n, self.disagreement)
-        return float(np.average(binomial_cdf(allowed, counts, loses), weights=weights))
+        chances = binomial_cdf(self._most_losses(counts, n), counts, loses)
+        return float(np.average(chances, weights=chance(counts) - chance(counts - 1)))
 
     def rows_for(self, power: float) -> int:
         """Return a size at which the chance is ``power``, and stays so at the next sizes tried."""
@@ -156,9 +154,27 @@ class _PairedTest:
             raise TooManyRowsError
         return n
 
-    def _passes(self, n_losses: int, n_wins: int, n: int) -> bool:
-        tally = {0.0: n_wins, 0.5: n - n_wins - n_losses, 1.0: n_losses}
-        values = [value for value, count in tally.items() if count]
-        counts = [tally[value] for value in values]
-        upper = find_theorem("gaffke").upper(values, counts, n_samples=n, delta=self.budget)
-        return 2 * upper - 1 < self.margin
+    def _most_losses(self, disagreements: Vector, n: int) -> Any:
+        """Return the most losses that pass among each number of disagreements; -1 if none do."""
+
+        def fails(n_losses: Vector) -> Vector:
+            n_losses = np.clip(n_losses, 0, disagreements)
+            tallies = np.column_stack([disagreements - n_losses, n - disagreements, n_losses])
+            return 2 * self._upper(tallies) - 1 >= self.margin
+
+        # The normal approximation is seldom more than a few out, which saves most of the search.
+        spread = np.sqrt(np.maximum(disagreements - n * self.margin**2, 0))
+        guess = (disagreements + n * self.margin + special.ndtri(self.budget.delta) * spread) // 2
+        low, high = (np.clip(guess + off, 0, disagreements).astype(int) for off in (-5, 3))
+        ends = np.where(fails(low), -1, low), np.where(fails(high), high, disagreements + 1)
+        return least(fails, *ends) - 1
+
+    def _upper(self, tallies: Vector) -> Floats:
+        """Bound each row of wins, ties and losses. A claim lists only the values that occur."""
+        upper, bounds = find_theorem("gaffke").upper, np.empty(len(tallies))
+        for occurs in np.unique(tallies > 0, axis=0):
+            rows = ((tallies > 0) == occurs).all(axis=1)
+            counts = tallies[rows][:, occurs]
+            values = np.broadcast_to(np.array([0, 0.5, 1])[occurs], counts.shape)
+            bounds[rows] = upper(values, counts, n_samples=counts.sum(axis=1), delta=self.budget)
+        return bounds
