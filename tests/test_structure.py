@@ -1,6 +1,8 @@
 """Rules of the source that no linter knows."""
 
 import ast
+import subprocess
+import sys
 from collections import defaultdict
 from importlib import import_module
 from pathlib import Path
@@ -65,3 +67,11 @@ def test_every_deliberate_error_is_a_refusal():
 @pytest.mark.parametrize("name", ["speed", "workers", "families", "best_model.__main__"])
 def test_the_benchmarks_that_share_code_still_import(name):
     assert callable(import_module(f"benchmarks.{name}").main)
+
+
+@pytest.mark.parametrize(
+    ("module", "heavy"), [("riskbound.cli.app", "scipy"), ("riskbound.plan", "scipy.stats")]
+)
+def test_start_up_loads_no_library_that_it_can_do_without(module, heavy):
+    program = f"import sys, {module}; sys.exit({heavy!r} in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0

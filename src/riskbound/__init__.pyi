@@ -1,5 +1,5 @@
 from . import bounds, models, plan, report
-from ._base.refusal import Refusal
+from ._base.refusal import NotCertified, Refusal
 from .auto.certify_table import certify_table
 from .auto.compare_table import compare_table
 from .auto.monitor_table import monitor_table
@@ -12,7 +12,6 @@ from .bounds.budget import Budget
 from .certificate import Certificate, Claim, VerificationError
 from .challenge import copy_groups
 from .decisions.choose import choose_threshold
-from .decisions.shortfall import NotCertified
 from .evaluation.certify import certify, certify_losses
 from .evaluation.compare import compare
 from .evaluation.monitor import monitor

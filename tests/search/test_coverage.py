@@ -22,11 +22,11 @@ from sklearn.svm import SVC, SVR
 
 import riskbound as rb
 from benchmarks.audit.covering import populations, run
+from riskbound._base.refusal import NotCertified
 from riskbound.bounds import threshold_band_upper
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.cutoff import allowed_misses, cutoff_upper, fewest_for_cutoff
 from riskbound.decisions.coverage import choose_cut, subgroup_claims
-from riskbound.decisions.shortfall import NotCertified
 from riskbound.evaluation.subgroups import Population
 from riskbound.sampling import Grouped, Independent
 from riskbound.storage.model_file import load_model

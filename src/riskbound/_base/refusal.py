@@ -99,3 +99,20 @@ class Refusal(ValueError):
 
 # The method that works wherever another is refused.
 HOLD_OUT = Option("method", "hold-out", python="HoldOut")
+
+
+class NotCertified(Refusal):
+    """The input is sound, but no threshold can be certified to meet the target. Commands exit 1.
+
+    Attributes
+    ----------
+    n_needed : int or None
+        About how many certifying rows, or groups, would do. None if it takes a better model.
+    """
+
+    n_needed: int | None = None
+
+    def needing(self, n_needed: int | None) -> Self:
+        """Note how many units would do, and return the refusal."""
+        self.n_needed = n_needed
+        return self

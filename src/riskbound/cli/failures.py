@@ -7,9 +7,8 @@ from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from riskbound._base.refusal import Message, Refusal
+from riskbound._base.refusal import Message, NotCertified, Refusal
 from riskbound.cli.console import note
-from riskbound.decisions.shortfall import NotCertified
 
 _OF_THE_MACHINE = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.ENOMEM, errno.EMFILE}
 _NO_VERDICT = "This says nothing about the model."

@@ -9,12 +9,11 @@ from numpy.typing import ArrayLike
 
 from riskbound._base.inputs import refuse_reordered
 from riskbound._base.labels import find_label
-from riskbound._base.refusal import Option, Refusal
+from riskbound._base.refusal import NotCertified, Option, Refusal
 from riskbound.certificate import Certificate
 from riskbound.certificate.assumptions import OTHER_ROWS
 from riskbound.certificate.trail import recorded
 from riskbound.decisions.goal import Goal, parse_all
-from riskbound.decisions.shortfall import NotCertified
 from riskbound.decisions.threshold import certify_threshold, settle
 from riskbound.evaluation.certify import read_scored
 from riskbound.evaluation.fixed_threshold import threshold_metrics

@@ -11,12 +11,11 @@ import numpy as np
 
 from riskbound._base.formatting import format_level
 from riskbound._base.inputs import Floats, Subset, Vector
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import NotCertified, Refusal
 from riskbound._base.words import counted
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.cutoff import allowed_misses, fewest_for_cutoff
 from riskbound.certificate import Claim, make_claim
-from riskbound.decisions.shortfall import NotCertified
 from riskbound.evaluation.subgroups import Population
 from riskbound.metrics.coverage import COVERAGE
 from riskbound.metrics.metric import HIGHER_IS_BETTER

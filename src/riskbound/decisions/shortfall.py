@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from typing import Self
 
 import numpy as np
 
 from riskbound._base.formatting import format_number
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import NotCertified
 from riskbound._base.words import counted
 from riskbound.decisions.goal import is_reversed
 from riskbound.decisions.target_test import TargetTest
@@ -18,23 +17,6 @@ from riskbound.plan.power import BinomialTest, TooManyRowsError
 _FEWEST = 10  # rows past a threshold, for their rate to be worth a forecast
 _SCAN_PRICE = 10  # the scan needs about as many rows as a binomial test at delta over this
 _AGAIN = "A second try that reuses these rows adds its own chance of a false claim."
-
-
-class NotCertified(Refusal):
-    """The input is sound, but no threshold can be certified to meet the target. Commands exit 1.
-
-    Attributes
-    ----------
-    n_needed : int or None
-        About how many certifying rows, or groups, would do. None if it takes a better model.
-    """
-
-    n_needed: int | None = None
-
-    def needing(self, n_needed: int | None) -> Self:
-        """Note how many units would do, and return the refusal."""
-        self.n_needed = n_needed
-        return self
 
 
 def explain(

@@ -6,12 +6,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from riskbound._base.refusal import Message, Option, Refusal
+from riskbound._base.refusal import Message, NotCertified, Option, Refusal
 from riskbound._base.words import counted, list_some
 from riskbound.certificate import Certificate
 from riskbound.certificate.trail import SETTLED
 from riskbound.decisions.goal import Goal
-from riskbound.decisions.shortfall import NotCertified
 from riskbound.evaluation.joint import claim_all
 from riskbound.metrics import METRICS, Metric, Outputs, check_metrics, default_metric, metric_named
 from riskbound.plan.gate import Requirement, Verdict

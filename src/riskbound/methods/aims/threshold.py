@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from riskbound._base.formatting import format_number
-from riskbound._base.refusal import Option, Refusal
+from riskbound._base.refusal import NotCertified, Option, Refusal
 from riskbound.certificate import Caution
 from riskbound.decisions.goal import Goal
-from riskbound.decisions.shortfall import NotCertified
 from riskbound.decisions.threshold import certify_threshold, check_goal
 from riskbound.evaluation.joint import Findings
 from riskbound.methods.aims.gates import faultless, refuse_failed, too_few
