@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from riskbound._base.labels import fold
+from riskbound._base.progress import working
 from riskbound._base.refusal import Message, Option, Refusal
 from riskbound._base.remarks import LOG
 from riskbound._base.words import listing, quoted, split_names
@@ -32,6 +33,7 @@ from riskbound.tables.logs.log import LogOptions
 from riskbound.tables.table import Table, column_name, column_names
 
 
+@working("Certifying")
 @recorded("sources")
 def certify_table(
     *sources: Any,

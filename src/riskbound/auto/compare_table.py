@@ -8,6 +8,7 @@ import pandas as pd
 
 from riskbound._base.assumption import Assumption
 from riskbound._base.labels import fold
+from riskbound._base.progress import working
 from riskbound._base.refusal import Message, Option, Refusal
 from riskbound._base.remarks import LOG
 from riskbound._base.words import quoted, split_names
@@ -36,6 +37,7 @@ from riskbound.tables.table import Table, column_names
 _LOSS_NAME = re.compile(r"(?!(no|not|without)[\W_])(.*[\W_])?(loss|err|errors?|wrong|mistakes?)")
 
 
+@working("Comparing")
 @recorded("sources")
 def compare_table(
     *sources: Any,

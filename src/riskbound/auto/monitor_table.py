@@ -11,6 +11,7 @@ import pandas as pd
 
 from riskbound._base.inputs import Vector
 from riskbound._base.labels import find_label, match_labels, plain_label
+from riskbound._base.progress import working
 from riskbound._base.refusal import Message, Option, Refusal
 from riskbound._base.remarks import LOG
 from riskbound._base.words import counted, list_some, listing, quoted, split_names
@@ -47,6 +48,7 @@ from riskbound.tables.table import column_name
 _BINARY_CODES = ({0, 1}, {-1, 1}, {1, 2})
 
 
+@working("Monitoring")
 def monitor_table(
     run: Any,
     log: Any,

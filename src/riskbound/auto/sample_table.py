@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from riskbound._base.progress import working
 from riskbound._base.refusal import Option, Refusal
 from riskbound._base.remarks import LOG
 from riskbound._base.words import quoted
@@ -17,6 +18,7 @@ from riskbound.tables.datasets.sheet import DRAW, POOL_ROW, DrawRecord
 from riskbound.tables.table import column_name, column_names
 
 
+@working("Drawing rows")
 def sample_table(
     source: Any,
     *,

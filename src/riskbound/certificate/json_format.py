@@ -17,6 +17,7 @@ from riskbound.certificate.limits import MOST_DEPTH, is_too_deep
 
 FORMAT = 3
 SEALED_FROM = 3  # the first format that holds its own fingerprint
+_CLAIM_FIELDS = [field.name for field in fields(Claim)]
 
 
 def as_document(certificate: Mapping[str, Any]) -> dict[str, Any]:
@@ -51,7 +52,7 @@ def _dump(value: object) -> str:
 
 
 def _write_claim(claim: Claim) -> dict[str, Any]:
-    written = {field.name: getattr(claim, field.name) for field in fields(claim)}
+    written = {name: getattr(claim, name) for name in _CLAIM_FIELDS}
     for end in ("lower", "upper"):
         if math.isinf(written[end]):
             written[end] = None

@@ -1,5 +1,6 @@
 """The ``riskbound`` program: its commands, and its entry point."""
 
+import gc
 import io
 import sys
 from collections import Counter
@@ -70,6 +71,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Exit 0: done; 1: a check failed; 2: bad input; 3: a fault of our own."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label may be outside the console's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
+    gc.set_threshold(10_000)  # at the default, a large certificate is searched again and again
     with exit_statuses():
         _refuse_repeats(sys.argv[1:] if arguments is None else arguments)
         with showing_remarks():

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from riskbound._base.progress import working
 from riskbound.bounds.budget import Budget
 from riskbound.bounds.gaffke import tallied_mean
 from riskbound.bounds.registry import find_theorem
@@ -18,6 +19,7 @@ from riskbound.plan.stratified import repeated_strata, strata_variance
 POWER = 0.8
 
 
+@working("Estimating the size needed")
 def forecast_size(claim: Claim, target: float) -> int | None:
     """Estimate the ``n`` at which ``claim`` would clear ``target`` four times in five.
 

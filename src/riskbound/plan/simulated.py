@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from riskbound._base.inputs import Floats
+from riskbound._base.progress import working
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.evaluation.claims import Wanted, claim_each
@@ -24,6 +25,7 @@ _SURE = 0.95  # that the simulation does not overstate the power
 _ROUGH_RUNS, _RUNS, _MOST_SIMULATED = 30, 400, 30_000
 
 
+@working("Simulating")
 def simulated_size(
     shortfalls: Shortfalls,
     allowed: float,

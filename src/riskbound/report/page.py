@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from riskbound._base.formatting import format_chance, format_level
+from riskbound._base.progress import working
 from riskbound._base.shell import shell_words
 from riskbound._base.words import plain
 from riskbound.certificate import Certificate
@@ -22,6 +23,7 @@ from riskbound.report.svg import inline_figures
 from riskbound.report.trade_off import TradeOff
 
 
+@working("Drawing the report")
 def render_report(
     certificate: Certificate,
     summary: Mapping[str, Any] | None = None,

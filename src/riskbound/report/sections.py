@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from riskbound.certificate import Certificate, Claim
@@ -70,7 +69,9 @@ def reliability_panels(certificate: Certificate) -> list[dict[str, Any]]:
 def _by_quantity(claims: Sequence[Claim]) -> dict[str, list[Claim]]:
     groups: dict[str, list[Claim]] = {}
     for claim in claims:
-        groups.setdefault(name_claim(replace(claim, subgroup=None)), []).append(claim)
+        groups.setdefault(metric_named(claim.metric).quantity(claim.of, claim.inputs), []).append(
+            claim
+        )
     return groups
 
 
@@ -100,7 +101,7 @@ def budget_rows(certificate: Certificate) -> list[dict[str, Any]]:
     if len(groups) > _MOST_BUDGET_ROWS:
         groups = {}
         for claim in paid:
-            name = name_claim(replace(claim, of=None, subgroup=None))
+            name = metric_named(claim.metric).quantity(None, claim.inputs)
             groups.setdefault(name, []).append(claim)
     rows: list[dict[str, Any]] = [
         {

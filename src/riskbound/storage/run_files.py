@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from riskbound._base.progress import working
 from riskbound._base.refusal import Refusal
 from riskbound._base.remarks import LOG
 from riskbound._base.shell import shell_words
@@ -83,6 +84,7 @@ def judge(certificate: Certificate, texts: Iterable[str]) -> list[dict[str, Any]
     ]
 
 
+@working("Saving")
 def write_run(
     folder: str | PathLike[str],
     certificate: Certificate,
@@ -120,6 +122,7 @@ def load_summary(folder: Path) -> dict[str, Any] | None:
     return read_run_file(folder).get("summary") if (folder / RUN).is_file() else None
 
 
+@working("Reading the certificate")
 def load_certificate(path: Path | str) -> Certificate:
     """Read a certificate from its file, or from a run folder."""
     recover(Path(path).parent if Path(path).name == CERTIFICATE else Path(path))
