@@ -1,6 +1,7 @@
 """Default candidates for a table: a module per family, each with ``recipes(shape)``."""
 
 from contextlib import suppress
+from difflib import get_close_matches
 from importlib import import_module
 
 from riskbound._base.refusal import Refusal
@@ -36,8 +37,14 @@ def find_recipe(name: str, shape: TableShape) -> Recipe:
             for recipe in family_recipes(family, shape):
                 if wanted == _letters(recipe.name):
                     return recipe
-    names = dict.fromkeys([*FAMILIES, *(recipe.name for recipe in all_recipes(shape))])
-    raise Refusal(f"No method {name!r} applies to this table. Choose from: {', '.join(names)}.")
+    variants = [recipe.name for recipe in all_recipes(shape)]
+    close = get_close_matches(name.lower(), [*FAMILIES, *variants], n=1, cutoff=0.75)
+    hint = f" Do you mean {close[0]!r}?" if close else ""
+    main = [*(recipe.name for recipe in family_recipes(FAMILIES[0], shape)), *FAMILIES[1:]]
+    raise Refusal(
+        f"No method {name!r} applies to this table.{hint} Choose from: {', '.join(main)}, or a "
+        "variant on the family's page of the manual."
+    )
 
 
 def _letters(name: str) -> str:
