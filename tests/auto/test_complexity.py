@@ -32,9 +32,21 @@ def test_several_classes_get_trees_and_grids():
     assert default.search(error_score="raise").fit(TABLE, y).certificate_["error"].upper < 0.25
 
 
-def test_regression_is_refused():
-    with pytest.raises(ValueError, match="regression"):
-        family_recipes("complexity", TableShape(n_rows=100, n_columns=3, n_classes=0))
+@pytest.mark.parametrize("method", ["complexity", "vc-dimension"])
+def test_regression_and_a_stated_dimension_are_saved_and_recounted(method, cli, tmp_path):
+    data, out = tmp_path / "rows.csv", tmp_path / "run"
+    target = TABLE["a"] + GENERATOR.normal(size=300) / 2 if method == "complexity" else TARGET
+    TABLE.assign(target=target).to_csv(data, index=False)
+    selected = cli("select", data, "--target", "target", "--method", method, "--out", out)
+    assert selected.status == 0, selected.err
+    assert "no better than always" not in selected.out
+    assert "Verified, and recounted" in cli("verify", out, "--data", data).out
+
+
+def test_a_mistyped_method_gets_the_families_and_the_nearest_variant():
+    with pytest.raises(ValueError, match=r"mean 'rademacher'.*hold-out.*privacy, or a") as caught:
+        find_recipe("rademaker", SHAPE)
+    assert "shell" not in str(caught.value)
 
 
 def test_from_the_command_line(cli, tmp_path):

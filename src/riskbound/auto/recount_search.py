@@ -17,7 +17,7 @@ from riskbound.auto.recount import CannotRecount, differences, other_data, rebui
 from riskbound.auto.recount_rows import is_classification, read_again
 from riskbound.certificate import Certificate
 from riskbound.certificate.assumptions import FROM_SAME_PERIOD, SAME_PERIOD
-from riskbound.certificate.trail import SEARCH, SETTLED, WINNERS_SHARE
+from riskbound.certificate.trail import SEARCH, SETTLED, WINNERS_METHOD, WINNERS_SHARE, is_described
 from riskbound.fitting import Scores
 from riskbound.methods.privacy import Privacy
 from riskbound.models.decider import Decider
@@ -65,6 +65,9 @@ def recount_search(run: Run, data: Any) -> list[str]:
 def _options(stored: Certificate, given: Mapping[str, Any]) -> dict[str, Any]:
     """Return the search's options, with each default replaced by the value that it took."""
     recorded = {n: each for n, each in stored.trail[SEARCH]["options"].items() if n not in given}
+    is_alone = "estimator" not in given and WINNERS_METHOD in stored.trail
+    if is_alone and is_described(recorded.get("method")):
+        recorded["method"] = stored.trail[WINNERS_METHOD]
     options = rebuilt(recorded) | dict(given)
     method = options["method"] = clone(options["method"])
     for name, value in rebuilt(stored.trail.get(SETTLED, {})).items():

@@ -93,6 +93,12 @@ FIXED_RULES = Assumption.define(
     "that row alone",
     void_if="The rules were made or picked with these rows in view.",
 )
+OWN_CLASS = Assumption.define(
+    "own-class",
+    "the rules that the final estimator could return, from any rows, {limit} (the caller's word, "
+    "which riskbound has not proved)",
+    void_if="The proof is wrong, or counts only the rules near the fitted one.",
+)
 ONE_DRAW = Assumption.define(
     "one-draw",
     "the search ran once on these rows: its random draw was not repeated to do better",

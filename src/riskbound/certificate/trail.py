@@ -23,6 +23,7 @@ from riskbound.metrics import METRICS, Metric
 TYPE, WORDS = "$type", "$words"
 SEARCH, SETTLED = "search", "settled"  # where a trail has what a search adds
 WINNERS_SHARE = "winners_share"  # of the budget, where that was split over the candidates
+WINNERS_METHOD = "winners_method"  # with the winner's own numbers in place of any function
 # These change no result, and may name a place on the user's machine.
 _NOT_RECORDED = {"cache", "n_jobs", "progress", "verbose"}
 # These may hold a secret, and a recount never rebuilds them.

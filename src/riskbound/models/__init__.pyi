@@ -14,4 +14,5 @@ from .private_learners import PrivateStump as PrivateStump
 from .ramp import RampClassifier as RampClassifier
 from .random_pick import RandomPick as RandomPick
 from .shifted import ShiftedRegressor as ShiftedRegressor
+from .stagewise import StagewiseRegressor as StagewiseRegressor
 from .stump import Stump as Stump

@@ -3,31 +3,31 @@
 from typing import Any
 
 from sklearn.decomposition import PCA
+from sklearn.feature_selection import SelectKBest
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier
 
-from riskbound._base.refusal import Refusal
 from riskbound.auto.presets.recipe import Recipe
 from riskbound.methods.complexity import Complexity
 from riskbound.methods.complexity.measures import BOUNDS
 from riskbound.models.histogram import Histogram
 from riskbound.models.intervals import Intervals
 from riskbound.models.ramp import RampClassifier
+from riskbound.models.stagewise import StagewiseRegressor
 from riskbound.models.stump import Stump
 from riskbound.selection.kinds import TableShape, logistic, table_pipeline
 
 _MOST_SET_ASIDE = 2_000
 _ROWS_PER_LEAF = 60  # with fewer, a leaf adds more to the bound than it can take off the error
+_ROWS_PER_STEP = 50
 
 
 def recipes(shape: TableShape) -> list[Recipe]:
     """Return a choice among trees, grids and linear models, and then each bound by its name."""
-    if not shape.n_classes:
-        raise Refusal(
-            "The complexity bounds have no default class of models for regression. Use hold-out, "
-            "or from Python list your own rules in a FiniteClass."
-        )
     few = max(1, min(max(shape.n_rows // 10, 30), shape.n_rows // 4, _MOST_SET_ASIDE))
+    if not shape.n_classes:
+        return [Recipe("complexity", Complexity(set_aside=few), _stagewise(shape))]
     more = max(1, min(shape.n_rows // 4, _MOST_SET_ASIDE))
     is_binary = shape.n_classes == 2
     grids = {
@@ -49,7 +49,22 @@ def recipes(shape: TableShape) -> list[Recipe]:
         for bound in BOUNDS
         if bound not in ("union", "shell")
     ]
-    return [*found, Recipe("margin", Complexity(set_aside=few), _balls(shape))]
+    found.append(Recipe("margin", Complexity(set_aside=few), _balls(shape)))
+    # Its log-odds are a sum of 1 and of each column and its square, with any weights (Dudley 1978).
+    k = min(3, shape.n_columns)
+    bayes = table_pipeline(GaussianNB(), between=[SelectKBest(k=k)])
+    method = Complexity(vc_dimension=2 * k + 1, set_aside=few)
+    return [*found, Recipe("vc-dimension", method, {f"naive Bayes on {k} of the columns": bayes})]
+
+
+def _stagewise(shape: TableShape) -> dict[str, Pipeline]:
+    """More steps are finer ones, so that each class can reach a similar size of coefficient."""
+    sizes = {2: 0.4, 4: 0.3, 8: 0.2, 16: 0.15, 32: 0.1, 64: 0.05, 128: 0.04}
+    return {
+        f"linear, {n_steps} steps": table_pipeline(StagewiseRegressor(n_steps, step=step))
+        for n_steps, step in sizes.items()
+        if n_steps <= max(shape.n_rows // _ROWS_PER_STEP, 8)
+    }
 
 
 def _raw(model: Any) -> Pipeline:

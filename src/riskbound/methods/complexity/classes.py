@@ -29,6 +29,7 @@ from riskbound.models.finite_class import FiniteClass, each_rule_predictions
 from riskbound.models.histogram import Histogram
 from riskbound.models.intervals import Intervals
 from riskbound.models.ramp import RampClassifier
+from riskbound.models.stagewise import StagewiseRegressor
 from riskbound.models.stump import Stump
 from riskbound.models.two_classes import Signs, sums_below_cuts
 
@@ -38,7 +39,7 @@ _MOST_CELLS_TO_TALLY = 256  # the counts have as many bits as there are cells, a
 class ListedRules(RuleClass):
     """``FiniteClass``, measured from its matrix of losses. It takes any bounded loss."""
 
-    two_classes_only = False
+    two_classes_only, takes_any_loss = False, True
 
     @classmethod
     def bounds(cls, estimator: Any, n_classes: int, is_zero_one: bool) -> tuple[str, ...]:
@@ -87,6 +88,41 @@ class ListedRules(RuleClass):
         predictions = each_rule_predictions(self.model.rules, self.sample.X)
         vectors = dict.fromkeys(self.sample.loss(self.sample.y, p).tobytes() for p in predictions)
         return np.frombuffer(b"".join(vectors)).reshape(len(vectors), self.n)
+
+
+class WholeSteps(RuleClass):
+    """``StagewiseRegressor``: a finite class, once its centre and spread are fixed."""
+
+    takes_any_loss = True
+
+    @classmethod
+    def bounds(cls, estimator: Any, n_classes: int, is_zero_one: bool) -> tuple[str, ...]:
+        return ("union", *RADEMACHER)
+
+    @classmethod
+    def needs_set_aside(cls, estimator: Any) -> bool:
+        return estimator.centre is None or estimator.spread is None
+
+    def fit(self, estimator: Any) -> Any:
+        if self.needs_set_aside(estimator):
+            learned = clone(estimator).fit(self.sample.X_aside, self.sample.y_aside)
+            estimator.set_params(centre=learned.centre_, spread=learned.spread_)
+        return super().fit(estimator)
+
+    def usual_bound(self) -> str:
+        return "union"
+
+    def describe(self) -> str:
+        steps, columns = self.model.n_steps, self.model.n_features_in_
+        return (
+            f"every linear model of up to {counted(steps, 'step')} on {counted(columns, 'column')}"
+        )
+
+    def log_size(self) -> float:
+        return math.log(self.model.count_rules())
+
+    def log_growth(self, n_points: int) -> float:
+        return self.log_size()
 
 
 class CellLabelings(RuleClass):
@@ -277,8 +313,9 @@ class Ball(RuleClass):
 
 
 # By exact type: a subclass may predict in any way at all.
-_CLASSES: dict[type, type[RuleClass]] = {
+KNOWN: dict[type, type[RuleClass]] = {
     FiniteClass: ListedRules,
+    StagewiseRegressor: WholeSteps,
     Histogram: CellLabelings,
     Stump: Stumps,
     Intervals: IntervalUnions,
@@ -300,14 +337,15 @@ _CLASSES: dict[type, type[RuleClass]] = {
 
 def find_class(estimator: Any) -> type[RuleClass]:
     """Return the estimator's class of rules, or raise with the reason why it has no bound."""
-    found, name = _CLASSES.get(type(estimator)), type(estimator).__name__
+    found, name = KNOWN.get(type(estimator)), type(estimator).__name__
     if found is None:
         raise Refusal(
             f"Complexity cannot certify {name}: it knows no limit on what its rules can fit. It "
-            "takes Stump, Intervals, Histogram, FiniteClass and RampClassifier from "
-            "riskbound.models, linear classifiers, and DecisionTreeClassifier with max_leaf_nodes "
-            "or max_depth. HoldOut certifies any model; diagnose_complexity shows how well a "
-            "classifier fits random labels, but guarantees nothing."
+            "takes Stump, Intervals, Histogram, FiniteClass, RampClassifier and StagewiseRegressor "
+            "from riskbound.models, linear classifiers, DecisionTreeClassifier with max_leaf_nodes "
+            "or max_depth, and any classifier of two classes with a vc_dimension that you have "
+            "proved. HoldOut certifies any model; diagnose_complexity shows how well a classifier "
+            "fits random labels, but guarantees nothing."
         )
     if found is HalfSpaces and getattr(estimator, "kernel", "linear") != "linear":
         raise Refusal(

@@ -31,6 +31,8 @@ class RuleClass:
     """
 
     two_classes_only: ClassVar[bool] = True
+    # Whether its rules are counted one by one, so that the loss and the labels play no part.
+    takes_any_loss: ClassVar[bool] = False
     # The class's weight, where the fit chose it from a fixed sequence whose weights sum to 1.
     weight = 1.0
 

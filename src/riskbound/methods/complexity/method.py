@@ -1,8 +1,10 @@
 """The method that users pass to the search."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
+
+from sklearn.base import clone
 
 from riskbound._base.refusal import HOLD_OUT, Either, Message, Refusal
 from riskbound.bounds.budget import Budget
@@ -10,11 +12,13 @@ from riskbound.bounds.checks import check_whole
 from riskbound.bounds.union import INEQUALITIES
 from riskbound.certificate import Claim
 from riskbound.certificate.assumptions import KNOWN_CLASSES
-from riskbound.methods.complexity.classes import Ball, ListedRules, find_class
-from riskbound.methods.complexity.measures import BOUNDS, count_classes
+from riskbound.certificate.trail import WINNERS_METHOD, as_plain
+from riskbound.methods.complexity.classes import Ball, find_class
+from riskbound.methods.complexity.measures import BOUNDS, RuleClass, count_classes
+from riskbound.methods.complexity.own_class import OwnClass, Vouched, own_class_obstacle
 from riskbound.methods.complexity.theorem_inputs import gather
 from riskbound.methods.loop import Bounded, BoundingMethod, Sample
-from riskbound.methods.method import NO_LOWER_SIDE, describe_model
+from riskbound.methods.method import NO_LOWER_SIDE, Outcome, describe_model
 from riskbound.selection.problem import Problem
 
 _TOO_RICH = "The class is too rich for so few rows. Try a smaller one, more rows, or hold-out."
@@ -25,9 +29,10 @@ class Complexity(BoundingMethod):
     """Certify a model on its own training rows, by a bound that holds for its whole class.
 
     The candidate with the least bound wins (structural risk minimisation). Candidates may be
-    ``Stump``, ``Intervals``, ``Histogram``, ``FiniteClass`` and ``RampClassifier`` from
-    ``riskbound.models``; linear classifiers of two classes; and ``DecisionTreeClassifier`` with
-    ``max_leaf_nodes`` or ``max_depth``. Any of them may end a pipeline.
+    ``Stump``, ``Intervals``, ``Histogram``, ``FiniteClass``, ``RampClassifier`` and
+    ``StagewiseRegressor`` from ``riskbound.models``; linear classifiers of two classes;
+    ``DecisionTreeClassifier`` with ``max_leaf_nodes`` or ``max_depth``; and, with ``vc_dimension``
+    or ``log_growth``, any classifier of two classes. Any of them may end a pipeline.
 
     Parameters
     ----------
@@ -37,6 +42,14 @@ class Complexity(BoundingMethod):
         "rademacher-bousquet", "discrepancy", "local-rademacher" or "local-rademacher-bousquet".
         "auto" picks from the class and the number of rows alone, which costs nothing. The bounds
         of a list share the budget, and the least is kept.
+    vc_dimension : int or callable, optional
+        A limit, which you have proved, on the VC dimension of all the rules that the final
+        estimator could return from any rows; or a function ``vc_dimension(estimator)`` of each
+        unfitted final estimator. The certificate states it as an assumption. It is refused if the
+        estimator fits coin flips too well for it, but passing that check proves nothing.
+    log_growth : float or callable, optional
+        In its place: ``log_growth(estimator, n_points)``, the natural logarithm of the most ways
+        in which those rules label any ``n_points`` points; or one number for all sizes.
     inequality : str, optional
         For "union" and "shell": "binomial", "gaffke", "kl", "variance-kl", "bernstein", "chernoff"
         or "hoeffding". By default "binomial" for the error rate, and otherwise "gaffke".
@@ -45,8 +58,8 @@ class Complexity(BoundingMethod):
     prior : sequence of float, optional
         A weight for each candidate's share of the budget, fixed before the data.
     set_aside : float or int, default 0.2
-        The share or number of rows that fit transformers, caps and a ``Histogram``'s grid, if
-        there are any. They do not count in n.
+        The share or number of rows that fit transformers, caps, a ``Histogram``'s grid and a
+        ``StagewiseRegressor``'s centre and spread, if there are any. They do not count in n.
 
     Examples
     --------
@@ -63,21 +76,45 @@ class Complexity(BoundingMethod):
 
     bound: str | Sequence[str] = "auto"
     _: KW_ONLY
+    vc_dimension: int | Callable[[Any], int] | None = None
+    log_growth: float | Callable[[Any, int], float] | None = None
     inequality: str | None = None
     n_draws: int = 200
     prior: Sequence[float] | None = None
     set_aside: float = 0.2
 
+    def run(self, problem: Problem) -> Outcome:
+        outcome = super().run(problem)
+        attributes = dict(outcome.attributes)
+        if not (settled := attributes.pop(WINNERS_METHOD, None)):
+            return outcome
+        alone = clone(self).set_params(prior=None, **settled)
+        trail = {**outcome.trail, WINNERS_METHOD: as_plain(alone)}
+        return replace(outcome, attributes=attributes, trail=trail)
+
     def check(self, estimator: Any, problem: Problem) -> None:
-        bounds, kind, name = self._bounds(), find_class(estimator), type(estimator).__name__
+        bounds, kind, name = self._bounds(), self._class_of(estimator), type(estimator).__name__
         loss = problem.loss(self.option)
         n_classes = count_classes(problem.labels_from(), problem.data.y)
         self._check_settings(bounds, loss.is_zero_one)
-        if loss.needs_score or not (loss.is_zero_one or kind is ListedRules):
+        if kind is OwnClass:
+            if obstacle := own_class_obstacle(estimator, n_classes, loss.is_zero_one):
+                raise Refusal(
+                    Message.of(
+                        self.option, f" takes no VC dimension or growth function for {name}:"
+                    ),
+                    "{obstacle}. {hold_out} takes any estimator.",
+                    obstacle=obstacle,
+                    hold_out=HOLD_OUT,
+                )
+            Vouched.of(estimator, self.vc_dimension, self.log_growth).log_growth(problem.n_rows)
+        if loss.needs_score or not (loss.is_zero_one or kind.takes_any_loss):
             raise Refusal(
                 Message.of(self.option, f" cannot certify the {loss.metric} of {name}."),
                 "It takes error and accuracy{rules}. Use {hold_out}.",
-                rules=Either(", and for FiniteClass any bounded loss of the predictions"),
+                rules=Either(
+                    ", and for FiniteClass and StagewiseRegressor any bounded loss of predictions"
+                ),
                 hold_out=HOLD_OUT,
             )
         if kind.two_classes_only and n_classes > 2:
@@ -99,11 +136,16 @@ class Complexity(BoundingMethod):
                 )
 
     def needs_set_aside(self, estimator: Any) -> bool:
-        return find_class(estimator).needs_set_aside(estimator)
+        return self._class_of(estimator).needs_set_aside(estimator)
 
     def fit_and_bound(self, estimator: Any, sample: Sample, budget: Budget) -> Bounded:
         described = describe_model(estimator)
-        rules = find_class(estimator)(estimator, sample)
+        rules: RuleClass
+        if (kind := self._class_of(estimator)) is OwnClass:
+            vouched = Vouched.of(estimator, self.vc_dimension, self.log_growth)
+            rules = OwnClass(estimator, sample, vouched)
+        else:
+            rules = kind(estimator, sample)
         bounds = [rules.usual_bound() if each == "auto" else each for each in self._bounds()]
         bounds = list(dict.fromkeys(bounds))
         share = budget.share(rules.weight).split(len(bounds))
@@ -122,9 +164,9 @@ class Complexity(BoundingMethod):
         low, high = sorted(sample.loss.scale)
         # The labels are part of the class, which must not depend on the rows. Once they are named
         # beforehand, the theorem covers a population with others: every rule errs on those.
-        is_fixed = isinstance(rules, ListedRules) or sample.named_classes >= set(sample.y.tolist())
+        is_fixed = rules.takes_any_loss or sample.named_classes >= set(sample.y.tolist())
         known = f"the target has no classes beyond the {rules.n_classes} that were seen or declared"
-        return Bounded(
+        bounded = Bounded(
             model=rules.model,
             claim=replace(claim, note=_TOO_RICH) if claim.is_vacuous else claim,
             train_error=low + (high - low) * float(rules.losses.mean()),
@@ -133,6 +175,21 @@ class Complexity(BoundingMethod):
             assumptions=() if is_fixed else (KNOWN_CLASSES.worded(known),),
             notes=notes,
         )
+        if not isinstance(rules, OwnClass):
+            return bounded
+        return replace(
+            bounded,
+            assumptions=(*bounded.assumptions, rules.assumption),
+            cautions=[rules.caution],
+            attributes={WINNERS_METHOD: settled} if (settled := rules.as_numbers()) else {},
+        )
+
+    def _class_of(self, estimator: Any) -> type[RuleClass]:
+        if self.vc_dimension is None and self.log_growth is None:
+            return find_class(estimator)
+        if self.vc_dimension is not None and self.log_growth is not None:
+            raise Refusal("Give either vc_dimension or log_growth, not both.")
+        return OwnClass
 
     def _bounds(self) -> list[str]:
         names = list(self.bound) if isinstance(self.bound, list | tuple) else [self.bound]
