@@ -106,3 +106,12 @@ def test_the_screen_for_shifted_columns_hides_no_finding(monkeypatch, n_rows):
 def test_dates_are_hashed_as_python_spells_them(unit, odd):
     dates = np.array(["2020-02-29T13:04:05", "1960-01-01", odd], "M8[us]").astype(f"M8[{unit}]")
     assert hashing._column_bytes(dates) == json.dumps(dates.tolist(), default=str).encode()
+
+
+def test_a_repeated_index_makes_a_copy_only_of_an_equal_row():
+    rows = pd.DataFrame({"place": range(20), "size": np.arange(20.0) ** 3})
+    drawn, relabelled = rows.iloc[[*range(20), *[0] * 30]], rows.set_axis([0, 1] * 10)
+    for each in (drawn, relabelled, pd.concat([relabelled, relabelled[:3]])):
+        encoder = TableEncoder(scale=False).fit(each)
+        assert encoder.left_out_ == {"place": "a row number"}
+        assert encoder.transform(pd.DataFrame({"size": [np.nan]})).item() == rows["size"].median()

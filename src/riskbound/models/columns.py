@@ -66,9 +66,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         """Learn which columns to use, and how. ``y`` is ignored."""
         columns = self._columns(X, reset=True)
         names = list(getattr(self, "feature_names_in_", [None] * self.n_features_in_))
-        # A row that was drawn twice does not make its row number a measurement.
-        is_resampled = isinstance(X, pd.DataFrame) and X.index.has_duplicates
-        once = ~X.reset_index(allow_duplicates=True).duplicated() if is_resampled else slice(None)
+        once = _each_row_once(X)
         kinds, parts, reasons = columns.kinds(), [], dict[int, str]()
         numeric = np.delete(np.arange(len(names)), list(kinds))
         for batch in batches(len(numeric), columns.n_rows):
@@ -212,6 +210,16 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+
+def _each_row_once(X: Any) -> Any:
+    """Pick a frame's distinct rows: one drawn twice does not make its row number a measurement."""
+    if not isinstance(X, pd.DataFrame) or not X.index.has_duplicates:
+        return slice(None)
+    is_first, labels = ~X.index.duplicated(), X.index.factorize(use_na_sentinel=False)[0]
+    if X.take(np.flatnonzero(is_first)[labels]).equals(X):  # as in a bootstrap, and far quicker
+        return is_first
+    return ~X.reset_index(allow_duplicates=True).duplicated().to_numpy()
 
 
 def encoders_in(model: Any) -> list[TableEncoder]:
