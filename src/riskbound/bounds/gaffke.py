@@ -37,7 +37,9 @@ def gaffke_upper(losses: ArrayLike, *, delta: Delta) -> float:
     Notes
     -----
     Gaffke (2005) proposed the bound and conjectured its validity. The proof is in a preprint
-    (Vlassis and Thomas, arXiv:2607.08415). :func:`kl_upper` is looser and has a textbook proof.
+    (Vlassis and Thomas, arXiv:2607.08415), whose theorem others have formalised in Lean
+    (``VlassisThomas.exactCalibration``, in the GitHub repository pengzhang91/Feige). We have not
+    rebuilt that proof. :func:`kl_upper` is looser and has a textbook proof.
 
     Examples
     --------
