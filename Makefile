@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: demo test lint benchmarks-setup
+.PHONY: demo test test-floors lint docs benchmarks-setup
 
 demo: $(VENV)/.product
 	$(BIN)/riskbound demo
@@ -18,6 +18,9 @@ lint: $(VENV)/.lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+docs: $(VENV)/.docs
+	PATH="$(BIN):$$PATH" $(BIN)/mkdocs build --quiet
+
 benchmarks-setup: $(VENV)/.benchmarks
 
 $(BIN)/uv:
@@ -28,6 +31,6 @@ $(VENV)/.product: pyproject.toml | $(BIN)/uv
 	$(INSTALL) --editable .
 	touch $@
 
-$(VENV)/.test $(VENV)/.lint $(VENV)/.benchmarks: $(VENV)/.%: pyproject.toml | $(BIN)/uv
+$(VENV)/.test $(VENV)/.lint $(VENV)/.docs $(VENV)/.benchmarks: $(VENV)/.%: pyproject.toml | $(BIN)/uv
 	$(INSTALL) --editable '.[dask,parquet]' --group $*
 	touch $@
