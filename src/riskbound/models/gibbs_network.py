@@ -146,7 +146,7 @@ class GibbsNetworkClassifier(ClassifierMixin, BaseEstimator):
         least = math.inf
         for found in _posteriors(directions, costs, centre, bound):
             if (value := bound(*found[2:])) >= least:
-                break
+                break  # more noise seldom helps after that, and takes longer
             least = value
             self.prior_coef_, self.coef_, self.gibbs_loss_, self.divergence_ = found
         return self
