@@ -52,7 +52,7 @@ class GibbsNetworkClassifier(ClassifierMixin, BaseEstimator):
         A clone of it is fitted, so nothing that it has learned is used.
     predictor : {"gibbs", "vote"}, default "gibbs"
         "gibbs" draws a fresh last layer for every row of every call, without a seed. "vote" always
-        uses its mean, which is the posterior's plurality vote; its bound is over twice as large.
+        uses its mean, which is the posterior's plurality vote; its bound is about twice as large.
     random_state : int, optional
         Seeds which rows :meth:`fit` sets aside, and the network if it has no seed.
 
