@@ -36,7 +36,8 @@ def read_training_data(
     **columns: Any,
 ) -> TrainingData:
     """Read a frame or a file for learning, and tell the user what was done to it."""
-    table = as_table(source, options or ReadOptions(), ids=[column_name(groups, "groups")])
+    column_name(groups, "groups")
+    table = as_table(source, options or ReadOptions())
     data = training_data(
         table,
         group=groups,

@@ -117,7 +117,7 @@ def monitor_table(
     certificate, schema, model = _open(run, prediction is None and values is None, trusted)
     claims, unwatched = _choose(certificate, split_names(metrics), loss, score)
     groups = _group_column(certificate, schema, groups)
-    whole = _read(log, schema, read_options or ReadOptions(), groups)
+    whole = _read(log, schema, read_options or ReadOptions())
     if whole.find(DRAW):
         raise Refusal(f"{whole.name} holds rows that were drawn for a judge, and is no log.")
     outcome = next((n for n in (values, truth, schema.get("target")) if n is not None), None)
@@ -338,7 +338,7 @@ def _group_column(certificate: Certificate, schema: dict[str, Any], given: Any) 
     return str(name)
 
 
-def _read(log: Any, schema: dict[str, Any], options: ReadOptions, groups: str | None) -> Table:
+def _read(log: Any, schema: dict[str, Any], options: ReadOptions) -> Table:
     """Read the log under the training file's options."""
     if "target" in schema and not isinstance(log, Table):
         options = replace(
@@ -349,10 +349,7 @@ def _read(log: Any, schema: dict[str, Any], options: ReadOptions, groups: str | 
             missing=(*schema["missing"], *options.missing),
             not_missing=(*schema["not_missing"], *options.not_missing),
         )
-    # A user's own pipeline takes its categories as they are written.
-    own = zip(schema.get("names") or (), schema.get("columns", ()), strict=False)
-    exact = [str(name) for name, entry in own if entry["kind"] != "number"]
-    return as_table(log, options, ids=[groups, *exact])
+    return as_table(log, options)
 
 
 def _times(table: Table, name: str, schema: dict[str, Any]) -> Vector:

@@ -1,9 +1,10 @@
 """Named columns with their places in the file, typed only when they are asked for."""
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,12 @@ from numpy.typing import NDArray
 from riskbound._base.labels import fold
 from riskbound._base.refusal import Either, Message, Option, Refusal
 from riskbound._base.words import listing, quoted
+from riskbound.tables.cells.bare import BareReader
 from riskbound.tables.cells.choices import lists_in
 from riskbound.tables.cells.column import Column
 from riskbound.tables.cells.numbers import parse_number
-from riskbound.tables.cells.spellings import MISSING_AMONG_NUMBERS
-from riskbound.tables.files.grid import Cells
+from riskbound.tables.cells.spellings import MISSING, MISSING_AMONG_NUMBERS, amended
+from riskbound.tables.files.grid import Stored
 from riskbound.tables.read_options import READING, ReadOptions
 
 
@@ -35,7 +37,7 @@ class Table:
     """
 
     name: str
-    cells: Mapping[str, Cells]
+    cells: Mapping[str, Stored]
     lines: NDArray[np.int64]
     options: ReadOptions
     unit: str = "line"
@@ -150,8 +152,15 @@ class Table:
 
     def take(self, rows: NDArray[Any]) -> "Table":
         """Return some of the rows, as a table that shares this one's notes."""
-        cells = {name: column[rows] for name, column in self.cells.items()}
-        return replace(self, cells=cells, lines=self.lines[rows])
+        return replace(self, cells=_SomeRows(self.cells, np.array(rows)), lines=self.lines[rows])
+
+    @cached_property
+    def bare_reader(self) -> BareReader:
+        """What reads the columns of bare digits."""
+        changes = tuple(self.options.missing), tuple(self.options.not_missing)
+        return BareReader(
+            self.cells, amended(MISSING_AMONG_NUMBERS, *changes), amended(MISSING, *changes)
+        )
 
     @cached_property
     def text_columns(self) -> frozenset[str]:
@@ -174,16 +183,41 @@ class Table:
 
     @cached_property
     def _marks_by_column(self) -> dict[str, set[str]]:
-        marks = {}
+        marks: dict[str, set[str]] = {}
+        is_short = self.n_rows < 500 and not (self.options.missing or self.options.not_missing)
         for name, cells in self.cells.items():
-            if cells.dtype.kind == "T":
+            if is_short and (bare := self.column(name).bare):
+                marks[name] = {bare.mark} if bare.mark and bare.is_certain else set()
+            elif cells.dtype.kind == "T":
                 sample = set(cells[:: 1 + len(cells) // 500].tolist())
-                numbers = [parse_number(t) for t in sample if fold(t) not in MISSING_AMONG_NUMBERS]
-                if all(numbers):
+                values = [text for text in sample if fold(text) not in MISSING_AMONG_NUMBERS]
+                numbers = [*takewhile(bool, map(parse_number, values))]
+                if len(numbers) == len(values):
                     marks[name] = {number.mark for number in numbers if number and number.mark}
             elif self.separator and cells.dtype.kind == "f":
                 marks[name] = {"."}
         return marks
+
+
+class _SomeRows(Mapping[str, Stored]):
+    """Rows of some columns. A column that nobody asks for is never copied."""
+
+    def __init__(self, whole: Mapping[str, Stored], rows: NDArray[Any]) -> None:
+        self._whole, self._rows, self._taken = whole, rows, dict[str, Stored]()
+
+    def __getitem__(self, name: str) -> Stored:
+        if name not in self._taken:
+            self._taken[name] = self._whole[name][self._rows]
+        return self._taken[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._whole
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._whole)
+
+    def __len__(self) -> int:
+        return len(self._whole)
 
 
 def column_name(given: Any, option: str) -> Any:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import islice
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from riskbound._base.labels import fold
@@ -43,7 +44,7 @@ def judge_choices(column: "Column") -> Verdict | None:
 def lists_in(column: "Column") -> Lists | None:
     """Describe a column that, taken by itself, could list choices."""
     # The first cells rule out most columns, and spare finding their distinct texts.
-    if column.cells.dtype.kind != "T" or _answers(column, column.cells[:50].tolist()) is None:
+    if column.cells.dtype.kind != "T" or _answers(column, islice(column.cells, 50)) is None:
         return None
     answers = _answers(column, column.spellings.texts) or {}
     lists = {text: picks for text, picks in answers.items() if len(picks) > 1}

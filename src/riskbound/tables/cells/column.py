@@ -1,40 +1,45 @@
 """One column's cells as numbers, labels or ids, or a message that names the cell at fault."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from riskbound._base.inputs import Floats
+from riskbound._base.inputs import Codes, Floats
 from riskbound._base.labels import fold, number_label, plain_label, usual_spellings
 from riskbound._base.refusal import Message, Refusal
 from riskbound._base.words import counted, quoted
+from riskbound.tables.cells.bare import Bare
 from riskbound.tables.cells.choices import LISTED, Verdict, judge_choices
 from riskbound.tables.cells.numbers import (
     DURATION,
-    EITHER_WAY,
     Written,
-    number_text,
     parse_duration,
     parse_number,
 )
+from riskbound.tables.cells.shapes import Shapes
 from riskbound.tables.cells.spellings import (
     DASHES,
     MISSING,
     MISSING_AMONG_NUMBERS,
     UNCALCULATED,
     Spellings,
+    amended,
+    is_among,
 )
-from riskbound.tables.files.grid import TEXT, Cells
+from riskbound.tables.cells.stamps import Times, WrittenDates, parse_times
+from riskbound.tables.files.grid import Stored, stored
+from riskbound.tables.files.texts import Mask, Texts
 from riskbound.tables.read_options import reading
 
 if TYPE_CHECKING:
     from riskbound.tables.table import Table
 
+DATE_NAME = re.compile(r"(.*[ _.])?date|date[ _.](of|de)[ _.].*")
 _LONGEST_OFFERED = 200  # a cell that is cut short would not be the one that the option names
 _WORDS = {
     "true": Written(1.0, 1.0, ""),
@@ -47,8 +52,8 @@ _WORDS = {
 class Column:
     """The cells under one name. Nothing is parsed until it is asked for."""
 
-    def __init__(self, table: "Table", name: str, cells: Cells) -> None:
-        self.table, self.name, self.cells = table, name, cells
+    def __init__(self, table: "Table", name: str, cells: Stored) -> None:
+        self.table, self.name, self.cells = table, name, stored(cells)
         self.decimal: str | None = None  # the mark, once numbers have needed one
         self.unit = ""
 
@@ -92,14 +97,32 @@ class Column:
     @cached_property
     def spellings(self) -> Spellings:
         """The distinct texts."""
-        if self.cells.dtype.kind == "f":
-            return Spellings.of(np.array([*map(number_text, self.cells.tolist())], TEXT))
         return Spellings.of(self.cells)
+
+    @cached_property
+    def is_present(self) -> Mask:
+        """Which of the distinct texts would not be missing among numbers or dates."""
+        return ~is_among(self.spellings.distinct, self.missing_spellings())
+
+    @cached_property
+    def _shapes(self) -> Shapes:
+        return Shapes(self.spellings.distinct)
+
+    @cached_property
+    def written_dates(self) -> WrittenDates:
+        """The distinct texts as dates."""
+        are_named = bool(DATE_NAME.fullmatch(fold(self.name)))
+        return WrittenDates(self._shapes, self.is_present, are_named=are_named)
+
+    @cached_property
+    def times(self) -> Times:
+        """The distinct texts as times of day."""
+        return parse_times(self._shapes, self.is_present)
 
     def missing_spellings(self, usual: frozenset[str] = MISSING_AMONG_NUMBERS) -> frozenset[str]:
         """Return the folded texts that mean "no value", as the user has amended them."""
         options = self.table.options
-        return (usual - {*map(fold, options.not_missing)}) | {"", *map(fold, options.missing)}
+        return amended(usual, tuple(options.missing), tuple(options.not_missing))
 
     @property
     def is_declared_text(self) -> bool:
@@ -109,14 +132,18 @@ class Column:
     @property
     def has_signs(self) -> bool:
         """Whether "+" is among the values, so that "-" is one too."""
-        return any(text and not text.strip("+") for text in self.spellings.texts)
+        texts = self.spellings.distinct
+        return texts.holds("+") and bool(texts.matches(r"^\++$").any())
 
     def texts(self, *, has_signs: bool = False) -> list[str | None]:
         """Return the distinct texts, with None for those that mean "no value" among words."""
         self.refuse_uncalculated()
         usual = MISSING - DASHES if has_signs or self.has_signs else MISSING
-        missing = self.missing_spellings(usual)
-        return [None if fold(text) in missing else text for text in self.spellings.texts]
+        texts: list[str | None] = [*self.spellings.texts]
+        is_missing = is_among(self.spellings.distinct, self.missing_spellings(usual))
+        for code in np.flatnonzero(is_missing).tolist():
+            texts[code] = None
+        return texts
 
     def numbers(self, usual_decimal: str | None = None) -> Floats:
         """Return floats, NaN where missing. ``usual_decimal`` settles what the file does not."""
@@ -124,11 +151,12 @@ class Column:
         values = self._plain_numbers
         if values is None and usual_decimal != "," and self.choices:
             raise self._may_be_choices()
+        values = self._unsure_numbers(usual_decimal) if values is None else values
         values = self._written_numbers(usual_decimal) if values is None else values
         values = values + 0.0  # a copy, in which -0.0 is 0.0
         for missing in self._missing_numbers():
             values[values == missing] = np.nan
-        if (infinite := np.flatnonzero(np.isinf(values))).size:
+        if self.bare is None and (infinite := np.flatnonzero(np.isinf(values))).size:
             raise self.fault(
                 infinite[0],
                 "is not a finite number.",
@@ -154,32 +182,41 @@ class Column:
         return [value for value in values if value is not None]
 
     @cached_property
+    def bare(self) -> Bare | None:
+        """The cells as numbers, if they are text and all are bare digits or missing."""
+        if not isinstance(cells := self.cells, Texts):
+            return None
+        return self.table.bare_reader.read(self.name, cells.trimmed(not self.table.options.trim))
+
+    @cached_property
     def _plain_numbers(self) -> Floats | None:
-        """The numbers if all are bare digits under one certain mark, which is quick to find."""
+        """The numbers if they are stored as such, or are bare digits under one certain mark."""
         if (kind := self.cells.dtype.kind) != "T":
             self._settle("." if self.table.separator and kind == "f" else None)
             return np.asarray(self.cells, float)
-        cells, mark = self.cells, "."
-        present = cells != ""
-        if (values := _floats(cells, present)) is None:
-            present = np.strings.isdigit(np.strings.slice(cells, -1, None))
-            missing = self.missing_spellings(MISSING_AMONG_NUMBERS if present.any() else MISSING)
-            if not all(fold(cell) in missing for cell in set(cells[~present].tolist())):
-                return None
-            cells = np.where(present, cells, "")
-            mark = "," if _holds(cells, ",") else "."
-            if mark == "," and _holds(cells, "."):
-                return None
-            values = _floats(np.strings.replace(cells, mark, "."), present)
-        if values is None or _holds(cells, "_"):  # Python would read 2024_01 as a number
+        if self.bare is None:
             return None
-        if _holds(cells, mark):
-            is_certain = any(mark in cell and not EITHER_WAY.fullmatch(cell) for cell in cells)
+        values, mark, is_certain = self.bare
+        if mark:
             if not is_certain or self.table.options.decimal not in (None, mark):
                 return None
             if mark == "," and self.choices:
                 return None
             self._settle(mark)
+        return values
+
+    def _unsure_numbers(self, usual: str | None) -> Floats | None:
+        """Return bare numbers such as 1.234, if their mark turns out to be the decimal mark."""
+        if self.bare is None or self.bare.is_certain or not isinstance(self.cells, Texts):
+            return None
+        values, mark, _ = self.bare
+        if (sizes := np.abs(np.nan_to_num(values))).max() >= 100:
+            sizes[self.cells.matches("[.,]")] = 0
+        if mark != (
+            self.table.options.decimal or self._likely_mark(mark == ",", sizes.max(), usual)
+        ):
+            return None
+        self._settle(mark)
         return values
 
     @cached_property
@@ -195,15 +232,24 @@ class Column:
     @cached_property
     def _written(self) -> dict[int, Written | None]:
         """Each distinct text that is not missing, by its code, read as a number."""
-        missing = self.missing_spellings()
         parse = parse_number if self.table.separator else _parse_stored_number
-        if any(" day" in text and DURATION.fullmatch(text) for text in self.spellings.texts):
+        if self._has_days:
             parse = parse_duration  # without days, 02:00:00 is a time of day
-        return {
-            code: _WORDS.get(key) or parse(text)
-            for code, text in enumerate(self.spellings.texts)
-            if (key := fold(text)) not in missing
-        }
+        texts = self.spellings.texts
+        written = dict.fromkeys(np.flatnonzero(self.is_present).tolist())
+        for code in np.flatnonzero(self._may_be_number).tolist():
+            written[code] = parse(texts[code]) or _WORDS.get(fold(texts[code]))
+        return written
+
+    @cached_property
+    def _has_days(self) -> bool:
+        is_alike = self._shapes.where(lambda shape: " day" in shape and DURATION.fullmatch(shape))
+        return any(map(DURATION.fullmatch, self.spellings.distinct[is_alike]))
+
+    @cached_property
+    def _may_be_number(self) -> Mask:
+        is_alike = self._shapes.where(parse_duration if self._has_days else parse_number)
+        return self.is_present & (is_alike | is_among(self.spellings.distinct, frozenset(_WORDS)))
 
     def _tally(self, attribute: str) -> Counter[Any]:
         """Count the rows by the ``mark`` or the ``unit`` of their numbers."""
@@ -268,8 +314,10 @@ class Column:
             unsure = thousands
         elif not unsure:
             return None
-        elif likely := self._likely_mark(list(unsure), max(certain, default=0), usual):
-            return likely
+        else:
+            has_commas = any("," in self.spellings.texts[code] for code in unsure)
+            if likely := self._likely_mark(has_commas, max(certain, default=0), usual):
+                return likely
         raise self._either_way(*next(iter(unsure.items())), "the file does not settle which")
 
     def refuse_unsure_mark(self, why: str) -> None:
@@ -289,9 +337,8 @@ class Column:
             comma=reading("decimal", "comma"),
         )
 
-    def _likely_mark(self, unsure: list[int], largest: float, usual: str | None) -> str | None:
+    def _likely_mark(self, has_commas: bool, largest: float, usual: str | None) -> str | None:
         """Settle a column in which every number with a mark reads either way, as 1.234 does."""
-        has_commas = any("," in self.spellings.texts[code] for code in unsure)
         elsewhere, has_semicolons = self.table.decimal_marks, self.table.separator == ";"
         if elsewhere == {"."}:
             return "."
@@ -305,10 +352,12 @@ class Column:
         """Tell numbers, even with some cells mistyped, from categories."""
         if self.is_declared_text:
             return False
-        if self._plain_numbers is not None:
+        if self._plain_numbers is not None or (self.bare and not self.bare.is_certain):
             return True
         if self.choices == "choices":
             self.table.note(f"Read {quoted(self.name)} as categories: its cells list choices.")
+            return False
+        if not self._may_be_number.any():
             return False
         numbers = [code for code, number in self._written.items() if number]
         units = set(self._tally("unit"))
@@ -317,17 +366,17 @@ class Column:
             numbers = [c for c, number in self._written.items() if number and not number.unit]
         return self.is_mostly(numbers)
 
-    def is_mostly(self, codes: list[int]) -> bool:
+    def is_mostly(self, codes: list[int] | Codes) -> bool:
         """Tell whether the texts outside ``codes`` look like slips rather than categories."""
         counts = self.spellings.counts
         n_fitting = int(counts[codes].sum())
-        n_odd = int(counts[list(self._written)].sum()) - n_fitting
+        n_odd = int(counts[self.is_present].sum()) - n_fitting
         if n_odd == 0:
             return n_fitting > 0
         if n_odd < n_fitting and n_odd <= max(2, n_fitting / 100):
             return True
         # "1", "2", "3+" are categories, but hundreds of values and a few words are not.
-        n_odd_texts = len(self._written) - len(codes)
+        n_odd_texts = int(self.is_present.sum()) - len(codes)
         return len(codes) > 10 and (n_odd_texts <= 3 or n_odd <= n_fitting / 10)
 
     def labels(self, *, as_written: bool = False) -> list[str | int | float | None]:
@@ -376,20 +425,6 @@ def _parse_stored_number(text: str) -> Written | None:
     if number and number.mark == "." and "," not in text:
         return number._replace(comma=number.point)
     return number
-
-
-def _floats(cells: Cells, present: NDArray[np.bool_]) -> Floats | None:
-    values = np.full(len(cells), np.nan)
-    try:
-        with np.errstate(over="ignore"):
-            values[present] = (cells if present.all() else cells[present]).astype(np.float64)
-    except ValueError:
-        return None
-    return values if np.isfinite(values[present]).all() else None  # "nan" and "inf" are words
-
-
-def _holds(cells: Cells, character: str) -> bool:
-    return any((np.strings.find(part, character) >= 0).any() for part in (cells[:50], cells[50:]))
 
 
 def _same_unit(unit: str, usual: str) -> bool:

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from riskbound.tables.files.grid import Cells
+from riskbound._base.labels import fold
+from riskbound.tables.files.grid import Cells, Stored
+from riskbound.tables.files.texts import Mask, Texts, as_texts
 
 DASHES = frozenset({"-", "--", "---", "\N{EN DASH}", "\N{EM DASH}"})
 MISSING = DASHES | {
@@ -18,20 +21,61 @@ MISSING_AMONG_NUMBERS = MISSING | {"none", "nil", "missing", "unknown", "undefin
 UNCALCULATED = "(uncalculated formula)"  # stands in a workbook's cell that has no result
 
 
-@dataclass(frozen=True)
+@cache
+def amended(usual: frozenset[str], more: tuple[str, ...], real: tuple[str, ...]) -> frozenset[str]:
+    """Return the folded texts that mean "no value", with ``more`` and without the ``real`` ones."""
+    return (usual - {*map(fold, real)}) | {"", *map(fold, more)}
+
+
+def is_among(cells: Texts, spellings: frozenset[str]) -> Mask:
+    """Mark the cells that are one of ``spellings`` once they are folded.
+
+    >>> is_among(Texts.of(["N/A", "", "na1", " Null "]), MISSING).tolist()
+    [True, True, False, True]
+    """
+    may_start, may_end = _edges(spellings)
+    found: Mask = may_end[cells.from_end(1)]
+    if cells.data:
+        first = np.frombuffer(cells.data, np.uint8).take(cells.offsets[:-1], mode="clip")
+        found &= may_start[first] | (cells == "")
+    if found.any():
+        codes, distinct = cells[found].factors
+        found[found] = np.array([fold(text) in spellings for text in distinct])[codes]
+    return found
+
+
+@cache
+def _edges(spellings: frozenset[str]) -> Mask:
+    """Mark the bytes with which a cell can start, and end, and be one of ``spellings``."""
+    edges = np.ones((2, 256), bool)
+    edges[:, ord("!") : 128] = False
+    for text in filter(None, spellings):
+        for each in (text.encode(errors="replace"), text.upper().encode(errors="replace")):
+            edges[0, each[0]] = edges[1, each[-1]] = True
+    return edges
+
+
+@dataclass(frozen=True, eq=False)
 class Spellings:
     """A column's distinct texts in order of appearance, and which of them each row holds."""
 
-    texts: list[str]
     codes: NDArray[np.intp]
-    counts: NDArray[np.intp]
+    distinct: Texts
 
     @classmethod
-    def of(cls, cells: Cells) -> "Spellings":
+    def of(cls, cells: Stored) -> "Spellings":
         """Find the distinct texts of ``cells``."""
-        seen: dict[str, int] = {}
-        codes = np.array([seen.setdefault(cell, len(seen)) for cell in cells.tolist()], np.intp)
-        return cls([*map(str, seen)], codes, np.bincount(codes))
+        return cls(*as_texts(cells).factors)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """The distinct texts as Python's strings."""
+        return self.distinct.tolist()
+
+    @cached_property
+    def counts(self) -> NDArray[np.intp]:
+        """How many rows hold each."""
+        return np.bincount(self.codes)
 
     def spread(self, values: Iterable[object], dtype: type = object) -> Cells:
         """Turn one value per distinct text into one per row."""

@@ -8,6 +8,7 @@ import pandas as pd
 from riskbound._base.inputs import Codes, Rows, Vector
 from riskbound._base.refusal import Refusal
 from riskbound.models.identifiers import is_id_name, is_row_number_name
+from riskbound.tables.files.texts import Texts
 from riskbound.tables.table import Table
 
 # How many runs of equal rows must recur in order. Even for tosses of a coin, two stretches of the
@@ -75,12 +76,15 @@ def _has_row_ids(table: Table, distinct: Rows, group: str | None) -> bool:
     )
 
 
-def _row_codes(columns: Sequence[Vector]) -> Codes:
+def _row_codes(columns: Sequence[Vector | Texts]) -> Codes:
     """Number the distinct rows in order of appearance."""
     codes = np.zeros(len(columns[0]), np.intp)
     for column in columns:
-        plain = column.astype(object) if column.dtype.kind == "T" else column
-        own, values = pd.factorize(plain, use_na_sentinel=False)
+        own, values = (
+            column.factors
+            if isinstance(column, Texts)
+            else pd.factorize(column, use_na_sentinel=False)
+        )
         codes = pd.factorize(codes * len(values) + own)[0]
     return codes
 

@@ -16,7 +16,8 @@ from riskbound.models.identifiers import holds_ids, may_hold_ids
 from riskbound.tables.cells.column import Column
 from riskbound.tables.cells.dates import date_readings, holds_dates
 from riskbound.tables.cells.spellings import MISSING
-from riskbound.tables.files.grid import Cells
+from riskbound.tables.files.grid import Cells, Stored
+from riskbound.tables.files.texts import Texts, as_texts
 from riskbound.tables.table import Table
 
 _TIME_NAME = re.compile(r"(.*[ _.])?(date|datetime|timestamp|year|yr)")
@@ -58,8 +59,9 @@ def check_ids(
     """
     units = "rows" if groups is None else "groups"
     for name in table.columns:
-        sample = table.cells[name][:: 1 + table.n_rows // 5000]
-        if name in ignoring or not (may_hold_ids(name) or _look_like_ids(sample)):
+        if name in ignoring or not (may_hold_ids(name) or _look_like_ids(table.cells[name])):
+            continue
+        if _plainly_differ(table.column(name)):
             continue
         ids = pd.Series(unit_ids(table.column(name)), dtype=object).dropna()
         if groups is not None:
@@ -86,11 +88,27 @@ def check_ids(
     return []
 
 
-def _look_like_ids(cells: Cells) -> bool:
+def _look_like_ids(cells: Stored) -> bool:
     # Bare numbers need a name to be ids.
-    if cells.dtype.kind != "T" or not re.search("[a-zA-Z]", "".join(cells.tolist())):
+    if not isinstance(cells, Texts):
         return False
-    return holds_ids(None, sorted({*map(fold, cells.tolist())} - MISSING))
+    sample = cells if len(cells) < 5000 else cells[:: 1 + len(cells) // 5000]
+    if not bytes(sample.view).translate(None, b"0123456789+-.,") or sample.lengths.max() > 1000:
+        return False
+    texts = sample.factors[1].tolist()
+    if not re.search("[a-zA-Z]", "".join(texts)):
+        return False
+    return holds_ids(None, sorted({*map(fold, texts)} - MISSING))
+
+
+def _plainly_differ(column: Column) -> bool:
+    """Tell that no two cells are one id, where that needs no look at each in Python."""
+    column.refuse_uncalculated()
+    cells = as_texts(column.cells)
+    characters = np.frombuffer(cells.view, np.int8)
+    if characters.min(initial=127) <= ord(" ") or cells.holds("."):
+        return False
+    return cells.translated(bytes(range(256)).lower()).are_distinct()
 
 
 def is_time_name(name: str) -> bool:

@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from riskbound.tables.datasets import complete
 from riskbound.tables.datasets.result_files import ResultFile
-from riskbound.tables.files.grid import TEXT
+from riskbound.tables.files.texts import Texts
 
 
 def with_key(
@@ -19,6 +17,6 @@ def with_key(
     name, keyed = " and ".join(parts), []
     for file in files:
         ids = zip(*(complete.item_ids(file.table, part) for part in parts), strict=True)
-        cells = {**file.table.cells, name: np.array([*map(str, ids)], TEXT)}
+        cells = {**file.table.cells, name: Texts.of([*map(str, ids)])}
         keyed.append(replace(file, table=replace(file.table, cells=cells)))
     return keyed, name

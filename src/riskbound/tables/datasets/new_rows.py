@@ -16,7 +16,7 @@ from riskbound.models.identifiers import is_id_name, is_row_number_name
 from riskbound.tables.datasets.features import SCHEMA_FORMAT, features_like
 from riskbound.tables.datasets.own_rows import OWN_FORMAT, form_of, own_rows
 from riskbound.tables.files.frames import as_table, heading
-from riskbound.tables.files.grid import Cells
+from riskbound.tables.files.grid import Cells, Stored
 from riskbound.tables.files.layout import single_spaced
 from riskbound.tables.read_options import DEFAULT_OPTIONS, READING, ReadOptions
 from riskbound.tables.table import Table
@@ -89,15 +89,13 @@ def _like_training_table(
         missing=(*schema["missing"], *options.missing),
         not_missing=(*schema["not_missing"], *options.not_missing),
     )
-    # Without a header, which column is the group is known only once they are counted.
-    ids = [schema["group"]] if schema["header"] and options.header else None
-    table = source if isinstance(source, Table) else as_table(source, options, ids=ids)
+    table = source if isinstance(source, Table) else as_table(source, options)
     cells = table.cells if options.header else _named_by_position(table, schema)
     options = replace(options, header=True, text=())
     return replace(table, cells=cells, options=options, has_fixed_kinds=True)
 
 
-def _named_by_position(table: Table, schema: Mapping[str, Any]) -> dict[str, Cells]:
+def _named_by_position(table: Table, schema: Mapping[str, Any]) -> dict[str, Stored]:
     names = schema["columns"]
     for layout in (names, [name for name in names if name != schema["target"]]):
         if len(layout) == len(table.cells):
@@ -129,10 +127,7 @@ def _for_own_model(source: Any, schema: Mapping[str, Any], options: ReadOptions)
         options = replace(options, trim=False)
     if own == "texts":  # a semicolon or a space is far more likely to be part of a text
         options = replace(options, separator=options.separator or ",")
-    entries = zip(names or (), schema["columns"], strict=False)
-    exact = [str(name) for name, entry in entries if entry["kind"] != "number"]
-    ids = exact if names and options.header else None
-    table = source if isinstance(source, Table) else as_table(source, options, ids=ids)
+    table = source if isinstance(source, Table) else as_table(source, options)
     table = replace(table, has_fixed_kinds=True)
     if names and table.options.header:
         wanted = [*map(single_spaced, names)]

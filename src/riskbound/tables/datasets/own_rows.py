@@ -16,7 +16,7 @@ from riskbound._base.words import listing, quoted
 from riskbound.tables.cells.column import Column
 from riskbound.tables.cells.dates import read_dates
 from riskbound.tables.files.frames import as_frame, library_of
-from riskbound.tables.files.grid import TEXT, trimmed
+from riskbound.tables.files.texts import trimmed
 
 OWN_FORMAT = 2
 Entry = Mapping[str, Any]
@@ -93,7 +93,7 @@ def _describe(column: Any) -> dict[str, Any]:
         entry["has_none"] = any(value is None for value in column[pd.isna(column)])
     if entry["kind"] == "text":
         texts = list(pd.unique(column[~pd.isna(column)]))
-        entry["is_untrimmed"] = trimmed(texts) != texts
+        entry["is_untrimmed"] = trimmed(texts).tolist() != texts
         if "" in texts:
             entry["blank"] = ""
     return entry
@@ -119,7 +119,7 @@ def _convert(column: Column, entry: Entry) -> pd.Series:
     column.refuse_uncalculated()
     is_settled = column.table.options.trim or entry.get("is_untrimmed")
     if column.cells.dtype.kind == "T" and not is_settled:
-        column.cells = np.array(trimmed(column.cells.tolist()), TEXT)
+        column.cells = trimmed(column.cells)
     values = _parse(column, entry)
     if "categories" in entry:  # an unseen one comes last, and the pipeline decides what it means
         known = entry["categories"]

@@ -8,7 +8,7 @@ import math
 import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,8 +20,9 @@ from riskbound._base.refusal import Message, Option, Refusal
 from riskbound._base.words import quoted
 from riskbound.certificate.assumptions import DECLARED_INDEPENDENT
 from riskbound.models.identifiers import is_row_number_name
-from riskbound.tables.cells.spellings import MISSING
-from riskbound.tables.files.grid import Cells
+from riskbound.tables.cells.spellings import MISSING, is_among
+from riskbound.tables.files.grid import Cells, Stored
+from riskbound.tables.files.texts import Texts
 from riskbound.tables.table import Table
 
 _ITEM = re.compile(
@@ -44,17 +45,18 @@ class _Ties(NamedTuple):
 
     rows: Rows
     codes: Codes
-    values: Cells
+    values: Any  # Stored
     sizes: Codes
 
     @classmethod
-    def of(cls, cells: Cells, rows: Rows) -> "_Ties":
+    def of(cls, cells: Stored, rows: Rows) -> "_Ties":
         codes, values = _factorised(cells[rows])
-        if values.dtype == object and len(values) < len(rows):
-            is_blank = np.array([*(fold(str(value)) in MISSING for value in values), True])
-            codes = np.where(is_blank[codes], -1, codes)
-        present, kept = np.unique(codes[codes >= 0], return_inverse=True)
-        return cls(rows[codes >= 0], kept, values[present], np.bincount(kept))
+        is_value = np.arange(len(values) + 1) < len(values)  # NaN has the code -1
+        if isinstance(values, Texts) and len(values) < len(rows):
+            is_value[:-1] = ~is_among(values, MISSING)
+        if not (is_kept := is_value[codes]).all():
+            rows, codes = rows[is_kept], (np.cumsum(is_value) - 1)[codes[is_kept]]
+        return cls(rows, codes, values[is_value[:-1]], np.bincount(codes))
 
     @property
     def are_even(self) -> bool:
@@ -152,7 +154,7 @@ def _signs(
             if _POSITION.fullmatch(fold(name)) and (ties := _across(cells, group_of, results())):
                 yield name, _describe(table, name, ties)
             continue
-        if np.count_nonzero(pd.Series(_plain(cells[rows])).isin(_plain(sample))) == n_sampled:
+        if _count_among(cells if groups is None else cells[rows], sample) == n_sampled:
             continue  # no value in the sample comes again
         ties = _Ties.of(cells, rows)
         if _FEWEST_ITEMS <= len(ties.sizes) < len(ties.rows) and (
@@ -178,7 +180,7 @@ def _starts_over(table: Table, name: str) -> str | None:
     return None
 
 
-def _across(cells: Cells, group_of: Codes, results: dict[str, Floats]) -> _Ties | None:
+def _across(cells: Stored, group_of: Codes, results: dict[str, Floats]) -> _Ties | None:
     """Find items that several groups share, as folds do. A count within each group is none."""
     pairs = pd.DataFrame({"group": group_of, "item": _factorised(cells)[0]})
     ties = _Ties.of(cells, np.flatnonzero(~pairs.duplicated()))
@@ -238,16 +240,16 @@ def _period(codes: Codes) -> int | None:
     return start if len(lengths) >= 12 and len(set(lengths)) > 3 and not is_cycle else None
 
 
-def _factorised(cells: Cells) -> tuple[Codes, Cells]:
-    codes, values = pd.factorize(_plain(cells))
+def _factorised(cells: Stored) -> tuple[Codes, Any]:
+    codes, values = cells.factors if isinstance(cells, Texts) else pd.factorize(cells)
     return codes, values
 
 
-def _plain(cells: Cells) -> Cells:
-    return cells.astype(object) if cells.dtype.kind == "T" else cells
+def _count_among(cells: Stored, sample: Any) -> int:
+    return int((cells if isinstance(cells, Texts) else pd.Series(cells)).isin(sample).sum())
 
 
-def _comparable(cells: Cells) -> Floats:
+def _comparable(cells: Stored) -> Floats:
     """Return numbers that differ by 1 or more between classes, and by less between measurements."""
     codes, values = _factorised(cells)
     if values.dtype.kind == "f" and np.any(values % 1):

@@ -72,7 +72,7 @@ def read_submission(
         id_column = table.resolve(id_column or usual)
         # The holdout itself spells ids alike, and lists any that it does not know.
         cells = table.cells[id_column]
-        ids = cells if cells.dtype.kind == "T" else table.ids(id_column)
+        ids = np.asarray(cells) if cells.dtype.kind == "T" else table.ids(id_column)
     else:
         table.note("This holdout has no ids, so the rows are matched by their order.")
     columns = columns or [

@@ -22,7 +22,7 @@ from riskbound.tables.datasets import complete, dependence
 from riskbound.tables.datasets.complete import refuse_scattered
 from riskbound.tables.datasets.features import read_features
 from riskbound.tables.datasets.target import own_labels, read_target
-from riskbound.tables.files.grid import Cells
+from riskbound.tables.files.grid import Cells, Stored
 from riskbound.tables.table import Table
 
 
@@ -201,7 +201,7 @@ def _names_rows(table: Table, name: str) -> bool:
     return len(texts) == table.n_rows and all(each.point == each.comma for each in numbers)
 
 
-def _unparsed(cells: Cells) -> Any:
+def _unparsed(cells: Stored) -> Any:
     """Return plain numbers, or else the text. A fault in a dropped column stops nobody."""
     if cells.dtype.kind != "T":
         return cells

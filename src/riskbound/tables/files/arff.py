@@ -5,13 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-import numpy as np
-
 from riskbound._base.refusal import Refusal
 from riskbound._base.words import counted, quoted
 from riskbound.tables.cells.spellings import Spellings
 from riskbound.tables.files.formats import cell_text
-from riskbound.tables.files.grid import TEXT, Grid, grid_from_rows, trimmed
+from riskbound.tables.files.grid import Grid, grid_from_rows
+from riskbound.tables.files.texts import trimmed
 
 Lines = Iterator[tuple[int, str]]
 # As in Weka, commas and spaces alike part the values. A lone quote is one that never closes.
@@ -50,7 +49,7 @@ def read_arff(lines: Iterable[str], name: str, trim: bool) -> Grid:
                     int(grid.lines[spellings.first_row(code)]),
                     f"{quoted(text)} is no value of the {attribute.kind} {quoted(attribute.name)}",
                 ) from None
-        grid.columns[at] = np.array(trimmed(values, trim), TEXT)[spellings.codes]
+        grid.columns[at] = trimmed(values, trim)[spellings.codes]
     grid.names = [each.name for each in attributes]
     grid.declared_text = {each.name for each in attributes if each.kind == "nominal attribute"}
     if weighted:

@@ -1,64 +1,72 @@
-"""CSV, TSV and their relatives: finding the separator, and splitting lines into cells."""
+"""CSV, TSV and their relatives: telling from the first lines how a file is written."""
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import chain
-from typing import Any, Literal
 
-from riskbound._base.refusal import Refusal
 from riskbound._base.words import listing
 from riskbound.models.identifiers import is_id_name, is_row_number_name
 from riskbound.tables.cells.numbers import parse_number
-from riskbound.tables.files.grid import Grid, grid_from_rows
+from riskbound.tables.files.dialect import Dialect
+from riskbound.tables.files.grid import Grid
 from riskbound.tables.files.limits import check_size
-from riskbound.tables.read_options import READING, ReadOptions
+from riskbound.tables.files.source import lines_of
+from riskbound.tables.read_options import ReadOptions
 
 _SEPARATORS = "\t;|,"  # the earlier ones are less likely to occur inside a cell
-_SAMPLE_CHARACTERS = 65_536
+_SAMPLE_CHARACTERS, _MOST_SAMPLED = 65_536, 10_000_000
 _LINES_JUDGED = 200
 
 
-def read_delimited(lines: Iterator[str], name: str, options: ReadOptions, n_lines: int) -> Grid:
-    """Split about ``n_lines`` lines of text into a grid of cells."""
-    csv.field_size_limit(2**31 - 1)
-    head: list[str] = []
-    size = 0
-    for line in lines:
-        head.append(line)
-        size += len(line)
-        if size > _SAMPLE_CHARACTERS and len(head) >= 20:
-            break
+def read_delimited(blocks: Iterator[str], name: str, options: ReadOptions, n_lines: int) -> Grid:
+    """Split blocks of text, with about ``n_lines`` lines in all, into a grid of cells."""
+    head, blocks = _first_lines(blocks)
     separator = options.separator
     if head and (declared := re.fullmatch(r'"?sep=(.)"?[,;\s]*', head[0], re.IGNORECASE)):
         separator, head[0] = separator or declared[1], "\n"
     of_r = _separator_before_row_names(head, separator, options)
     separator = of_r or separator or _find_separator(head, options)
-    notes = []
-    if _escapes_quotes(head, separator, options):
-        head, lines = _edited(head, lines, lambda line: line.replace('\\"', '""'))
+    dialect, notes = Dialect(separator, options), []
+    if _escapes_quotes(head, dialect):
+        head, blocks = _edited(head, blocks, lambda text: text.replace('\\"', '""'))
     if of_r:
         head[0] = f'""{separator}{head[0]}' if options.quotes else separator + head[0]
         notes.append(f"Took the first cell of each row of {name} for its name, as R writes it.")
     elif options.edition > 1 and (strays := _stray_separators(head, separator, options)):
-        head, lines = _edited(head, lines, lambda line: line.rstrip("\n").rstrip(strays) + "\n")
+        head, blocks = _edited(head, blocks, partial(_without_strays, strays))
         notes.append(f"Dropped stray {listing(strays)} from the ends of the lines of {name}.")
     # Judged from the first lines, so that a refusal does not wait for the last.
-    widths = sorted(map(len, _reader(head, separator, options, strict=False))) or [0]
-    check_size(name, cells=widths[len(widths) // 2] * len(widths) * n_lines // max(len(head), 1))
-    grid = grid_from_rows(
-        _records(chain(head, lines), separator, name, options), name, options.trim
-    )
-    grid.separator, grid.notes = separator, notes
+    widths = sorted(dialect.widths("".join(head))) or [1]
+    width = widths[len(widths) // 2]
+    check_size(name, columns=widths[-1], cells=width * len(widths) * n_lines // max(len(head), 1))
+    grid = dialect.read(chain(["".join(head)], blocks), name, width)
+    grid.notes = notes
     return grid
+
+
+def _first_lines(blocks: Iterator[str]) -> tuple[list[str], Iterator[str]]:
+    """Return enough lines to judge a file by, and the rest of its text."""
+    head, size = [], 0
+    for block in blocks:
+        start = size
+        for line in lines_of([block]):
+            head.append(line)
+            size += len(line)
+            if size > _SAMPLE_CHARACTERS and (len(head) >= 20 or size > _MOST_SAMPLED):
+                return head, chain([block[size - start :]], blocks)
+    return head, blocks
 
 
 def _edited(
     head: list[str], rest: Iterator[str], edit: Callable[[str], str]
 ) -> tuple[list[str], Iterator[str]]:
     return [*map(edit, head)], map(edit, rest)
+
+
+def _without_strays(strays: str, text: str) -> str:
+    return "".join(line.rstrip("\n").rstrip(strays) + "\n" for line in lines_of([text]))
 
 
 def _separator_before_row_names(
@@ -76,10 +84,14 @@ def _separator_before_row_names(
         return None
     sample = [line.replace('\\"', '""') for line in head[:_LINES_JUDGED] if line.strip()]
     for separator in given or (" " + _SEPARATORS if is_quoted else " \t"):
-        names, *rows = _reader(sample, separator, options, strict=False)
-        rows = rows[: -1 if len(head) > _LINES_JUDGED else None]  # the last may be cut short
+        dialect = Dialect(separator, options)
+        n_names, *widths = dialect.widths("".join(sample))
+        widths = widths[: -1 if len(head) > _LINES_JUDGED else None]  # the last may be cut short
+        if {*widths} != {n_names + 1}:
+            continue
+        names, *rows = dialect.rows("".join(sample), n_names + 1)[: len(widths) + 1]
         firsts = [row[0] for row in rows]
-        if {*map(len, rows)} != {len(names) + 1} or not any(row[-1] for row in rows):
+        if not any(row[-1] for row in rows):
             continue
         is_counted = all(map(str.isdigit, firsts)) and not _names_ids(names[0])
         if is_quoted:  # an unquoted decimal comma also adds a cell
@@ -96,19 +108,12 @@ def _names_ids(name: str) -> bool:
     return is_id_name(name) or is_row_number_name(name)
 
 
-def _escapes_quotes(head: list[str], separator: str, options: ReadOptions) -> bool:
+def _escapes_quotes(head: list[str], dialect: Dialect) -> bool:
     """Tell whether a quote inside quotes follows a backslash, and is not written twice."""
-    if not options.quotes or not any('\\"' in line for line in head):
+    text = "".join(head)
+    if not dialect.quotes or '\\"' not in text:
         return False
-
-    def n_sound_rows(lines: Iterable[str]) -> int:
-        n_rows = 0
-        with suppress(csv.Error):
-            for _ in _reader(lines, separator, options, strict=True):
-                n_rows += 1
-        return n_rows
-
-    return n_sound_rows(line.replace('\\"', '""') for line in head) > n_sound_rows(head)
+    return dialect.n_sound_rows(text.replace('\\"', '""')) > dialect.n_sound_rows(text)
 
 
 def _stray_separators(head: list[str], separator: str, options: ReadOptions) -> str:
@@ -132,8 +137,8 @@ def _find_separator(head: list[str], options: ReadOptions) -> str:
         return " "
     if (
         options.header
-        and not _is_spaced_table(sample, options)
         and _is_one_column_of_numbers(sample)
+        and not _is_spaced_table(sample, options)
     ):
         return ";"
     shares = {separator: _evenness(sample, separator, options) for separator in _SEPARATORS}
@@ -167,48 +172,8 @@ def _is_one_column_of_numbers(sample: list[str]) -> bool:
 
 
 def _evenness(sample: list[str], separator: str, options: ReadOptions) -> float:
-    rows = _reader(sample, separator, options, strict=False)
-    widths = Counter(map(len, rows))
+    if not any(separator in line for line in sample):
+        return 0.0
+    widths = Counter(Dialect(separator, options).widths("".join(sample)))
     split = [count for width, count in widths.items() if width > 1]
     return max(split) / widths.total() if split else 0.0
-
-
-def _reader(lines: Iterable[str], separator: str, options: ReadOptions, *, strict: bool) -> Any:
-    if separator == " ":
-        lines = (line.strip() + "\n" for line in lines)
-    elif options.quotes and options.trim:
-        after_quote = re.compile(rf'" +(?={re.escape(separator)}|$)')
-        lines = (after_quote.sub('"', line) if '" ' in line else line for line in lines)
-    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if options.quotes else csv.QUOTE_NONE
-    skip = options.trim or separator == " "
-    return csv.reader(
-        lines, delimiter=separator, quoting=quoting, skipinitialspace=skip, strict=strict
-    )
-
-
-def _records(
-    lines: Iterable[str], separator: str, name: str, options: ReadOptions
-) -> Iterator[tuple[int, list[str]]]:
-    """Yield each row with its first line. A stray quote must not swallow the rows after it."""
-    reader = _reader(lines, separator, options, strict=True)
-    line = 1
-    try:
-        for cells in reader:
-            if reader.line_num > line and _holds_whole_rows(cells, separator):
-                raise csv.Error
-            yield line, cells
-            line = reader.line_num + 1
-    except csv.Error:
-        raise Refusal(
-            f"{name}, line {line}: a cell opens with a double quote that does not close where the "
-            "cell ends.",
-            'Fix the line (a quote inside quotes is written ""), or pass {quotes} if quotes are '
-            "ordinary characters in this file.",
-            **READING,
-        ) from None
-
-
-def _holds_whole_rows(cells: list[str], separator: str) -> bool:
-    """Tell whether a record of several lines would be as many full rows without its quotes."""
-    lines = separator.join(cells).split("\n")
-    return len(cells) > 2 and all(line.count(separator) == len(cells) - 1 for line in lines)

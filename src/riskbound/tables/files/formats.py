@@ -1,16 +1,26 @@
 """JSON Lines and JSON lists, and any typed value as a cell."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
 
+from riskbound._base.inputs import Floats
 from riskbound._base.labels import fold
 from riskbound._base.refusal import Refusal
 from riskbound.tables.cells.numbers import EITHER_WAY, number_text
-from riskbound.tables.files.grid import Cells, Grid, grid_from_rows
+from riskbound.tables.files.grid import Grid, GridBuilder, batches
+from riskbound.tables.files.limits import check_length, check_size
+from riskbound.tables.files.texts import Texts, float_texts
 from riskbound.tables.read_options import READING
+
+_DECODER = json.JSONDecoder(strict=False)
+_LONG_DECODER = json.JSONDecoder(strict=False, parse_int=lambda t: int(t) if len(t) < 600 else t)
+_SPACES = re.compile(r"[ \t\n\r]*")
+_KINDS = {type(None): 0, str: 1, float: 2, int: 3}
 
 
 def cell_text(value: object) -> str:
@@ -27,72 +37,142 @@ def cell_text(value: object) -> str:
     return "" if value is None else str(value)
 
 
+def cell_texts(values: list[Any]) -> Texts:
+    """Do as :func:`cell_text` does, for all the values of each type at once."""
+    kinds = np.frombuffer(bytes(map(_KINDS.get, map(type, values), repeat(4))), np.uint8)
+    objects = np.fromiter(values, object, len(values))
+    rows = [np.flatnonzero(kinds == kind) for kind in range(1, 5)]
+    texts, floats, integers, others = (objects[each] for each in rows)
+    parts = [
+        Texts.of([""]),
+        Texts.of(texts),
+        _stored_floats(floats.astype(float)),
+        Texts.of([*map(str, integers.tolist())]),
+        Texts.of([*map(cell_text, others.tolist())]),
+    ]
+    order = np.zeros(len(values), np.intp)
+    order[np.concatenate(rows)] = np.arange(1, 1 + sum(map(len, rows)))
+    return Texts.joined(parts)[order]
+
+
+def _stored_floats(values: Floats) -> Texts:
+    texts, size = float_texts(values), np.abs(values)
+    is_unsure = (texts.from_end(4) == ord(".")) & (size >= 1) & (size < 1000)
+    if not is_unsure.any():
+        return texts
+    return texts.replaced(is_unsure, Texts.of([text + "0" for text in texts[is_unsure].tolist()]))
+
+
 def json_lines(lines: Iterable[str], name: str) -> Iterator[tuple[int, Any]]:
     """Yield each line's number and its JSON value."""
     for number, line in enumerate(lines, 1):
-        if line.strip() and not line.startswith("```"):
-            yield number, _parse_json(line.rstrip(), name, number)
+        if (text := line.strip()) and not line.startswith("```"):
+            value, end = _parse_json(text, 0, name, number)
+            if end < len(text):
+                raise _not_json(json.JSONDecodeError("Extra data", text, end), name, number)
+            yield number, value
 
 
 def json_document(lines: Iterable[str], name: str) -> Iterator[tuple[int, Any]]:
-    """Number the values of a JSON list. Any other document is one value."""
-    text = "".join("\n" if line.startswith("```") else line for line in lines)
-    document = _parse_json(text, name, 1)
-    return enumerate(document if isinstance(document, list) else [document], 1)
+    """Number the values of a JSON list, parsing each in turn. Any other document is one value."""
+    parts, length = [], 0
+    for part in lines:
+        parts.append(re.sub(r"(?m)^```.*", "", part) if "```" in part else part)
+        check_length(name, document=(length := length + len(part)))
+    text = "".join(parts)
+    del parts
+    at = _after_spaces(text, 0)
+    if text.startswith("[", at):
+        check_size(name, rows=text.count("{"))
+        at, number = _after_spaces(text, at + 1), 0
+        while not text.startswith("]", at):
+            if number:
+                if not text.startswith(",", at):
+                    raise _not_json(json.JSONDecodeError("Expecting ',' delimiter", text, at), name)
+                at = _after_spaces(text, at + 1)
+            value, at = _parse_json(text, at, name)
+            yield (number := number + 1), value
+            at = _after_spaces(text, at)
+        at, last = at + 1, []
+    else:
+        value, at = _parse_json(text, at, name)
+        last = [(1, value)]
+    if (at := _after_spaces(text, at)) < len(text):
+        raise _not_json(json.JSONDecodeError("Extra data", text, at), name)
+    yield from last
 
 
-def _parse_json(text: str, name: str, first_line: int) -> Any:
+def _after_spaces(text: str, at: int) -> int:
+    return found.end() if (found := _SPACES.match(text, at)) else at
+
+
+def _parse_json(text: str, at: int, name: str, first_line: int = 1) -> tuple[Any, int]:
+    """Return the value that starts at a place in the text, and where it ends."""
     try:
-        return json.loads(text, strict=False)
+        try:
+            return _DECODER.raw_decode(text, at)
+        except ValueError:  # Python makes no integer of thousands of digits
+            return _LONG_DECODER.raw_decode(text, at)
     except (ValueError, RecursionError) as error:
-        line = first_line + getattr(error, "lineno", 1) - 1
-        raise Refusal(
-            f"{name}, line {line}: this is not valid JSON ({getattr(error, 'msg', error)}). A "
-            "table in JSON is one whole object on each line, or one list of objects.",
-            "Fix it, copy it again if it is cut short, or pass {skip_lines}.",
-            **READING,
-        ) from None
+        raise _not_json(error, name, first_line) from None
 
 
-def grid_from_records(records: Iterable[tuple[int, Any]], name: str, trim: bool) -> Grid:
+def _not_json(error: Exception, name: str, first_line: int = 1) -> Refusal:
+    line = first_line + getattr(error, "lineno", 1) - 1
+    return Refusal(
+        f"{name}, line {line}: this is not valid JSON ({getattr(error, 'msg', error)}). A "
+        "table in JSON is one whole object on each line, or one list of objects.",
+        "Fix it, copy it again if it is cut short, or pass {skip_lines}.",
+        **READING,
+    )
+
+
+def grid_from_records(
+    records: Iterable[tuple[int, Any]], name: str, trim: bool, unit: str = "line"
+) -> Grid:
     """Gather (line, object) pairs into columns. Nested keys are joined by a dot."""
-    positions: dict[str, int] = {}
-
-    def rows() -> Iterator[tuple[int, list[str]]]:
-        for line, record in records:
-            if not isinstance(record, Mapping):
-                raise Refusal(
-                    f'{name}: record {line} is not a JSON object. Write each row as {{"column": '
-                    "value, ...}."
-                )
-            cells = dict(_flatten(record))
-            for key in cells:
-                positions.setdefault(key, len(positions))
-            yield line, [cells.get(key, "") for key in positions]
-
-    grid = grid_from_rows(rows(), name, trim)
-    grid.names = list(positions)
+    builder, keys = GridBuilder(name, trim, unit), dict[str, None]()
+    for lines, batch in batches(_objects(records, name)):
+        if dict in set(map(type, chain.from_iterable(map(dict.values, batch)))):
+            batch = [_flattened(record, "", {}) for record in batch]
+        keys |= dict.fromkeys(chain.from_iterable(batch))
+        builder.reserve(len(batch), len(keys), sum(map(len, batch)))
+        values = [*chain.from_iterable(map(dict.get, batch, repeat(key)) for key in keys)]
+        builder.add(cell_texts(values), lines, np.full_like(lines, len(keys)))
+    grid = builder.grid()
+    grid.names = list(keys)
     _merge_keys_typed_differently(grid)
     return grid
 
 
-def _flatten(record: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+def _objects(records: Iterable[tuple[int, Any]], name: str) -> Iterator[tuple[int, Any]]:
+    for pair in records:
+        if not isinstance(pair[1], dict):
+            raise Refusal(
+                f'{name}: record {pair[0]} is not a JSON object. Write each row as {{"column": '
+                "value, ...}."
+            )
+        yield pair
+
+
+def _flattened(record: dict[str, Any], prefix: str, flat: dict[str, Any]) -> dict[str, Any]:
     for key, value in record.items():
         if isinstance(value, dict) and prefix.count(".") < 8:
-            yield from _flatten(value, f"{prefix}{key}.")
+            _flattened(value, f"{prefix}{key}.", flat)
         else:
-            yield f"{prefix}{key}", cell_text(value)
+            flat[f"{prefix}{key}"] = value
+    return flat
 
 
 def _merge_keys_typed_differently(grid: Grid) -> None:
     """Make one column of "Age" and "age", unless some record has both."""
     names: list[str] = []
-    columns: list[Cells] = []
+    columns: list[Texts] = []
     seen: dict[str, int] = {}
     for key, cells in zip(grid.names or [], grid.columns, strict=False):
         twin = seen.setdefault(fold(key), len(names))
-        if twin < len(names) and not np.any((columns[twin] != "") & (cells != "")):
-            columns[twin] = np.strings.add(columns[twin], cells)
+        if twin < len(names) and not np.any((columns[twin] != "") & (is_given := cells != "")):
+            columns[twin] = columns[twin].replaced(is_given, cells[is_given])
         else:
             names.append(key)
             columns.append(cells)

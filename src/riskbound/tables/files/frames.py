@@ -13,22 +13,18 @@ from riskbound.tables.files.grid import Grid
 from riskbound.tables.files.layout import single_spaced, table_from_grid
 from riskbound.tables.files.read import read_table
 from riskbound.tables.files.series import series_cells
-from riskbound.tables.files.tidy import Ids
 from riskbound.tables.read_options import DEFAULT_OPTIONS, ReadOptions
 from riskbound.tables.table import Table
 
 
-def as_table(
-    source: Any, options: ReadOptions = DEFAULT_OPTIONS, *, ids: Ids | None = None
-) -> Table:
+def as_table(source: Any, options: ReadOptions = DEFAULT_OPTIONS) -> Table:
     """Return a path, a pandas or Polars frame, or a table as a table.
 
     A frame's index is ignored, and messages count its rows from 0. Its categoricals are always
-    categories, and its durations are seconds. ``options`` and ``ids`` are as for
-    :func:`read_table`.
+    categories, and its durations are seconds. ``options`` are as for :func:`read_table`.
     """
     if isinstance(source, str | os.PathLike):
-        return read_table(os.fspath(source), options, ids=ids)
+        return read_table(os.fspath(source), options)
     if isinstance(source, Table):
         if options not in (DEFAULT_OPTIONS, source.options):
             raise Refusal(f"{source.name} has been read already. Give its options to read_table.")

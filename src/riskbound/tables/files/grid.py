@@ -1,29 +1,30 @@
 """Cells as the file holds them, before anything is known about headers or types."""
 
-import unicodedata
-from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice, zip_longest
-from typing import Any
+from itertools import chain, zip_longest
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from riskbound.tables.files.limits import check_size
+from riskbound.tables.files.limits import LIMITS, check_length, check_shape
+from riskbound.tables.files.texts import Texts, as_texts, trimmed
 
-TEXT = np.dtypes.StringDType()
-Cells = NDArray[Any]  # text, or float64 or integers where the source stores numbers as such
-_ROWS_AT_ONCE = 200  # few enough to stay in the processor's cache while they are transposed
+Cells = NDArray[Any]
+Stored: TypeAlias = Texts | Cells  # the latter where the source stores floats or integers as such
+Counts = NDArray[np.int64]
+_CELLS_AT_ONCE, _ROWS_AT_ONCE = 200_000, 2000
+_Row = TypeVar("_Row")
 
 
 @dataclass
 class Grid:
     """Columns of cells, with each row's line in the file and the number of cells written on it."""
 
-    columns: list[Cells]
-    lines: NDArray[np.int64]
-    widths: NDArray[np.int64]
+    columns: list[Any]  # each is Stored, and is Texts unless the format names its columns
+    lines: Counts
+    widths: Counts
     unit: str = "line"  # what the file's own numbering counts
     separator: str | None = None  # None for formats that are not delimited text
     names: list[str] | None = None  # where the format names its columns itself
@@ -32,53 +33,80 @@ class Grid:
 
     def row(self, index: int | np.intp) -> list[str]:
         """Return the cells of one row."""
-        return [column[index] for column in self.columns]
+        return [c.data[c.offsets[index] : c.offsets[index + 1]].decode() for c in self.columns]
+
+
+def stored(cells: Stored) -> Stored:
+    """Return a column as a table holds it."""
+    return as_texts(cells) if cells.dtype.kind == "T" else cells
+
+
+class GridBuilder:
+    """Gathers blocks of rows into columns that grow in place, so that no cell is held twice."""
+
+    def __init__(self, name: str, trim: bool, unit: str = "line") -> None:
+        self.name, self.trim, self.unit = name, trim, unit
+        self._data: list[bytearray] = []
+        self._blocks: list[tuple[NDArray[np.int32], Counts, Counts]] = []
+        self._n_rows = self._n_written = 0
+
+    def reserve(self, n_rows: int, width: int, n_written: int) -> None:
+        """Count a block against the limits, before its short rows are padded to ``width``."""
+        self._n_rows += n_rows
+        self._n_written += n_written
+        check_shape(self.name, self._n_rows, max(width, len(self._data)), self._n_written)
+
+    def add(self, cells: Texts, lines: Counts, widths: Counts) -> None:
+        """Add a block, given as one column after another."""
+        cells = cells.trimmed(self.trim)
+        lengths = cells.lengths.reshape(-1, len(lines))
+        if (longest := int(lengths.max(initial=0))) > LIMITS["cell"]:
+            line = lines[lengths.argmax() % len(lines)]
+            check_length(f"{self.name}, {self.unit} {line}", cell=longest)
+        self._data.extend(bytearray() for _ in range(len(lengths) - len(self._data)))
+        view, ends = memoryview(cells.data), cells.offsets[:: len(lines)].tolist()
+        for data, start, stop in zip(self._data, ends, ends[1:], strict=False):
+            data += view[start:stop]
+        self._blocks.append((lengths.astype(np.int32), lines, widths))
+
+    def grid(self) -> Grid:
+        """Return all the rows."""
+        stop = sum(len(lines) for _, lines, _ in self._blocks)
+        offsets = np.zeros((len(self._data), stop + 1), np.int64)
+        grid = Grid([], np.empty(stop, np.int64), np.empty(stop, np.int64), self.unit)
+        while self._blocks:
+            lengths, lines, widths = self._blocks.pop()
+            start = stop - len(lines)
+            offsets[: len(lengths), start + 1 : stop + 1] = lengths
+            grid.lines[start:stop], grid.widths[start:stop] = lines, widths
+            stop = start
+        grid.columns = [*map(Texts, self._data, np.cumsum(offsets, axis=1, out=offsets))]
+        return grid
+
+
+def batches(rows: Iterable[tuple[int, _Row]]) -> Iterator[tuple[Counts, list[_Row]]]:
+    """Yield (line, row) pairs many at a time, as their lines and their rows."""
+    lines, batch, size = [], [], 0
+    for line, row in rows:
+        lines.append(line)
+        batch.append(row)
+        size += len(row) if isinstance(row, list | tuple | dict) else 1
+        if size >= _CELLS_AT_ONCE or len(batch) >= _ROWS_AT_ONCE:
+            yield np.array(lines, np.int64), batch
+            lines, batch, size = [], [], 0
+    if batch:
+        yield np.array(lines, np.int64), batch
 
 
 def grid_from_rows(rows: Iterable[tuple[int, Sequence[str]]], name: str, trim: bool) -> Grid:
     """Gather (line, cells) pairs into columns, padding short rows and trimming stray spaces."""
-    rows = iter(rows)
-    columns: list[Cells] = []
-    lines, widths = array("q"), array("q")
-    room = 0
-    while batch := list(islice(rows, _ROWS_AT_ONCE)):
-        start = len(lines)
-        numbers, records = zip(*batch, strict=True)
-        lines.extend(numbers)
-        widths.extend(map(len, records))
-        width = max(1, len(columns), *widths[start:])
-        check_size(name, rows=len(lines), columns=width, cells=width * len(lines))
-        columns.extend(np.zeros(room, TEXT) for _ in range(width - len(columns)))
-        if len(lines) > room:  # grown in place, since joining pieces would hold each cell twice
-            room = len(lines) + start // 8
-            _resize(columns, room)
-        for column, cells in zip(columns, zip_longest(*records, fillvalue=""), strict=False):
-            column[start : len(lines)] = trimmed(cells, trim)
-    _resize(columns, len(lines))
-    return Grid(columns, np.array(lines, np.int64), np.array(widths, np.int64))
-
-
-def _resize(columns: list[Cells], length: int) -> None:
-    for column in columns:
-        column.resize(length, refcheck=False)
-
-
-def trimmed(cells: Sequence[str], trim: bool = True) -> Sequence[str]:
-    """Return texts without stray spaces, with each accent written one way, if ``trim``."""
-    if not trim:
-        return cells
-    joined = "".join(cells)
-    if not joined.isascii() or "\0" in joined:
-        cells = [_visible(cell) for cell in cells]
-    elif not (" " in joined or "\t" in joined or "\n" in joined or "\r" in joined):
-        return cells
-    return [*map(str.strip, cells)]
-
-
-def _visible(cell: str) -> str:
-    cell = cell.replace("\0", "").replace("\u200b", "").replace("\ufeff", "")
-    # JSON can hold half of a surrogate pair, which no encoding can write.
-    return unicodedata.normalize("NFC", cell).encode(errors="backslashreplace").decode()
+    builder = GridBuilder(name, trim=False)
+    for lines, batch in batches(rows):
+        widths = np.array([*map(len, batch)], np.int64)
+        builder.reserve(len(batch), int(widths.max()), int(widths.sum()))
+        cells = [*chain.from_iterable(zip_longest(*batch))] or [""] * len(batch)
+        builder.add(trimmed(cells, trim), lines, widths)
+    return builder.grid()
 
 
 def as_decimals(singles: NDArray[np.float32]) -> Cells:

@@ -1,7 +1,8 @@
 """Which rows of a grid are data: not the titles, the header, the empty rows or the totals."""
 
 import re
-from itertools import pairwise, takewhile
+from functools import cached_property
+from itertools import compress, islice, pairwise, takewhile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +10,12 @@ from numpy.typing import NDArray
 from riskbound._base.labels import fold
 from riskbound._base.refusal import Message, Refusal
 from riskbound._base.words import counted, listing, quoted
+from riskbound.tables.cells.bare import BareReader
 from riskbound.tables.cells.numbers import parse_number
-from riskbound.tables.cells.spellings import DASHES, MISSING_AMONG_NUMBERS, UNCALCULATED
-from riskbound.tables.files.grid import TEXT, Cells, Grid
+from riskbound.tables.cells.shapes import Shapes
+from riskbound.tables.cells.spellings import DASHES, MISSING_AMONG_NUMBERS, UNCALCULATED, is_among
+from riskbound.tables.files.grid import Grid, Stored, stored
+from riskbound.tables.files.texts import TEXT, Texts
 from riskbound.tables.read_options import READING, ReadOptions, reading
 from riskbound.tables.table import Table
 
@@ -33,10 +37,10 @@ def table_from_grid(grid: Grid, name: str, options: ReadOptions) -> Table:
         raise Refusal(f"{name} has no rows of data. Check that it was saved whole.")
     kept = np.flatnonzero(keep)
     is_one_block = kept[-1] - kept[0] + 1 == len(kept)  # then nothing need be copied
-    rows = slice(kept[0], kept[-1] + 1) if is_one_block else keep
-    cells: dict[str, Cells] = {}
+    rows = slice(int(kept[0]), int(kept[-1]) + 1) if is_one_block else keep
+    cells: dict[str, Stored] = {}
     for number, heading in enumerate(map(single_spaced, names), 1):
-        column = grid.columns[number - 1] = grid.columns[number - 1][rows]
+        column = grid.columns[number - 1] = stored(grid.columns[number - 1])[rows]
         if not heading and column.dtype.kind == "T" and (column == "").all():
             continue
         heading = heading or (f"column {number}" if options.header else str(number))
@@ -50,7 +54,7 @@ def table_from_grid(grid: Grid, name: str, options: ReadOptions) -> Table:
             )
         cells[heading] = column
     declared = frozenset(map(single_spaced, grid.declared_text))
-    lines = grid.lines[keep]
+    lines = grid.lines[rows]
     return Table(name, cells, lines, options, grid.unit, grid.separator, declared, grid.notes)
 
 
@@ -65,7 +69,7 @@ def _trim_to_data(
     """Strike from ``keep`` every row that is not data, and return the headings."""
     n_filled = np.zeros(len(keep), np.int64)
     for column in grid.columns:
-        n_filled += column != ""
+        n_filled += column.offsets[1:] != column.offsets[:-1]
     filled = np.flatnonzero(keep & (n_filled > 0))
     if not filled.size:
         raise Refusal(f"{name} is empty. Check that it was saved whole.")
@@ -91,7 +95,8 @@ def _trim_to_data(
     if n_filled[top:].max() > 1:  # in a lone column, an empty row is a missing value
         lone = np.flatnonzero(n_filled == 1)
         for column in grid.columns if lone.size and grid.separator and options.edition > 1 else ():
-            n_filled[lone] -= (column[lone] != "") & (np.strings.strip(column[lone], ",;|") == "")
+            if any(map(column.holds, ",;|")):
+                n_filled[lone] -= column[lone].matches("^[,;|]+$")
         if n_empty := int(np.sum(keep & (n_filled == 0))):
             grid.notes.append(f"Skipped {counted(n_empty, 'empty row')} in {name}.")
         keep &= n_filled > 0
@@ -105,7 +110,7 @@ def _trim_to_data(
                 break
             skip(row, "a remark")
     if options.header:
-        if keep[top + 1 : top + 2].any() and _is_rule(grid.row(top + 1)):
+        if keep[top + 1 : top + 2].any() and _is_rule(grid, top + 1):
             skip(top + 1, "a rule under the header")
         for row in _repeats_of(grid, top, keep):
             is_titled = n_filled[row - 1] == 1 < n_filled[top] - 1 and n_filled[row - 2] == 0
@@ -122,62 +127,77 @@ class _Head:
     """The first rows that are not empty, judged against the later half of them."""
 
     def __init__(self, grid: Grid, filled: NDArray[np.intp]) -> None:
-        self.rows = {int(index): grid.row(index) for index in filled[:_ROWS_SEARCHED]}
-        body = list(self.rows.values())[len(self.rows) // 2 :]
-        self.values = [
-            [cell for cell in column if fold(cell) not in MISSING_AMONG_NUMBERS]
-            for column in zip(*body, strict=True)
-        ]
+        rows, self.grid = filled[:_ROWS_SEARCHED], grid
+        self.places: dict[int, int] = {index: at for at, index in enumerate(rows.tolist())}
+        span, shape = slice(int(rows[0]), int(rows[-1]) + 1), (len(grid.columns), len(rows))
+        cells = Texts.joined([column[span] for column in grid.columns])
+        if (height := span.stop - span.start) > len(rows):
+            cells = cells[(height * np.arange(shape[0])[:, None] + rows - span.start).ravel()]
+        self._cells, self._body = cells, len(rows) // 2
+        self._is_filled = (cells != "").reshape(shape)
+        self._is_value = ~is_among(cells, MISSING_AMONG_NUMBERS).reshape(shape)
+        self._is_number = Shapes(cells).are_numbers().reshape(shape)
+        is_value, is_number = self._is_value[:, self._body :], self._is_number[:, self._body :]
         # One long row must not make the header look short.
-        usual_width = np.median(grid.widths[list(self.rows)[-len(body) :]])
-        self.used = [j for j, values in enumerate(self.values) if values and j < usual_width]
-        self.numeric = [
-            j
-            for j in self.used
-            if sum(map(bool, map(parse_number, self.values[j][:20])))
-            > 0.7 * len(self.values[j][:20])
-        ]
-        self.categories = [
-            j
-            for j in set(self.used) - set(self.numeric)
-            if 1 < len(set(self.values[j])) <= len(self.values[j]) / 4
-        ]
+        usual_width = np.median(grid.widths[rows[self._body :]])
+        is_used = is_value.any(axis=1) & (np.arange(shape[0]) < usual_width)
+        is_early = is_value & (np.cumsum(is_value, axis=1, dtype=np.uint8) <= 20)
+        is_numeric = (is_early & is_number).sum(axis=1) > 0.7 * is_early.sum(axis=1)
+        self.used: list[int] = np.flatnonzero(is_used).tolist()
+        self.numeric: list[int] = np.flatnonzero(is_used & is_numeric).tolist()
 
-    def n_names(self, index: int) -> int:
-        """Count a row's distinct cells over the columns in use."""
-        return len({self.rows[index][j] for j in self.used} - {""})
+    @cached_property
+    def categories(self) -> dict[int, set[str]]:
+        """The columns of words that have few of them, with those words."""
+        found, n_rows = {}, len(self.places)
+        for j in set(self.used) - set(self.numeric):
+            cells = self._cells[j * n_rows + self._body : (j + 1) * n_rows]
+            values = [*compress(cells, self._is_value[j, self._body :])]
+            if 1 < len(set(values)) <= len(values) / 4:
+                found[j] = set(values)
+        return found
+
+    def names_more(self, index: int, header: int) -> bool:
+        """Tell whether a row has more distinct cells than another, over the columns in use."""
+        rows = self.grid.row(index), self.grid.row(header)
+        ours, theirs = (len({row[j] for j in self.used} - {""}) for row in rows)
+        return ours > theirs
 
     def spans(self, index: int) -> bool:
         """Tell whether a row reaches across the table. A first column may have no name."""
-        filled = [bool(self.rows[index][j]) for j in self.used]
-        return 2 * sum(filled) > len(filled) or (len(filled) == 2 and filled[1])
+        filled = self._is_filled[self.used, self.places[index]]
+        return bool(2 * filled.sum() > len(filled) or (len(filled) == 2 and filled[1]))
+
+    def _count(self, index: int) -> tuple[int, int]:
+        """Count a row's values, and the numbers among them, where the later rows have numbers."""
+        at = self.places[index]
+        return self._is_value[self.numeric, at].sum(), self._is_number[self.numeric, at].sum()
 
     def is_wordy(self, index: int) -> bool:
         """Tell whether a row has words, and no number, where the later rows have numbers."""
-        cells = [self.rows[index][j] for j in self.numeric]
-        words = [cell for cell in cells if fold(cell) not in MISSING_AMONG_NUMBERS]
-        return 2 * len(words) >= max(len(cells), 1) and not any(map(parse_number, words))
+        n_values, n_numbers = self._count(index)
+        return 2 * n_values >= max(len(self.numeric), 1) and not n_numbers
 
     def is_heading(self, index: int, header: int) -> bool:
         """Tell whether a row under the header says more about the columns, and is no data."""
-        row = self.rows[index]
-        if not self.numeric or row == self.rows[header] or not self.is_wordy(index):
+        if not self.is_wordy(index) or (row := self.grid.row(index)) == self.grid.row(header):
             return False
         if len(self.numeric) > 1:
             return sum(bool(row[j]) for j in self.numeric) > 1
         # One word among numbers may be a slip, unless the row's categories are new as well.
-        is_new = [row[j] and row[j] not in self.values[j] for j in self.categories]
-        return bool(is_new) and all(is_new) and not _is_rule(row)
+        is_new = [row[j] and row[j] not in values for j, values in self.categories.items()]
+        return bool(is_new) and all(is_new) and not _is_rule(self.grid, index)
 
     def is_data(self, index: int) -> bool:
         """Tell whether a row is like the later ones, so that as a header it would be lost."""
-        row = self.rows[index]
-        cells = [row[j] for j in self.numeric if fold(row[j]) not in MISSING_AMONG_NUMBERS]
-        if len(self.rows) < 2 or not cells or not all(map(parse_number, cells)):
+        n_values, n_numbers = self._count(index)
+        if len(self.places) < 2 or not n_values or n_numbers < n_values:
             return False
+        row = self.grid.row(index)
+        cells = [row[j] for j in self.numeric if fold(row[j]) not in MISSING_AMONG_NUMBERS]
         if len(cells) > 2 and cells == [str(number) for number in range(len(cells))]:
             return False  # pandas numbers its columns so
-        return not self.categories or any(row[j] in self.values[j] for j in self.categories)
+        return not self.categories or any(row[j] in seen for j, seen in self.categories.items())
 
 
 def _find_header(grid: Grid, filled: NDArray[np.intp], name: str, options: ReadOptions) -> int:
@@ -189,27 +209,28 @@ def _find_header(grid: Grid, filled: NDArray[np.intp], name: str, options: ReadO
             raise Refusal(Message.of(option, f": {name} has no names on that {grid.unit}."))
         return int(chosen[0])
     head = _Head(grid, filled)
-    wide = [index for index in head.rows if head.spans(index)] or [int(filled[0])]
+    wide = [*islice(filter(head.spans, head.places), 12)] or [int(filled[0])]
     header = wide[0]
-    for above, index in pairwise(wide[:12]):
-        if [*map(fold, head.rows[index])] == [*map(fold, head.rows[header])]:
+    for above, index in pairwise(wide):
+        if all(fold(column[index]) == fold(column[header]) for column in grid.columns):
             break
-        follows_gap = index - 1 not in head.rows and above - wide[0] < 8
-        names_more = head.n_names(index) > head.n_names(header)
-        follows_remark = head.rows[header][0].startswith("#")
+        follows_gap = index - 1 not in head.places and above - wide[0] < 8
+        follows_remark = grid.columns[0][header].startswith("#")
         if head.is_wordy(index):  # export details or group names stand above the real names
-            is_better = follows_gap or (above == header and (names_more or follows_remark))
+            is_better = follows_gap or (
+                above == header and (follows_remark or head.names_more(index, header))
+            )
         else:
-            is_better = not head.numeric and follows_gap and names_more
+            is_better = not head.numeric and follows_gap and head.names_more(index, header)
         if is_better:
             header = index
     line = int(grid.lines[header])
     if head.is_data(header):
-        if header - 1 in head.rows and sum(map(bool, head.rows[header - 1])) > 1:
+        if header - 1 in head.places and sum(map(bool, grid.row(header - 1))) > 1:
             return header - 1  # it names too few of the columns, which is another fault
         raise Refusal(
             f"{name}, {grid.unit} {line} looks like data, not column names: "
-            f"{listing(head.rows[header], 5)}.",
+            f"{listing(grid.row(header), 5)}.",
             "Pass {header} and give columns by number, or {line} if these are the names.",
             header=READING["header"],
             line=reading("header_line", line),
@@ -220,16 +241,16 @@ def _find_header(grid: Grid, filled: NDArray[np.intp], name: str, options: ReadO
 
 def _refuse_more_headings(grid: Grid, head: _Head, header: int, name: str) -> None:
     """Refuse the rows of units, questions or codes under the names, with one fix for them all."""
-    below = [index for index in head.rows if index > header][:_MOST_HEADINGS]
+    below = [index for index in head.places if index > header][:_MOST_HEADINGS]
     extra = list(takewhile(lambda index: head.is_heading(index, header), below))
     # Qualtrics ends its headings with a row of these, whatever the answers look like.
-    if coded := [index for index in below[:2] if head.rows[index][0].startswith('{"ImportId"')]:
+    if coded := [index for index in below[:2] if grid.columns[0][index].startswith('{"ImportId"')]:
         extra = [index for index in below if index <= coded[0]]
     if not extra:
         return
     lines = tuple(int(grid.lines[index]) for index in extra)
     skip = reading("skip_lines", lines)
-    words = listing(filter(None, (head.rows[extra[0]][j] for j in head.numeric or head.used)), 5)
+    words = listing(filter(None, (grid.columns[j][extra[0]] for j in head.numeric or head.used)), 5)
     if coded or len(lines) > 1:
         raise Refusal(
             f"{name} has {counted(len(lines), f'more {grid.unit}')} of headings under the names "
@@ -248,28 +269,31 @@ def _refuse_more_headings(grid: Grid, head: _Head, header: int, name: str) -> No
 def _first_data_row(grid: Grid, filled: NDArray[np.intp]) -> int:
     """Return the first row under any titles, in a file with no header."""
     head = _Head(grid, filled)
-    for index, row in head.rows.items():
-        cells = list(filter(None, row))
+    for index in head.places:
+        cells = list(filter(None, grid.row(index)))
         is_padded = len(head.used) <= 2 and grid.widths[index] >= len(head.used)
         if len(cells) > 1 or is_padded or parse_number(cells[0]):
             return index
     return int(filled[0])
 
 
-def _is_rule(row: list[str]) -> bool:
+def _is_rule(grid: Grid, index: int) -> bool:
     """Tell whether a row is a line drawn with dashes, or a row of units where none has one."""
-    cells = list(filter(None, row))
+    cells = list(filter(None, grid.row(index)))
     return bool(_RULE.fullmatch("".join(cells))) or (len(cells) > 1 and set(cells) <= DASHES)
 
 
 def _repeats_of(grid: Grid, header: int, keep: NDArray[np.bool_]) -> NDArray[np.intp]:
     """Find where the header comes again, as it does when files are joined end to end."""
-    rows = np.flatnonzero(keep)
+    rows: NDArray[np.intp] = np.flatnonzero(keep)
     for column in grid.columns:
         heading = column[header]
         spellings = {heading, heading.lower(), heading.upper(), heading.title()}
-        cells = column[rows]
-        rows = rows[np.any([cells == spelling for spelling in spellings], axis=0)]
+        cells = column if len(rows) > len(column) / 2 else column[rows]
+        is_heading = cells.isin(Texts.of([*spellings]))
+        rows = rows[is_heading[rows] if cells is column else is_heading]
+        if not rows.size:
+            return np.flatnonzero([])
     headings = list(filter(None, grid.row(header)))
     return rows[:0] if all(map(parse_number, headings)) else rows
 
@@ -288,7 +312,7 @@ def _refuse_uneven_rows(
         uneven |= column != ""
     # An empty cell past the end is harmless, unless it stands for a last column that can be empty.
     usual = int(np.bincount(grid.widths[keep]).argmax())
-    if (grid.columns[needed - 1][keep & (grid.widths == usual)] == "").any():
+    if (keep & (grid.widths == usual) & (grid.columns[needed - 1] == "")).any():
         uneven |= grid.widths > max(usual, width)
     # Under a header that ends in a separator, one row's extra cell is no column of its own.
     for column in grid.columns[needed:width]:
@@ -315,8 +339,9 @@ def _refuse_uneven_rows(
 def _is_totals_row(grid: Grid, rows: NDArray[np.intp]) -> bool:
     """Tell whether the last row sums up the others: it says so, or the arithmetic does."""
     last = grid.row(rows[-1])
-    numeric = [at for at, cell in enumerate(last) if cell == UNCALCULATED or parse_number(cell)]
-    words = [index for index, cell in enumerate(last) if cell and index not in numeric]
+    cells = Texts.of(last)
+    is_numeric = Shapes(cells).are_numbers() | (cells == UNCALCULATED)
+    numeric, words = (np.flatnonzero(m).tolist() for m in (is_numeric, ~is_numeric & (cells != "")))
     if not numeric or len(words) > 1:
         return False
     if words:
@@ -337,12 +362,16 @@ def _is_totals_row(grid: Grid, rows: NDArray[np.intp]) -> bool:
     )
 
 
-def _sums_up(cells: Cells, *, or_mean: bool) -> bool:
-    written = [number for number in map(parse_number, cells.tolist()) if number]
-    for mark in ".,":
-        *above, last = (number.value(mark) or 0.0 for number in written)
-        if np.count_nonzero(above) > 1:
-            summaries = [sum(above), sum(above) / len(above)] if or_mean else [sum(above)]
+def _sums_up(cells: Texts, *, or_mean: bool) -> bool:
+    bare = BareReader({}, MISSING_AMONG_NUMBERS, MISSING_AMONG_NUMBERS).read("", cells)
+    if bare and bare.is_certain:
+        readings = [bare.values[~np.isnan(bare.values)]]
+    else:
+        written = [*filter(None, map(parse_number, cells))]
+        readings = [np.array([number.value(mark) or 0.0 for number in written]) for mark in ".,"]
+    for values in readings:
+        if np.count_nonzero(above := values[:-1]) > 1:
+            last, summaries = values[-1], [above.sum(), above.mean()][: 1 + or_mean]
             if np.isclose(last, summaries, rtol=0.01 if or_mean else 1e-4).any():
                 return True
     return False

@@ -1,30 +1,32 @@
 """From a path to a table, whatever the format."""
 
+import io
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
+from typing import IO
 
+import numpy as np
+
+from riskbound._base.progress import working
 from riskbound._base.refusal import Message
 from riskbound.tables.files import formats, source
 from riskbound.tables.files.arff import read_arff
 from riskbound.tables.files.delimited import read_delimited
 from riskbound.tables.files.grid import Grid
 from riskbound.tables.files.layout import table_from_grid
-from riskbound.tables.files.limits import check_size
+from riskbound.tables.files.limits import check_length, check_size
 from riskbound.tables.files.parquet import read_parquet
 from riskbound.tables.files.stata import is_stata, read_stata
-from riskbound.tables.files.tidy import Ids, read_tidy
 from riskbound.tables.read_options import DEFAULT_OPTIONS, READING, ReadOptions
 from riskbound.tables.table import Table
 
 _OLD_EXCEL_MAGIC = b"\xd0\xcf\x11\xe0"
+_NO_REMARK = re.compile(r"^[^\S\n]*+(?![%#]|//|```)(.+)", re.MULTILINE)
 
 
-def read_table(
-    path: Path | str, options: ReadOptions = DEFAULT_OPTIONS, *, ids: Ids | None = None
-) -> Table:
+def read_table(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS) -> Table:
     """Read CSV or TSV, Excel, Parquet, Stata, JSON Lines or ARFF, compressed or not.
 
     The format is told from the content, so the file's name does not matter.
@@ -35,9 +37,6 @@ def read_table(
         The file, or "-" for standard input.
     options : ReadOptions
         Whatever the file leaves ambiguous.
-    ids : collection of str, optional
-        If given, only these columns and those named like ids must keep 1.10 apart from 1.1.
-        That lets a large file be read sooner.
 
     Raises
     ------
@@ -45,65 +44,93 @@ def read_table(
         If the file is ambiguous, malformed or too large, with the cause and the fix.
     """
     name = source.source_name(path)
-    # Nothing names the bytes here, so they are freed before the rows are sorted out.
-    grid = _read_grid(source.read_bytes(path), name, options, path, ids)
-    return table_from_grid(grid, name, options)
+    with working(f"Reading {name}"):
+        with source.open_content(path) as stream:
+            grid = _read_grid(stream, name, options)
+        return table_from_grid(grid, name, options)
 
 
 def table_from_bytes(data: bytes, name: str, options: ReadOptions = DEFAULT_OPTIONS) -> Table:
     """Read a table from a file's unpacked content."""
-    return table_from_grid(_read_grid(data, name, options), name, options)
+    return table_from_grid(_read_grid(io.BytesIO(data), name, options), name, options)
 
 
-def _read_grid(
-    data: bytes, name: str, options: ReadOptions, path: Path | str = "-", ids: Ids | None = None
-) -> Grid:
-    if data.startswith((source.ZIP_MAGIC, _OLD_EXCEL_MAGIC)):
+def _read_grid(stream: IO[bytes], name: str, options: ReadOptions) -> Grid:
+    opening = source.opening_bytes(stream, 1024)
+    if opening.startswith((source.ZIP_MAGIC, _OLD_EXCEL_MAGIC)):
         from riskbound.tables.files.workbooks import read_workbook
 
-        return read_workbook(data, name, options)
-    if data.startswith(b"PAR1\x15") or (data.startswith(b"PAR1") and data.endswith(b"PAR1")):
-        return read_parquet(data, name, options)
-    if is_stata(data):
-        return read_stata(data, name, options.trim)
-    source.refuse_other_formats(data, name)
-    n_lines = data.count(b"\n") or data.count(b"\r")
+        return read_workbook(stream.read(), name, options)
+    if opening.startswith(b"PAR1"):
+        data = source.opening_bytes(stream, -1)
+        if data.startswith(b"PAR1\x15") or data.endswith(b"PAR1"):
+            return read_parquet(data, name, options)
+    if is_stata(opening):
+        return read_stata(stream.read(), name, options.trim)
+    source.refuse_other_formats(opening, name)
+    n_lines = _count_lines(stream)
     check_size(name, rows=n_lines - 1)
-    encoding = source.find_encoding(data, name, options)
-    is_guess = not (options.encoding or encoding.lower().startswith("utf") or data.isascii())
-    if ids is None or (grid := read_tidy(data, name, encoding, options, ids)) is None:
-        lines = source.text_lines(source.reopen(path, data), name, encoding)
-        del data
-        grid = _read_text(lines, name, options, n_lines)
-    if is_guess:
+    encoding = source.find_encoding(stream, name, options)
+    is_sure = options.encoding or encoding.lower().startswith("utf") or source.is_ascii(stream)
+    grid = _read_text(source.text_blocks(stream, name, encoding), name, options, n_lines)
+    if not is_sure:
         fix = Message("If letters look wrong, pass {encoding}.", **READING)
         grid.notes.insert(0, Message.of(f"Read {name} as {encoding}. ", fix))
     return grid
 
 
-def _read_text(lines: Iterator[str], name: str, options: ReadOptions, n_lines: int) -> Grid:
-    opening, lines = with_opening(lines, options)
-    if re.match(r'\{\s*("|\}|$)', opening):
-        return formats.grid_from_records(formats.json_lines(lines, name), name, options.trim)
-    if re.match(r"\[\s*(\{|\]?$)", opening):
-        grid = formats.grid_from_records(formats.json_document(lines, name), name, options.trim)
-        return replace(grid, unit="record")
-    if opening.lower().startswith("@relation"):
-        return read_arff(lines, name, options.trim)
-    return read_delimited(lines, name, options, n_lines)
-
-
-def with_opening(lines: Iterator[str], options: ReadOptions) -> tuple[str, Iterator[str]]:
-    """Return the first line that is no remark, which tells the format, and all the lines.
-
-    Those that the user ruled out come back blank, so they need not even be well formed.
-    """
-    skipped, first = set(options.skip_lines), options.header_line or 0
-    if skipped or first:
-        lines = ("\n" if at in skipped or at < first else line for at, line in enumerate(lines, 1))
-    head = []
-    for line in lines:
-        head.append(line)
-        if line.strip() and not line.lstrip().startswith(("%", "#", "//", "```")):
+def _count_lines(stream: IO[bytes]) -> int:
+    for end in b"\n\r":
+        blocks = iter(lambda: stream.read(1 << 18), b"")
+        count = sum(int(np.count_nonzero(np.frombuffer(each, np.uint8) == end)) for each in blocks)
+        stream.seek(0)
+        if count:
             break
-    return head[-1].strip() if head else "", chain(head, lines)
+    return count
+
+
+def _read_text(blocks: Iterator[str], name: str, options: ReadOptions, n_lines: int) -> Grid:
+    opening, blocks = with_opening(blocks, options)
+    if re.match(r"\[\s*(\{|\]?$)", opening):
+        records = formats.json_document(blocks, name)
+        return formats.grid_from_records(records, name, options.trim, "record")
+    blocks = _of_short_lines(blocks, name)
+    if re.match(r'\{\s*("|\}|$)', opening):
+        records = formats.json_lines(source.lines_of(blocks), name)
+        return formats.grid_from_records(records, name, options.trim)
+    if opening[:9].lower() == "@relation":
+        return read_arff(source.lines_of(blocks), name, options.trim)
+    return read_delimited(blocks, name, options, n_lines)
+
+
+def _of_short_lines(blocks: Iterator[str], name: str) -> Iterator[str]:
+    for block in blocks:  # in which only the last line can be long
+        check_length(name, line=len(block) - block.rfind("\n", 0, -1) - 1)
+        yield block
+
+
+def with_opening(blocks: Iterator[str], options: ReadOptions) -> tuple[str, Iterator[str]]:
+    """Return the first line that is no remark, which tells the format, and all the text.
+
+    The text comes and goes as lines, or blocks of them. Lines that the user ruled out come back
+    blank, so they need not even be well formed.
+    """
+    if options.skip_lines or options.header_line:
+        blocks = _blanked(blocks, set(options.skip_lines), options.header_line or 0)
+    head, opening = [], ""
+    for block in blocks:
+        head.append(block)
+        if found := _NO_REMARK.search(block):
+            opening = found[1].rstrip()
+            break
+    return opening, chain(head, blocks)
+
+
+def _blanked(blocks: Iterator[str], skipped: set[int], first: int) -> Iterator[str]:
+    at, last = 1, max(skipped | {first})
+    for block in blocks:
+        lines = [*enumerate(source.lines_of([block]), at)]
+        yield "".join("\n" if n in skipped or n < first else line for n, line in lines)
+        if (at := at + len(lines)) > last:
+            break
+    yield from blocks

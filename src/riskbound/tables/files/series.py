@@ -2,15 +2,17 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from riskbound.tables.files.grid import TEXT, Cells, as_decimals, trimmed
+from riskbound.tables.files.grid import Cells, Stored, as_decimals
+from riskbound.tables.files.texts import Texts, trimmed
 
 
-def series_cells(column: pd.Series, held: str, trim: bool) -> Cells:
+def series_cells(column: pd.Series, held: str, trim: bool) -> Stored:
     """Return the cells of a series, in which pandas infers that it has ``held``."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         levels = pd.Series(column.cat.categories).astype(str).tolist()
-        return np.array(trimmed([*levels, ""], trim), TEXT)[np.asarray(column.cat.codes, np.intp)]
+        return trimmed([*levels, ""], trim)[np.asarray(column.cat.codes, np.intp)]
     kind = column.dtype.kind
     if kind == "m" or held == "timedelta":
         return np.asarray(pd.to_timedelta(column).dt.total_seconds(), float)
@@ -24,5 +26,9 @@ def series_cells(column: pd.Series, held: str, trim: bool) -> Cells:
         if not (np.abs(numbers) >= 2**53).any():  # else only text keeps each one apart
             return numbers
     is_mixed = kind in "iuO" and held != "string"
-    texts = column.astype(object).map(str, na_action="ignore") if is_mixed else column.astype(str)
-    return np.array(trimmed(texts.to_numpy(object, na_value="").tolist(), trim), TEXT)
+    if is_mixed:
+        return trimmed(map(str, column.astype(object).where(column.notna(), "")), trim)
+    texts = column if held == "string" else column.astype(str).where(column.notna())
+    if getattr(texts.dtype, "storage", None) == "pyarrow":
+        return Texts.from_arrow(pa.array(texts)).trimmed(trim)
+    return trimmed(texts.to_numpy(object, na_value=""), trim)

@@ -1,6 +1,7 @@
 """A path or standard input as bytes, unpacked, and those bytes as text."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -8,17 +9,17 @@ import re
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
 import chardet
 
 from riskbound._base.refusal import Refusal
-from riskbound.tables.files.limits import check_size
+from riskbound.tables.files.limits import check_length, check_size, check_unpacked
 from riskbound.tables.read_options import READING, ReadOptions
 
-_BLOCK = 1 << 24
+_BLOCK, _TELLING_BYTES, _KEPT_UNMEASURED = 1 << 20, 1 << 16, 1 << 28
 ZIP_MAGIC = b"PK\x03\x04"
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -48,73 +49,92 @@ def source_name(path: Path | str) -> str:
 
 def read_bytes(path: Path | str) -> bytes:
     """Return a file's content, unpacked if it is compressed. "-" is standard input."""
+    with open_content(path) as stream:
+        return stream.getvalue() if isinstance(stream, io.BytesIO) else stream.read()
+
+
+def open_content(path: Path | str) -> IO[bytes]:
+    """Return the same as a stream that can seek. A plain file stays on its disk."""
     name = source_name(path)
     if str(path) == "-":
-        data = b"".join(_blocks(sys.stdin.buffer, name))
-    else:
-        path = Path(path).expanduser()
-        if not path.exists():
-            raise FileNotFoundError(f"There is no file {path}. Check the name and the folder.")
-        if path.is_dir():
-            raise IsADirectoryError(f"{path} is a folder. Name a file in it.")
-        check_size(name, bytes=path.stat().st_size)
-        with path.open("rb") as file:
-            data = file.read() if path.is_file() else b"".join(_blocks(file, name))
+        return _unpack(_gathered(sys.stdin.buffer, name), name)
+    path = Path(path).expanduser()
+    if not path.exists():
+        raise FileNotFoundError(f"There is no file {path}. Check the name and the folder.")
+    if path.is_dir():
+        raise IsADirectoryError(f"{path} is a folder. Name a file in it.")
+    check_size(name, bytes=path.stat().st_size)
+    if path.is_file():
+        return _unpack(path.open("rb"), name)
+    with path.open("rb") as pipe:
+        return _unpack(_gathered(pipe, name), name)
+
+
+def opening_bytes(stream: IO[bytes], size: int) -> bytes:
+    """Return a stream's first bytes, and leave it at its start."""
+    stream.seek(0)
+    opening = stream.read(size)
+    stream.seek(0)
+    return opening
+
+
+def _gathered(file: IO[bytes], name: str) -> io.BytesIO:
+    content = io.BytesIO()
+    while block := file.read(_BLOCK):
+        check_size(name, bytes=content.tell() + len(block))
+        content.write(block)
+    return content
+
+
+def _unpack(stream: IO[bytes], name: str) -> IO[bytes]:
+    opening = opening_bytes(stream, 8)
+    if not opening.startswith((ZIP_MAGIC, *_UNPACKERS)):
+        return stream
+    with stream:
+        data = stream.read()
     try:
-        return _unpack(data, name)
+        if opening.startswith(ZIP_MAGIC):
+            return _unzip(data, name)
+        (unpacker,) = (each for magic, each in _UNPACKERS.items() if opening.startswith(magic))
+        return _unpacked(lambda: unpacker(io.BytesIO(data)), len(data), name)
     except _DAMAGE as error:
         raise Refusal(
             f"{name} cannot be unpacked ({error}). It may be cut short: copy or save it again."
         ) from error
 
 
-def _blocks(file: IO[bytes], name: str) -> Iterator[bytes]:
-    size = 0
-    while block := file.read(_BLOCK):
-        size += len(block)
-        check_size(name, bytes=size)
-        yield block
+def _unpacked(start: Callable[[], IO[bytes]], packed: int, name: str) -> io.BytesIO:
+    """Keep a small content at once. Measure a large one first, so that a refusal costs little."""
+    content, size = io.BytesIO(), 0
+    with start() as file:
+        while block := file.read(_BLOCK):
+            check_unpacked(name, size := size + len(block), packed)
+            if size <= _KEPT_UNMEASURED:
+                content.write(block)
+    if size > _KEPT_UNMEASURED:
+        content.close()
+        with start() as file:
+            content = _gathered(file, name)
+    content.seek(0)
+    return content
 
 
-def _unpack(data: bytes, name: str) -> bytes:
-    if data.startswith(ZIP_MAGIC):
-        return _unzip(data, name)
-    for magic, unpacker in _UNPACKERS.items():
-        if data.startswith(magic):
-            # Measure first and keep nothing, so that a refusal costs no memory.
-            for _ in _blocks(unpacker(io.BytesIO(data)), name):
-                pass
-            return bytes(unpacker(io.BytesIO(data)).read())
-    return data
-
-
-def _unzip(data: bytes, name: str) -> bytes:
+def _unzip(data: bytes, name: str) -> io.BytesIO:
     """Return an archive's only file, or the archive itself if it is a workbook."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        check_size(name, bytes=sum(member.file_size for member in archive.infolist()))
+        check_unpacked(name, sum(member.file_size for member in archive.infolist()), len(data))
         members = [
             member
             for member in archive.namelist()
             if not member.endswith(("/", ".DS_Store")) and not member.startswith("__MACOSX/")
         ]
         if {"[Content_Types].xml", "content.xml"} & set(members):
-            return data
+            return io.BytesIO(data)
         if len(members) != 1:
             raise Refusal(
                 f"{name} is an archive of {len(members)} files. Unpack it and name the table."
             )
-        return archive.read(members[0])
-
-
-def reopen(path: Path | str, data: bytes) -> IO[bytes]:
-    """Return ``data`` as a stream: from its file if it lies there as it is, to spare the memory."""
-    file = Path(path).expanduser()
-    if str(path) != "-" and file.is_file() and file.stat().st_size == len(data):
-        with file.open("rb") as stream:
-            is_as_stored = data.startswith(stream.read(64))
-        if is_as_stored:
-            return file.open("rb")
-    return io.BytesIO(data)
+        return _unpacked(lambda: archive.open(members[0]), len(data), name)
 
 
 def refuse_other_formats(data: bytes, name: str) -> None:
@@ -124,15 +144,20 @@ def refuse_other_formats(data: bytes, name: str) -> None:
             raise Refusal(f"{name} is {kind}, which riskbound does not read. {fix}")
 
 
-def find_encoding(data: bytes, name: str, options: ReadOptions) -> str:
+def find_encoding(data: bytes | IO[bytes], name: str, options: ReadOptions) -> str:
     """Return the encoding that the user gave, and otherwise the one that the bytes are in."""
+    if options.encoding:
+        return options.encoding
+    stream = io.BytesIO(data) if isinstance(data, bytes) else data
+    telling = opening_bytes(stream, _TELLING_BYTES)
+    if is_utf8 := len(telling) == _TELLING_BYTES and _is_utf8(stream):
+        telling = telling.decode(errors="ignore").encode()  # without half a letter at its end
+    else:
+        telling = opening_bytes(stream, -1)
     usual = ["ascii", "utf-8", "utf-8-sig", "utf-16", options.legacy_encoding]
-    encoding = (
-        options.encoding
-        or chardet.detect(
-            data, max_bytes=len(data) + 1, include_encodings=usual, no_match_encoding=None
-        )["encoding"]
-    )
+    encoding = chardet.detect(
+        telling, max_bytes=len(telling) + 1, include_encodings=usual, no_match_encoding=None
+    )["encoding"]
     if encoding is None:
         raise Refusal(
             f"{name} is not an Excel, Parquet or Stata file, nor text in UTF-8, UTF-16 or "
@@ -140,19 +165,61 @@ def find_encoding(data: bytes, name: str, options: ReadOptions) -> str:
             "Save it as CSV, or name its encoding with {encoding}.",
             **READING,
         )
-    return encoding
+    return "utf-8" if is_utf8 and encoding == "ascii" else encoding
 
 
-def text_lines(data: bytes | IO[bytes], name: str, encoding: str) -> Iterator[str]:
-    """Yield the lines of text, each ending in a plain newline. A stream is closed at the end."""
+def _is_utf8(stream: IO[bytes]) -> bool:
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    try:
+        while block := stream.read(_BLOCK):
+            decoder.decode(block)
+        decoder.decode(b"", final=True)
+    except UnicodeError:
+        return False
+    finally:
+        stream.seek(0)
+    return True
+
+
+def is_ascii(stream: IO[bytes]) -> bool:
+    """Tell whether every byte is, so that any usual encoding reads it alike."""
+    verdict = all(map(bytes.isascii, iter(lambda: stream.read(_BLOCK), b"")))
+    stream.seek(0)
+    return verdict
+
+
+def text_blocks(data: bytes | IO[bytes], name: str, encoding: str) -> Iterator[str]:
+    """Yield text in blocks of whole lines, which end in plain newlines. A stream gets closed."""
     stream = io.BytesIO(data) if isinstance(data, bytes) else data
     try:
         with io.TextIOWrapper(stream, encoding=encoding) as text:
-            for line in text:
-                yield line.lstrip("\ufeff")  # files joined end to end keep their marks
+            while block := text.read(_BLOCK):
+                parts, length = [block], len(block) - block.rfind("\n") - 1
+                while length and parts[-1][-1] != "\n" and (more := text.readline(_BLOCK)):
+                    parts.append(more)
+                    check_length(name, document=(length := length + len(more)))
+                block = "".join(parts)
+                del parts
+                # Files joined end to end keep their marks.
+                yield re.sub("(?m)^\ufeff+", "", block) if "\ufeff" in block else block
     except UnicodeError as error:
         raise Refusal(
             f"{name} is not {encoding} text throughout.",
             "Name its encoding with {encoding}, or save it as UTF-8.",
             **READING,
         ) from error
+
+
+def lines_of(blocks: Iterable[str]) -> Iterator[str]:
+    """Yield each line with its newline."""
+    for block in blocks:
+        start = 0
+        while start < len(block):
+            stop = block.find("\n", start) + 1 or len(block)
+            yield block[start:stop]
+            start = stop
+
+
+def text_lines(data: bytes | IO[bytes], name: str, encoding: str) -> Iterator[str]:
+    """Yield the lines of :func:`text_blocks`."""
+    return lines_of(text_blocks(data, name, encoding))

@@ -8,8 +8,9 @@ import numpy as np
 
 from riskbound._base.refusal import Refusal
 from riskbound.tables.files.formats import cell_text
-from riskbound.tables.files.grid import TEXT, Grid, trimmed
+from riskbound.tables.files.grid import Grid
 from riskbound.tables.files.limits import check_size
+from riskbound.tables.files.texts import trimmed
 
 # Before Stata 13: a format number from 102 to 115, the byte order, and a 1.
 _OPENING = re.compile(rb"<stata_dta>|[f-s][\0-\2]\x01\0")
@@ -43,7 +44,7 @@ def read_stata(data: bytes, name: str, trim: bool) -> Grid:
         if names and cells.dtype.kind != "T" and np.isin(cells, list(names)).any():
             values, codes = np.unique(cells, return_inverse=True)
             texts = [names.get(value) or cell_text(value) for value in values.tolist()]
-            cells = np.array(trimmed(texts, trim), TEXT)[codes]
+            cells = trimmed(texts, trim)[codes]
         columns.append(cells)
     lines = np.arange(1, len(frame) + 1)
     return Grid(columns, lines, np.full_like(lines, len(columns)), "row", names=[*frame.columns])

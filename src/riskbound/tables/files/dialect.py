@@ -1,0 +1,214 @@
+"""Splitting delimited text into cells, by Arrow's CSV parser.
+
+Arrow is lenient about quotes, knows nothing of spaces around them, and numbers rows rather than
+lines. So the text is tidied and its quotes are checked first, and lines are counted afterwards.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from riskbound._base.refusal import Refusal
+from riskbound.tables.files.grid import Counts, Grid, GridBuilder
+from riskbound.tables.files.limits import LIMITS, check_shape
+from riskbound.tables.files.texts import Texts, as_numpy
+from riskbound.tables.read_options import READING, ReadOptions
+
+# Arrow's cost for each column of a block must be small beside that of its cells.
+_BLOCK, _BLOCK_PER_COLUMN, _LARGEST_BLOCK = 1 << 19, 4000, 1 << 26
+_QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
+_UNIT = "\x1f"  # stands in for a separator that is not ASCII, which Arrow does not take
+
+
+class Dialect:
+    """One way to separate and quote cells. Its methods take text whose lines end in newlines."""
+
+    def __init__(self, separator: str, options: ReadOptions) -> None:
+        self.separator, self.quotes, self.trim = separator, options.quotes, options.trim
+        self._delimiter = separator if "\0" < separator <= "\x7f" else _UNIT
+        self._escaped = re.escape(self._delimiter)
+
+    def widths(self, text: str) -> list[int]:
+        """Count the cells of each row."""
+        n_rows, _, uneven = self._parse(self._tidied(text), 1)
+        widths = [1] * (n_rows + len(uneven))
+        for row in uneven:
+            widths[row.number - 1] = row.actual_columns
+        return widths
+
+    def rows(self, text: str, width: int) -> list[list[str]]:
+        """Return the cells of a few rows, most of which have ``width``."""
+        cells, widths = self._split(self._tidied(text), width, GridBuilder("The file", trim=False))
+        found, n_rows = cells.tolist(), len(widths)
+        return [
+            [cell.lstrip(" " * self.trim) for cell in found[at::n_rows][:count]]
+            for at, count in enumerate(widths.tolist())
+        ]
+
+    def n_sound_rows(self, text: str) -> int:
+        """Count the rows before the first quote that does not close where its cell ends."""
+        text = self._tidied(text)
+        n_rows, _, uneven = self._parse(text[: self._sound_end(text)], 1)
+        return n_rows + len(uneven)
+
+    def read(self, blocks: Iterable[str], name: str, width: int) -> Grid:
+        """Return all the rows, most of which have ``width``."""
+        builder, line, rest = GridBuilder(name, self.trim), 1, ""
+        size = min(max(_BLOCK, _BLOCK_PER_COLUMN * width), _LARGEST_BLOCK)
+        for block in _at_least(size, blocks):
+            text = self._tidied(rest + block)
+            if end := self._sound_end(text):
+                cells, widths = self._split(text[:end], width, builder)
+                lines = line + self._lines(cells, len(widths))
+                self._refuse_swallowed_rows(cells, widths, lines, name)
+                builder.add(cells, lines[:-1], widths)
+                line, width = int(lines[-1]), int(np.median(widths[:: 1 + len(widths) // 100]))
+            # A quoted cell may go on in the next block.
+            rest = text[end:].replace(self._delimiter, self.separator)
+            if len(rest) > LIMITS["line"]:
+                break
+        if rest:
+            raise _stray_quote(name, line)
+        grid = builder.grid()
+        grid.separator = self.separator
+        return grid
+
+    def _tidied(self, text: str) -> str:
+        """Drop the spaces that would hide a quote, or that only pad a separating space."""
+        if text and not text.endswith("\n"):
+            text += "\n"
+        if self._delimiter != self.separator:
+            text = text.replace(_UNIT, " ").replace(self.separator, _UNIT)
+        sep, has_quotes = self._escaped, self.quotes and '"' in text
+        if self.separator == " ":
+            text = "\n".join(map(str.strip, text.split("\n")))
+            if "  " in text:
+                kept = rf"(?<![^ \n]){_QUOTED}|" if has_quotes else ""
+                text = re.sub(rf"({kept} )(?:(?<= ) ++)?", r"\1", text)
+        elif has_quotes and self.trim and " " in text:
+            if '" ' in text:
+                text = re.sub(rf'" ++(?=[{sep}\n])', '"', text)
+            if text.startswith(" ") or re.search(rf'"(?<=[ {sep}\n] ")', text):
+                text = re.sub(rf"(?<![^{sep}\n]) *+({_QUOTED}|\"[\s\S]*+)", r"\1", text)
+        return text
+
+    def _sound_end(self, text: str) -> int:
+        """Return where the last whole row ends, before any quote that is open or misplaced."""
+        if not self.quotes or '"' not in text:
+            return len(text)
+        sep = self._escaped
+        # A quote opens a cell only as its first character.
+        quote = rf'(?<![^{sep}\n]){_QUOTED}(?=[{sep}\n])|(?<=[^{sep}\n])"'
+        sound = re.match(rf'(?:[^"]*+(?:{quote}))*+[^"]*+', text)
+        if (end := sound.end() if sound else 0) == len(text):
+            return end
+        rows = re.match(rf'(?:(?:[^"\n]++|{quote})*+\n)*+', text)
+        return rows.end() if rows else 0
+
+    def _parse(self, text: str, width: int) -> tuple[int, Texts, list[Any]]:
+        """Return how many rows have ``width``, their cells by column, and the other rows."""
+        if not text:
+            return 0, Texts.of([]), []
+        uneven = []
+
+        def set_aside(row: Any) -> str:
+            uneven.append(row)
+            return "skip"
+
+        data, names = text.encode(errors="backslashreplace"), [*map(str, range(width))]
+        table = csv.read_csv(
+            pa.py_buffer(data),
+            csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
+            csv.ParseOptions(
+                delimiter=self._delimiter,
+                quote_char=self.quotes and '"',
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            csv.ConvertOptions(
+                check_utf8=False,
+                column_types=dict.fromkeys(names, pa.large_string()),
+                null_values=[],
+                true_values=[],
+                false_values=[],
+            ),
+        )
+        chunks = [*chain.from_iterable(column.chunks for column in table.columns)]
+        return table.num_rows, Texts.from_arrow(pa.chunked_array(chunks, pa.large_string())), uneven
+
+    def _split(self, text: str, width: int, builder: GridBuilder) -> tuple[Texts, Counts]:
+        """Return all the rows' cells by column, with short rows padded, and the rows' widths."""
+        if len(text) * width > LIMITS["sparse"] and width > 100:  # Arrow pads empty lines itself
+            check_shape(builder.name, text.count("\n\n"), width, len(text))
+        n_even, cells, uneven = self._parse(text, width)
+        widths = np.full(n_even + len(uneven), width, np.int64)
+        places = np.array([row.number - 1 for row in uneven], np.intp)
+        widths[places] = [row.actual_columns for row in uneven]
+        builder.reserve(len(widths), int(widths.max()), int(widths.sum()))
+        if uneven:
+            most = int(widths[places].max())
+            padded = (row.text + self._delimiter * (most - row.actual_columns) for row in uneven)
+            n_others, others, _ = self._parse("\n".join(padded) + "\n", most)
+            order = np.full((max(width, most), len(widths)), len(cells) + len(others))
+            order[:width, widths == width] = np.arange(len(cells)).reshape(width, n_even)
+            order[:most, places[:n_others]] = len(cells) + np.arange(len(others)).reshape(most, -1)
+            cells = Texts.joined([cells, others, Texts.of([""])])[order[: widths.max()].ravel()]
+        if self._delimiter != self.separator and cells.holds(_UNIT):
+            cells = Texts.from_arrow(pc.replace_substring(cells.arrow, _UNIT, self.separator))
+        return cells, widths
+
+    def _lines(self, cells: Texts, n_rows: int) -> Counts:
+        """Return the line of each row and of the next after them, counted from 0."""
+        lines = np.arange(n_rows + 1)
+        if cells.holds("\n"):
+            lines[1:] += np.cumsum(_count_in_rows(cells, "\n", n_rows))
+        return lines
+
+    def _refuse_swallowed_rows(
+        self, cells: Texts, widths: Counts, lines: Counts, name: str
+    ) -> None:
+        """Refuse a row of several lines that would be as many full rows without its quotes."""
+        n_rows = len(widths)
+        if lines[-1] - lines[0] == n_rows:
+            return
+        n_breaks, n_inside = np.diff(lines) - 1, _count_in_rows(cells, self.separator, n_rows)
+        is_suspect = (n_breaks > 0) & (widths > 2) & (n_inside == n_breaks * (widths - 1))
+        for row in np.flatnonzero(is_suspect):
+            whole = self.separator.join(cells[at * n_rows + row] for at in range(widths[row]))
+            if all(line.count(self.separator) == widths[row] - 1 for line in whole.split("\n")):
+                raise _stray_quote(name, int(lines[row]))
+
+
+def _count_in_rows(cells: Texts, character: str, n_rows: int) -> Counts:
+    counts = as_numpy(pc.count_substring(cells.arrow, character))
+    return np.asarray(counts.reshape(-1, n_rows).sum(axis=0))
+
+
+def _at_least(size: int, blocks: Iterable[str]) -> Iterator[str]:
+    """Join blocks until they reach a size."""
+    parts: list[str] = []
+    length = 0
+    for block in blocks:
+        parts.append(block)
+        if (length := length + len(block)) >= size:
+            block, parts, length = "".join(parts), [], 0
+            yield block
+    if length:
+        yield "".join(parts)
+
+
+def _stray_quote(name: str, line: int) -> Refusal:
+    return Refusal(
+        f"{name}, line {line}: a cell opens with a double quote that does not close where the "
+        "cell ends.",
+        'Fix the line (a quote inside quotes is written ""), or pass {quotes} if quotes are '
+        "ordinary characters in this file.",
+        **READING,
+    )
