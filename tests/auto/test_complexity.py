@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from riskbound import check_requirements
 from riskbound.auto.presets import TableShape, family_recipes, find_recipe
 from riskbound.methods.complexity.measures import BOUNDS
 from riskbound.storage.model_file import dump_model, load_model
@@ -20,6 +21,12 @@ def test_every_recipe_certifies_a_model_that_can_be_saved(recipe):
     assert search.certificate_["error"].estimate < 0.25
     loaded = load_model(dump_model(search.best_estimator_))
     assert (loaded.predict(TABLE) == search.predict(TABLE)).all()
+
+
+def test_a_missed_requirement_is_given_a_size_under_a_tally_of_rules():
+    certificate = find_recipe("shell", SHAPE).search().fit(TABLE, TARGET).certificate_
+    (verdict,) = check_requirements(certificate, f"error<={certificate['error'].upper * 0.8}").each
+    assert "would pass 4 times in 5" in verdict.text
 
 
 def test_every_bound_can_be_asked_for_by_name():

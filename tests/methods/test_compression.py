@@ -18,10 +18,11 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
-from riskbound import CertifiedSearch, Compression
+from riskbound import CertifiedSearch, Compression, check_requirements
 from riskbound.bounds import campi_garatti_upper, compression_upper
 from riskbound.methods.compression.rebuilding import content_order
 from riskbound.models.gibbs_linear import GibbsLinearClassifier
+from riskbound.plan.forecast import forecast_size
 from tests.coverage import assert_covers
 from tests.methods.leaks import LEAKS, SupervisedProjection, assert_no_leak, coin_flips
 
@@ -339,6 +340,17 @@ def test_the_share_of_the_compression_set_is_not_called_a_measured_error():
     share = len(error.compression_indices_) / 150
     assert f"\n{share:.1%} of rows picked or still wrong, n = 150." in str(error.certificate_)
     assert f"({1 - share:.1%} of rows right without being picked," in str(claim_of(accuracy))
+
+
+def test_a_missed_requirement_is_given_a_size_at_the_same_share_of_rows_picked():
+    certificate = fit(SVC(), Compression(max_rounds=3)).certificate_
+    claim = certificate["error"]
+    target = round((claim.estimate + claim.upper) / 2, 3)
+    (verdict,) = check_requirements(certificate, f"error<={target}").each
+    assert "of rows picked or still wrong is the truth" in verdict.text
+    size = forecast_size(claim, target)
+    assert campi_garatti_upper(round(size * claim.estimate), size, delta=0.05) < target
+    assert size < 10 * claim.n
 
 
 def test_any_wrong_row_serves_better_than_the_worst_on_noisy_labels():

@@ -24,7 +24,7 @@ COMPARISON, AGAINST_BASELINE = "paired comparison", "paired comparison with a ba
 COMPARISONS = (COMPARISON, AGAINST_BASELINE)
 NO_GUARANTEE = "These scores only chose the model. They are not guarantees."
 # Theorems whose estimate is not the metric's measured value: its name for a loss, and for a score.
-_COUNTS = {
+OTHER_COUNTS = {
     "campi-garatti": ("{} of rows picked or still wrong", "{} of rows right without being picked")
 }
 
@@ -57,7 +57,7 @@ class ClaimView(NamedTuple):
             name_claim(replace(claim, subgroup=None)),
             claim.subgroup,
             format_bound(claim),
-            _measured(claim),
+            format_measured(claim),
             f"{claim.n:,}",
             format_chance(claim.delta),
             _caveat(claim),
@@ -247,13 +247,15 @@ def _evidence(claim: Claim, unit: str) -> str:
     if claim.estimate is None:
         return "undefined: nothing to count"
     size = f"{claim.n:,}" if unit == "row" else counted(claim.n, unit)
-    return f"{'' if claim.theorem in _COUNTS else 'measured '}{_measured(claim)}, n = {size}"
+    lead = "" if claim.theorem in OTHER_COUNTS else "measured "
+    return f"{lead}{format_measured(claim)}, n = {size}"
 
 
-def _measured(claim: Claim) -> str:
+def format_measured(claim: Claim) -> str:
+    """Show the estimate, and name it where it is not the metric's own measured value."""
     if claim.estimate is None:
         return "undefined"
-    words = _COUNTS.get(claim.theorem, ["{}"] * 2)[claim.side == "lower"]
+    words = OTHER_COUNTS.get(claim.theorem, ["{}"] * 2)[claim.side == "lower"]
     return words.format(format_value(claim, claim.estimate))
 
 

@@ -90,9 +90,12 @@ def _by_scaling(claim: Claim, target: float) -> int:
 
 def _repeated(inputs: Mapping[str, Any], times: int) -> dict[str, Any]:
     """Return the inputs that ``times`` copies of the sample would give."""
-    repeated = {**inputs, **repeated_strata(inputs, times)}
-    for key in inputs.keys() & {"n", "n_errors", "n_positives", "n_negatives"}:
+    is_tally = inputs.keys() & {"n_rules", "n_labelings"}  # whose errors are rates, not counts
+    repeated = {**inputs, **({} if is_tally else repeated_strata(inputs, times))}
+    for key in inputs.keys() & {"n", "n_errors", "n_positives", "n_negatives", "n_ghosts"}:
         repeated[key] = inputs[key] * times
+    if inputs.keys() - {"scale"} == {"n_compressed"}:  # that set holds the errors too
+        repeated["n_compressed"] = inputs["n_compressed"] * times
     if "counts" in inputs:
         repeated["counts"] = [count * times for count in inputs["counts"]]
     if "inputs" in inputs:
@@ -130,6 +133,7 @@ def _variance(theorem: str, inputs: Mapping[str, Any], n: int) -> float:
         return float(counts @ gaps**2 / float(counts @ sizes) ** 2)
     if "counts" in inputs:
         return float(np.cov(inputs["values"], fweights=inputs["counts"], ddof=0)) / n
-    mean = inputs["n_errors"] / n if "n_errors" in inputs else inputs.get("auc", inputs.get("mean"))
+    count = inputs.get("n_errors", None if "mean" in inputs else inputs.get("n_compressed"))
+    mean = inputs.get("auc", inputs.get("mean")) if count is None else count / n
     slope = 2 / (2 - mean) ** 2 if theorem == "f1" else 1
     return float(slope**2 * mean * (1 - mean) / n)

@@ -10,7 +10,7 @@ from riskbound._base.refusal import Either, Option, Refusal
 from riskbound._base.words import list_some
 from riskbound.certificate import Certificate, Claim
 from riskbound.certificate.assumptions import SET_TARGETS
-from riskbound.certificate.view import format_bound, format_value, name_claim
+from riskbound.certificate.view import format_bound, format_measured, format_value, name_claim
 from riskbound.evaluation.measured import MEASURED
 from riskbound.evaluation.subgroups import LEFT_OUT
 from riskbound.evaluation.weighting import PER, POOLED, disagrees
@@ -231,7 +231,7 @@ class Requirement:
             return None, claim.note or ""
         if claim.estimate is None:
             return None, f"There is nothing to count: it needs {counted}."
-        measured = format_value(claim, claim.estimate)
+        measured = format_measured(claim)
         if any(not entry["n"] for entry in claim.inputs.get("classes", ())):
             return None, f"It needs {unit}s of every class first."
         if claim.estimate <= self.target if self.is_floor else claim.estimate >= self.target:

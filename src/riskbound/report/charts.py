@@ -8,7 +8,7 @@ from typing import Any
 
 from riskbound._base.formatting import Style, format_number
 from riskbound.certificate import Claim
-from riskbound.certificate.view import format_bound, name_claim
+from riskbound.certificate.view import OTHER_COUNTS, format_bound, format_measured, name_claim
 from riskbound.evaluation.comparison import format_ranks
 from riskbound.metrics import Metric, metric_named
 from riskbound.metrics.given import LOSS
@@ -42,10 +42,11 @@ def intervals(claims: Sequence[Claim], labels: Sequence[str] | None = None) -> C
     ]
     shown = [end for claim in claims if not claim.is_vacuous for end in (claim.lower, claim.upper)]
     estimates = [claim.estimate for claim in claims if claim.estimate is not None]
+    dot = format_measured(claims[0]) if claims[0].theorem in OTHER_COUNTS else "measured"
     chart = Chart(
         rows=rows,
         limits=_around([*(shown or claims[0].limits), *estimates], claims[0].limits),
-        axis_label="bar: guaranteed range; dot: measured",
+        axis_label=f"bar: guaranteed range; dot: {dot}",
         percent=_is_percentage(claims[0].metric),
     )
     if (side := _better_side(claims[0])) is None:

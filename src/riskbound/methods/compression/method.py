@@ -93,7 +93,7 @@ class Compression(BoundingMethod, MeasuringMethod):
     the fit. ``n_picked_`` counts those of them that were not set aside; the certificate has it as
     ``provenance["measured"]["n_picked"]``. At 0 nothing was compressed: the model is a hold-out
     model, and the certificate says so. With Pick-to-Learn, ``n_rounds_`` is the round that was
-    returned.
+    returned; ``max_rounds=n_rounds_`` with ``best_round=False`` repeats that model.
 
     Examples
     --------
