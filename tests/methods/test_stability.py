@@ -337,4 +337,6 @@ def test_a_candidate_that_needs_fewer_rows_than_the_winner_is_named():
     search = fit(KNeighborsClassifier(), None, *rows, param_grid={"n_neighbors": [1, 5]})
     sizes = search.cv_results_["rows_needed"]
     assert (search.best_index_, search.rows_needed_) == (1, sizes[0])
-    assert f"(n_neighbors=1), needs about {sizes[0]:,.0f} rows" in claim_of(search).note
+    assert (
+        f"(n_neighbors=1), would be useful from about {sizes[0]:,.0f} rows" in claim_of(search).note
+    )

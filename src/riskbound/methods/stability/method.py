@@ -103,8 +103,8 @@ class Stability(BoundingMethod):
             size = int(sizes[at])
             if size < sizes[outcome.best_index or 0]:
                 other = describe_model(split_pipeline(problem.space.candidates[at])[1][1])
-                note = f"{claim.note} Another candidate, {other}, needs about {size:,} rows."
-                claim = replace(claim, note=note)
+                more = f"Another candidate, {other}, would be useful from about {size:,} rows."
+                claim = replace(claim, note=f"{claim.note} {more}")
         attributes = outcome.attributes | {"rows_needed_": size}
         return replace(outcome, claims=[claim], attributes=attributes)
 
