@@ -12,6 +12,18 @@ from benchmarks.tables import read_tables
 from riskbound.auto.presets import FAMILIES
 
 
+def cells(rows):
+    """Yield each family's bound, the lowest in bold. Compressing nothing cannot win."""
+    credited = [row for row in rows if row.bound is not None and not row.compressed_nothing]
+    best = min(credited, key=lambda row: row.bound)
+    for row in rows:
+        bound = "-" if row.bound is None else f"{100 * row.bound:.1f}"
+        bound = f"**{bound}**" if row is best else bound
+        if row.family == "compression" and row.bound is not None:
+            bound += " (a hold-out)" if row.compressed_nothing else f" ({row.n_learned:,})"
+        yield bound
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
@@ -22,11 +34,8 @@ def main():
     for name, X, y in read_tables(arguments.folder, arguments.tables):
         with warnings.catch_warnings(action="ignore"):
             result = rb.survey(X, y, task="classification", progress=False, independent=True)
-        cells = [name, f"{len(y):,}"]
-        for row in result.rows:
-            bound = "-" if row.bound is None else f"{100 * row.bound:.1f}"
-            cells.append(f"**{bound}**" if row is result.best else bound)
-        print(f"| {' | '.join(cells)} | {100 * result.constant['value']:.1f} |", flush=True)
+        line = [name, f"{len(y):,}", *cells(result.rows), f"{100 * result.constant['value']:.1f}"]
+        print(f"| {' | '.join(line)} |", flush=True)
 
 
 if __name__ == "__main__":
