@@ -1,5 +1,6 @@
 """The ``riskbound`` program: its commands, and its entry point."""
 
+import atexit
 import gc
 import io
 import sys
@@ -72,6 +73,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label may be outside the console's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     gc.set_threshold(10_000)  # at the default, a large certificate is searched again and again
+    if arguments is None:  # a last search through every loaded library would add half a second
+        atexit.register(gc.freeze)
     with exit_statuses():
         _refuse_repeats(sys.argv[1:] if arguments is None else arguments)
         with showing_remarks():
