@@ -81,3 +81,9 @@ def test_a_relational_attribute_is_one_text(read):
 def test_a_wrong_row_is_named(read, row, problem):
     with pytest.raises(ValueError, match=f"line 8, .*{problem}"):
         read(arff("x numeric", "y {no,yes}", data=f"1,no\n{row}"))
+
+
+def test_short_sparse_rows_that_stand_for_too_many_cells_are_refused(read):
+    names = "".join(f"@attribute a{at} real\n" for at in range(2_000))
+    with pytest.raises(ValueError, match="past the limit of 10,000,000 cells"):
+        read(f"@relation r\n{names}@data\n" + "{0 1}\n" * 6_000)

@@ -201,3 +201,35 @@ def test_an_open_document_cell_belongs_to_each_row_that_it_spans(read):
     )
     assert read(book).ids("site").tolist() == [*["north"] * 3, "south", "south", None]
     assert read(book, edition=1).ids("site").tolist() == ["north", None, None, "south", None, None]
+
+
+def with_cell(row, column, value="note"):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["x", "y"])
+        sheet.write(row, column, value)
+    return file.getvalue()
+
+
+FAR_FORMULA = '<t:table-cell t:formula="of:=1" t:number-columns-repeated="300"/>'
+
+
+@pytest.mark.parametrize(
+    ("book", "words"),
+    [
+        (lambda: with_cell(1_000_000, 2), "as far as row 1,000,001 and column 3"),
+        (lambda: with_cell(1_048_575, 19), "stray cell far outside"),
+        (lambda: with_cell(1_048_575, 16_383), "stray cell far outside"),
+        (
+            lambda: ods(
+                text("x") + text("y") + text("z") + text("w"),
+                f'<t:table-row t:number-rows-repeated="9999">{FAR_FORMULA}</t:table-row>',
+            ),
+            "past the limit of 2,000,000 cells",
+        ),
+    ],
+)
+def test_a_cell_far_outside_the_table_is_refused(read, book, words):
+    with pytest.raises(ValueError, match=words):
+        read(book())

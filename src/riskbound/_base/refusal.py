@@ -116,3 +116,8 @@ class NotCertified(Refusal):
         """Note how many units would do, and return the refusal."""
         self.n_needed = n_needed
         return self
+
+
+# What code raises on a file's values that are of the wrong type or shape. A reader that meets one
+# says which file it was reading.
+MISSHAPEN = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)

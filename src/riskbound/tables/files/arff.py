@@ -10,6 +10,7 @@ from riskbound._base.words import counted, quoted
 from riskbound.tables.cells.spellings import Spellings
 from riskbound.tables.files.formats import cell_text
 from riskbound.tables.files.grid import Grid, grid_from_rows
+from riskbound.tables.files.limits import check_shape
 from riskbound.tables.files.texts import trimmed
 
 Lines = Iterator[tuple[int, str]]
@@ -37,7 +38,9 @@ def read_arff(lines: Iterable[str], name: str, trim: bool) -> Grid:
     content = ((number, line) for number, line in stripped if line and line[0] != "%")
     attributes = _header(content, name)
     weighted: list[int] = []
-    grid = grid_from_rows(_rows(content, attributes, name, weighted), name, trim=False)
+    rows = list(content)  # counted first: a short sparse row stands for any number of cells
+    check_shape(name, len(rows), len(attributes), sum(len(text) for _, text in rows))
+    grid = grid_from_rows(_rows(iter(rows), attributes, name, weighted), name, trim=False)
     for at, (attribute, cells) in enumerate(zip(attributes, grid.columns, strict=False)):
         spellings, values = Spellings.of(cells), []
         for code, text in enumerate(spellings.texts):
@@ -95,8 +98,9 @@ def _header(lines: Lines, name: str) -> list[_Attribute]:
         if keyword == "@end":
             depth -= 1
         elif keyword == "@attribute" and len(words) > 1:
-            while words[1] == "{" and "}" not in words and (more := next(lines, None)):
-                words += _tokens(more[1], name, more[0])
+            latest = words
+            while words[1] == "{" and "}" not in latest and (more := next(lines, None)):
+                words += (latest := _tokens(more[1], name, more[0]))
             if not depth:  # those inside a relational attribute describe its one quoted value
                 attributes.append(_attribute(words, name, line))
             depth += words[1].lower() == "relational"

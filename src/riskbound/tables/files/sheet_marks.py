@@ -9,16 +9,16 @@ import posixpath
 import re
 import struct
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import product
 from xml.etree.ElementTree import Element, fromstring, iterparse
 
-from riskbound.tables.files.limits import check_size
 from riskbound.tables.files.source import ZIP_MAGIC
 
 Place = tuple[int, int]  # a row and a column, from 0
+CheckArea = Callable[[int, int], None]  # refuses too many rows and columns
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
@@ -42,13 +42,13 @@ def is_open_document(data: bytes) -> bool:
         return "content.xml" in archive.namelist()
 
 
-def sheet_marks(data: bytes, index: int) -> Marks:
+def sheet_marks(data: bytes, index: int, check_area: CheckArea) -> Marks:
     """Return the marks of the sheet at ``index``, in a workbook of any format."""
     if not data.startswith(ZIP_MAGIC):
         return _of_xls(data, index)
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if is_open_document(data):
-            return _of_ods(archive.read("content.xml"), index)
+            return _of_ods(archive.read("content.xml"), index, check_area)
         book = next(p for kind, p in _links(archive, "").values() if kind == "officeDocument")
         return (_of_xlsb if book.endswith(".bin") else _of_xlsx)(archive, book, index)
 
@@ -90,7 +90,7 @@ def _of_xlsx(archive: zipfile.ZipFile, path: str, index: int) -> Marks:
         row, at, space = int(element.get("r", row + 2)) - 1, -1, element.tag.removesuffix("row")
         for cell in element:
             letters = cell.get("r", "").rstrip("0123456789")
-            at = _column_index(letters.upper()) if letters else at + 1
+            at = _column_index(letters[:9].upper()) if letters else at + 1
             if cell.find(space + "f") is None:
                 continue
             result = cell.findtext(space + "v")
@@ -108,7 +108,7 @@ def _column_index(letters: str) -> int:
     return sum((ord(letter) - 64) * 26**power for power, letter in enumerate(letters[::-1])) - 1
 
 
-def _of_ods(xml: bytes, index: int) -> Marks:
+def _of_ods(xml: bytes, index: int, check_area: CheckArea) -> Marks:
     marks, row = Marks(), 0
     if b":formula=" not in xml and b"rows-spanned" not in xml:
         return marks
@@ -118,13 +118,13 @@ def _of_ods(xml: bytes, index: int) -> Marks:
         if element.tag == _TABLE + "table-row":
             rows = range(row, row + int(element.get(_TABLE + "number-rows-repeated", 1)))
             if index == 0:
-                _mark_ods_row(element, rows, marks)
+                _mark_ods_row(element, rows, marks, check_area)
                 row = rows.stop
             element.clear()
     return marks
 
 
-def _mark_ods_row(row: Element, rows: range, marks: Marks) -> None:
+def _mark_ods_row(row: Element, rows: range, marks: Marks, check_area: CheckArea) -> None:
     columns = range(0)
     for cell in row:
         at = columns.stop
@@ -134,7 +134,7 @@ def _mark_ods_row(row: Element, rows: range, marks: Marks) -> None:
             marks.merged.append(((rows.start, at), (rows.start + height - 1, right)))
         # A spreadsheet also stores the result as it is shown, even if that is nothing.
         if _TABLE + "formula" in cell.attrib and len(cell) == 0:
-            check_size("The sheet", rows=rows.stop, cells=rows.stop * columns.stop)
+            check_area(rows.stop, columns.stop)
             has_result = any(
                 key.startswith(_OFFICE) and key.endswith("value") for key in cell.attrib
             )

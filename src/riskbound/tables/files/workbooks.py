@@ -3,43 +3,55 @@
 import io
 import struct
 import zipfile
+import zlib
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
-import python_calamine as calamine
-
 from riskbound._base.labels import fold
-from riskbound._base.refusal import Message, Refusal
+from riskbound._base.refusal import MISSHAPEN, Message, Refusal
 from riskbound._base.words import listing
 from riskbound.tables.cells.spellings import UNCALCULATED
 from riskbound.tables.files.formats import cell_text
 from riskbound.tables.files.grid import Grid, grid_from_rows
 from riskbound.tables.files.limits import check_size
-from riskbound.tables.files.sheet_marks import Marks, is_open_document, sheet_marks
+from riskbound.tables.files.sheet_client import WorkbookError, asking
+from riskbound.tables.files.sheet_marks import (
+    CheckArea,
+    Marks,
+    Place,
+    is_open_document,
+    sheet_marks,
+)
+from riskbound.tables.files.source import ZIP_MAGIC
 from riskbound.tables.read_options import READING, ReadOptions
 
-_DAMAGE = (calamine.CalamineError, LookupError, OSError, ParseError, ValueError)
+_DAMAGE = (
+    *(*MISSHAPEN, OSError, ParseError, struct.error, StopIteration),
+    *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError),
+)
+# Limits that grow with the workbook's unpacked size: on a sheet's rectangle, and on opening it.
+_LEAST_CELLS, _CELLS_PER_BYTE = 2_000_000, 2
+_LEAST_MEMORY, _MEMORY_PER_BYTE = 400_000_000, 128
 
 
 def read_workbook(data: bytes, name: str, options: ReadOptions) -> Grid:
     """Read the chosen sheet of an Excel or OpenDocument workbook, or the only one with cells."""
     try:
-        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheet = _sheet_named(options.sheet or _only_sheet(book, name), book.sheet_names, name)
-        is_excel = not is_open_document(data)
-        chosen = book.get_sheet_by_name(sheet, load_merged_cells=is_excel)
-        height, width = chosen.end or (0, 0)
-        check_size(name, cells=(height + 1) * (width + 1))
-        rows = chosen.to_python(skip_empty_area=False)
-        marks = sheet_marks(data, book.sheet_names.index(sheet))
-        _mark_uncalculated(rows, marks, name)
-        merged = (chosen.merged_cell_ranges or []) if is_excel else marks.merged
-        for (top, left), (bottom, right) in merged:
-            if options.edition > 1 or (is_excel and left == right):
-                _fill_down(rows[top : bottom + 1], left, is_block=right > left)
+        size, is_excel = _unpacked_size(data), not is_open_document(data)
+        check_area = partial(_check_area, name, max(_LEAST_CELLS, _CELLS_PER_BYTE * size))
+        with asking(data, _LEAST_MEMORY + _MEMORY_PER_BYTE * size, has_merges=is_excel) as ask:
+            titles = [title for title, _ in ask("sheets")]
+            sheet = _sheet_named(options.sheet or _only_sheet(ask, name), titles, name)
+            check_area(*(1 + each for each in ask("end", sheet)))
+            rows, merged = ask("rows", sheet), ask("merged", sheet) if is_excel else None
+        marks = sheet_marks(data, titles.index(sheet), check_area)
+        _mark_uncalculated(rows, marks, check_area)
+        _fill_merged(rows, marks.merged if merged is None else merged, options.edition, is_excel)
     except Refusal:
         raise
-    except (*_DAMAGE, struct.error, zipfile.BadZipFile) as error:
+    except _DAMAGE as error:
         raise Refusal(
             f"{name} cannot be opened as a workbook ({error}). Save it again without a password or "
             "any stray cell far outside the table, or save the table as CSV."
@@ -47,12 +59,30 @@ def read_workbook(data: bytes, name: str, options: ReadOptions) -> Grid:
     texts = ([*map(cell_text, row)] for row in rows)
     grid = grid_from_rows(enumerate(texts, 1), name, options.trim)
     grid.unit = "row"
-    if len(book.sheet_names) > 1:
-        grid.notes.append(f"Read sheet {chosen.name!r} of {name}.")
+    if len(titles) > 1:
+        grid.notes.append(f"Read sheet {sheet!r} of {name}.")
     return grid
 
 
-def _mark_uncalculated(rows: list[list[Any]], marks: Marks, name: str) -> None:
+def _unpacked_size(data: bytes) -> int:
+    if not data.startswith(ZIP_MAGIC):
+        return len(data)
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return sum(member.file_size for member in archive.infolist())
+
+
+def _check_area(name: str, most: int, height: int, width: int) -> None:
+    """Refuse a rectangle that is too large, or is large only because a cell lies far outside."""
+    if height * width > most:
+        raise Refusal(
+            f"{name} has cells as far as row {height:,} and column {width:,}, which is past the "
+            f"limit of {most:,} cells for a workbook of its size. Delete any stray cell far "
+            "outside the table, or save the table as CSV."
+        )
+    check_size(name, rows=height, columns=width, cells=height * width)
+
+
+def _mark_uncalculated(rows: list[list[Any]], marks: Marks, check_area: CheckArea) -> None:
     """Replace what stands in for a formula's result, which may lie outside the cells with values.
 
     A doubtful formula is believed if another in its column has a result other than 0 or nothing.
@@ -65,11 +95,23 @@ def _mark_uncalculated(rows: list[list[Any]], marks: Marks, name: str) -> None:
     places = marks.uncalculated + [each for each in marks.doubtful if each[1] not in calculated]
     if places:
         height, width = (1 + max(each) for each in zip(*places, strict=True))
-        check_size(name, rows=height, cells=height * width)
+        check_area(height, width)
         rows.extend([] for _ in range(height - len(rows)))
     for row, at in places:
         rows[row].extend([""] * (at + 1 - len(rows[row])))
         rows[row][at] = UNCALCULATED
+
+
+def _fill_merged(
+    rows: list[list[Any]], merged: list[tuple[Place, Place]], edition: int, is_excel: bool
+) -> None:
+    n_left = sum(map(len, rows))
+    for (top, left), (bottom, right) in merged:
+        if edition > 1 or (is_excel and left == right):
+            spanned = rows[top : bottom + 1]
+            if (n_left := n_left - len(spanned)) < -_LEAST_CELLS:
+                raise WorkbookError("its merged cells overlap")
+            _fill_down(spanned, left, is_block=right > left)
 
 
 def _fill_down(rows: list[list[Any]], at: int, *, is_block: bool) -> None:
@@ -79,21 +121,17 @@ def _fill_down(rows: list[list[Any]], at: int, *, is_block: bool) -> None:
             row[at] = rows[0][at]
 
 
-def _only_sheet(book: Any, name: str) -> str:
+def _only_sheet(ask: Callable[..., Any], name: str) -> str:
     """Return the one sheet that holds a table, passing over hidden ones and short notes."""
-    shapes = {}
-    for entry in book.sheets_metadata:
-        is_visible = entry.visible == calamine.SheetVisibleEnum.Visible
-        if is_visible and entry.typ == calamine.SheetTypeEnum.WorkSheet:
-            sheet = book.get_sheet_by_name(entry.name, load_merged_cells=False)
-            shapes[entry.name] = sheet.height, sheet.width
+    sheets = dict(ask("sheets"))
+    shapes = {title: ask("shape", title) for title, is_shown in sheets.items() if is_shown}
     filled = [title for title, (height, _) in shapes.items() if height]
     tables = [title for title, (height, width) in shapes.items() if height * width**2 > 10]
     if len(tables or filled) > 1:
         raise Refusal(
             f"{name} has several sheets: {listing(filled)}.", "Choose one with {sheet}.", **READING
         )
-    return str((tables or filled or book.sheet_names)[0])
+    return str((tables or filled or [*sheets])[0])
 
 
 def _sheet_named(wanted: str, sheets: list[str], name: str) -> str:

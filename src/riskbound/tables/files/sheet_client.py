@@ -1,0 +1,54 @@
+"""Ask calamine about a workbook, in a process of its own with a cap on its memory.
+
+calamine lays a sheet out as a full rectangle before it can be asked the size, and aborts the whole
+process if that does not fit. One stray cell at XFD1048576 makes it ask for 550 GB.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+
+class WorkbookError(ValueError):
+    """calamine could not answer."""
+
+
+@contextmanager
+def asking(data: bytes, most_bytes: int, *, has_merges: bool) -> Iterator[Callable[..., Any]]:
+    """Yield a function that puts a question to ``sheet_server.py``."""
+    if not (spec := find_spec("python_calamine")) or not spec.origin:
+        raise ModuleNotFoundError("Workbooks are read by python-calamine. Install it with pip.")
+    # It needs this one package, and starts sooner without the others.
+    command = [sys.executable, "-S", "-P", str(Path(__file__).with_name("sheet_server.py"))]
+    environment = os.environ | {"PYTHONPATH": str(Path(spec.origin).parents[1])}
+    pipe = subprocess.PIPE
+    server: Any = subprocess.Popen(
+        command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment
+    )
+
+    def ask(*question: str) -> Any:
+        try:
+            pickle.dump(question, server.stdin)
+            server.stdin.flush()
+            error, answer = pickle.load(server.stdout)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            error = f"it takes more memory than there is, or than its limit of {most_bytes:,} bytes"
+        if error is not None:
+            raise WorkbookError(error)
+        return answer
+
+    try:
+        pickle.dump((data, most_bytes, has_merges), server.stdin)
+        yield ask
+    finally:
+        server.kill()
+        with suppress(OSError):
+            server.stdin.close()
+        server.stdout.close()
+        server.wait()
