@@ -11,7 +11,8 @@ from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier
 
 import riskbound as rb
-from riskbound.storage.model_file import dump_model, hash_model, load_model
+from riskbound.storage.model_file import dump_model, load_model
+from riskbound.storage.model_hash import hash_model
 from tests.audit.runs import reseal
 
 X = np.random.default_rng(0).normal(size=(90, 3))

@@ -11,7 +11,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import riskbound as rb
 from riskbound.certificate import make_claim
-from riskbound.storage.model_file import dump_model, hash_model
+from riskbound.storage.model_file import dump_model
+from riskbound.storage.model_hash import hash_model
 from tests.audit.runs import patients, reseal
 
 ROWS = patients().assign(family=np.arange(160) // 2, day=np.arange(160) // 3)

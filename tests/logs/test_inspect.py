@@ -9,6 +9,7 @@ import pytest
 import zstandard
 
 import riskbound as rb
+from riskbound.tables.files.limits import LIMITS
 from tests.logs.writers import (
     certificate,
     claims,
@@ -242,3 +243,14 @@ def test_a_failed_task_in_a_folder_is_refused_unless_it_was_retried(cli, inspect
     assert "did not finish" in refusal(cli("certify", tmp_path))
     inspect(inspect_document("CI", task="hard", task_id="h"), "retry.json")
     assert claims(cli("certify", tmp_path, "--json")) == of_scores([1, 1, 1, 0])
+
+
+def test_an_eval_archive_that_unpacks_too_far_is_refused(cli, tmp_path, monkeypatch):
+    members = {"header.json": inspect_document([1]), "samples/1.json": [[]] * 50_000}
+    with zipfile.ZipFile(file := tmp_path / "a.eval", "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, json.dumps(content) + " " * 10**6)
+    monkeypatch.setattr("riskbound.tables.logs.eval_archive._LEAST_VALUES", 1_000)
+    assert "JSON values for an archive of its size" in refusal(cli("certify", file))
+    monkeypatch.setitem(LIMITS, "swollen", 1_000)
+    assert "unpacks to over 200 times its size" in refusal(cli("certify", file))

@@ -19,7 +19,8 @@ from riskbound.bounds.budget import Budget
 from riskbound.bounds.kl import kl_upper
 from riskbound.certificate import VerificationError
 from riskbound.storage import model_size
-from riskbound.storage.model_file import dump_model, hash_model, load_model
+from riskbound.storage.model_file import dump_model, load_model
+from riskbound.storage.model_hash import hash_model
 from riskbound.storage.schema_shape import check_schema
 
 CERTIFICATE = rb.certify([0] * 100, [0] * 90 + [1] * 10)

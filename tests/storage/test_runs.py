@@ -14,7 +14,8 @@ from sklearn.preprocessing import FunctionTransformer
 
 import riskbound as rb
 from riskbound.storage import load_run, write_folder
-from riskbound.storage.model_file import dump_model, hash_model, load_model
+from riskbound.storage.model_file import dump_model, load_model
+from riskbound.storage.model_hash import hash_model
 
 X, y = np.arange(20.0)[:, None], np.arange(20) % 2
 CERTIFICATE = rb.CertifiedSearch(RandomForestClassifier(1)).fit(X, y).certificate_

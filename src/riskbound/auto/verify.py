@@ -10,7 +10,7 @@ from typing import Any
 from jinja2 import UndefinedError
 
 from riskbound._base.progress import working
-from riskbound._base.refusal import Message, Refusal
+from riskbound._base.refusal import MISSHAPEN, Message, Refusal
 from riskbound._base.words import listing
 from riskbound.auto.recount import CannotRecount, as_sources, count_again, differences, other_data
 from riskbound.auto.verification import Verification
@@ -36,8 +36,6 @@ from riskbound.storage.run_files import (
 )
 from riskbound.storage.schema_shape import check_schema
 
-# What reading a file of the wrong shape raises, in our code or in a template.
-_MISSHAPEN = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, UndefinedError)
 _AS_RECORDED = "A recount takes no options but the run's own, so give the data as the run had them."
 
 
@@ -113,7 +111,7 @@ def _finding(result: Verification, part: str) -> Iterator[None]:
         result.problems.append(str(error))
     except Refusal:
         raise
-    except _MISSHAPEN as error:
+    except (*MISSHAPEN, UndefinedError) as error:
         result.problems.append(f"{part} does not fit the rest of the run ({error!r}).")
 
 
@@ -182,12 +180,12 @@ def _check_model(result: Verification, file: Path, trusted: Iterable[Any]) -> An
     """Return the model, if there is one that can be loaded here."""
     if not file.is_file():
         return None
-    from riskbound.storage.model_file import load_model  # loads skops
-    from riskbound.storage.threshold_check import check_threshold
-
     if not is_certified_model(dump := file.read_bytes(), result.certificate):
         raise DamagedRun(f"{file} is not the model that the certificate is about.")
     result.checked.append("the saved model is the certificate's.")
+    from riskbound.storage.model_file import load_model  # loads skops
+    from riskbound.storage.threshold_check import check_threshold
+
     try:
         check_scikit_learn(result.certificate)
         check_threshold(result.certificate, model := load_model(dump, trusted))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from riskbound._base.assumption import Assumption
 from riskbound._base.progress import working
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import MISSHAPEN, Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.certificate.assumptions import SET_TARGETS
 from riskbound.certificate.claim import CLAIMS_AT_ONCE, Claim, last_digits, recompute_all
@@ -263,13 +263,10 @@ def make_certificate(
 _version = cache(version)
 
 
-_UNSUITABLE = (ValueError, TypeError, LookupError, ArithmeticError, AttributeError)
-
-
 def _name(claim: Claim) -> str:
     try:
         return name_claim(claim)
-    except _UNSUITABLE:
+    except MISSHAPEN:
         return claim.metric
 
 
@@ -323,7 +320,7 @@ def _faults(claims: Sequence[Claim], certificate: Certificate) -> Iterator[str]:
     try:
         misfits = [[*_misfits(claim, certificate)] for claim in claims]
         results = iter(recompute_all([c for c, m in zip(claims, misfits, strict=True) if not m]))
-    except _UNSUITABLE as error:
+    except MISSHAPEN as error:
         if half := len(claims) // 2:
             yield from _faults(claims[:half], certificate)
             yield from _faults(claims[half:], certificate)

@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 from collections.abc import Mapping
 from dataclasses import fields
 from types import NoneType
@@ -130,9 +131,10 @@ def _read_claim(claim: object) -> Claim:
 
 
 def _take(document: object, name: str, *types: type) -> Any:
-    if not isinstance(document, dict) or type(document.get(name)) not in types:
+    value = document.get(name) if isinstance(document, dict) else ...
+    if type(value) not in types or (type(value) is int and abs(value) > sys.float_info.max):
         raise Refusal(
             f"This is not a certificate: its {name!r} is missing or of the wrong type. "
             "Give the certificate.json that riskbound wrote."
         )
-    return document.get(name)
+    return value

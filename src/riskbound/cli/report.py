@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from riskbound._base.progress import working
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import MISSHAPEN, Refusal
 from riskbound.cli.console import note
 from riskbound.cli.options import Overwrite
 
@@ -49,7 +49,7 @@ def report(
     except VerificationError as error:
         note(f"{error}\nNo report was written.")
         raise typer.Exit(1) from None
-    except (LookupError, TypeError, ValueError, AttributeError, UndefinedError) as error:
+    except (*MISSHAPEN, UndefinedError) as error:
         if not document or isinstance(error, Refusal):
             raise
         raise Refusal(

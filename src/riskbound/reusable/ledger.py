@@ -207,6 +207,9 @@ def _explained(error: sqlite3.DatabaseError, path: Path) -> Exception:
             f"Another process has held {path} for {SECONDS_TO_WAIT:g} seconds. Nothing was "
             "counted. Close whatever has it open, and try again."
         )
+    may_write = os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
+    if getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_READONLY and may_write:
+        return Refusal(f"{path} is damaged: its header forbids writing. Restore a whole copy.")
     if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
         return PermissionError(
             f"You may not use {path} ({error}). A query needs write access to the file and its "

@@ -1,14 +1,8 @@
-"""Models as skops files: hashed by content, and loaded only if every type is on an allow-list."""
+"""Models as skops files: loaded only if every type is on an allow-list."""
 
-import hashlib
-import io
-import json
-import lzma
 import pkgutil
-import struct
 import sys
 import zipfile
-import zlib
 from collections.abc import Iterable
 from importlib import import_module
 from typing import Any
@@ -22,7 +16,8 @@ from riskbound._base.refusal import Option, Refusal
 from riskbound.selection.kinds import KINDS
 from riskbound.storage.library_types import library_types
 from riskbound.storage.model_checks import model_parts, unsound_part
-from riskbound.storage.model_size import excess, within_limits
+from riskbound.storage.model_hash import reading_model
+from riskbound.storage.model_size import within_limits
 from riskbound.storage.run_files import DamagedRun
 
 # What usual pipelines hold, besides what skops and the kinds of model vouch for.
@@ -47,11 +42,6 @@ _ALLOWED = {
     "sklearn.utils._bunch.Bunch",
 }
 _DISTRIBUTIONS = {"sklearn": "scikit-learn", "imblearn": "imbalanced-learn"}
-# What a damaged archive, or a wrong value inside it, makes a reader raise.
-_UNREADABLE = (
-    *(zipfile.BadZipFile, zlib.error, lzma.LZMAError, struct.error, EOFError, OSError),
-    *(LookupError, ValueError, TypeError, RuntimeError, OverflowError),
-)
 
 
 def dump_model(model: Any, trusted: Iterable[Any] = ()) -> bytes:
@@ -70,15 +60,14 @@ def dump_model(model: Any, trusted: Iterable[Any] = ()) -> bytes:
 def load_model(dump: bytes, trusted: Iterable[Any] = ()) -> Any:
     """Rebuild a model. No code is run but that of the libraries and of the ``trusted`` types."""
     allowed = _allowed_types(dump, _dotted_names(trusted))
-    try:
-        model = skops.io.loads(dump, trusted=allowed)
-    except (ImportError, AttributeError) as error:
-        raise Refusal(
-            f"A type in the model cannot be imported ({error}). Define it at the top level of a "
-            "module that is installed, and give it a name: a lambda has none."
-        ) from error
-    except _UNREADABLE as error:
-        raise _damaged(error) from None
+    with reading_model():
+        try:
+            model = skops.io.loads(dump, trusted=allowed)
+        except (ImportError, AttributeError) as error:
+            raise Refusal(
+                f"A type in the model cannot be imported ({error}). Define it at the top level of "
+                "a module that is installed, and give it a name: a lambda has none."
+            ) from error
     if (part := unsound_part(model)) is not None:
         raise DamagedRun(
             f"The model file is damaged or was edited: the arrays of its {part} do not fit "
@@ -97,50 +86,14 @@ def libraries_in(model: Any) -> dict[str, str]:
     return {name: str(number) for name, number in sorted(versions.items()) if number}
 
 
-def _damaged(error: Exception) -> DamagedRun:
-    return DamagedRun(f"The model file is damaged, or is not a skops file ({error}).")
-
-
-def hash_model(dump: bytes) -> str:
-    """Hash a dump's content. Two dumps of one model differ in object ids and file names."""
-    try:
-        if fault := excess(dump):
-            raise DamagedRun(f"The model file is past the limit for one of its size: {fault}.")
-        with zipfile.ZipFile(io.BytesIO(dump)) as archive:
-            content = _without_ids(json.loads(archive.read("schema.json")), archive, {})
-    except DamagedRun:
-        raise
-    except _UNREADABLE as error:
-        raise _damaged(error) from None
-    return hashlib.sha256(json.dumps(content).encode()).hexdigest()
-
-
-def _without_ids(node: Any, archive: zipfile.ZipFile, by_id: dict[Any, Any]) -> Any:
-    if isinstance(node, list):
-        return [_without_ids(item, archive, by_id) for item in node]
-    if not isinstance(node, dict):
-        return node
-    content = {k: _without_ids(v, archive, by_id) for k, v in node.items() if k != "__id__"}
-    if isinstance(node.get("file"), str):
-        with archive.open(node["file"]) as file:
-            content["file"] = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
-    # skops loads the first of the nodes that share an id in place of them all, so an edited id
-    # would change the model and not the hash.
-    if "__id__" in node and by_id.setdefault(str(node["__id__"]), content) != content:
-        raise DamagedRun("The model file has been edited: two different objects share an id.")
-    return content
-
-
 def _dotted_names(trusted: Iterable[Any]) -> list[str]:
     several: Any = trusted if isinstance(trusted, list | tuple | set) else [trusted]
     return [t if isinstance(t, str) else f"{t.__module__}.{t.__name__}" for t in several]
 
 
 def _allowed_types(dump: bytes, trusted: list[str]) -> list[str]:
-    try:
+    with reading_model():
         found: list[str] = skops.io.get_untrusted_types(data=dump)
-    except _UNREADABLE as error:
-        raise _damaged(error) from None
     known = _ALLOWED.union(trusted, *(kind.trusted for kind in KINDS.values()))
     known |= library_types(dump, found)
     if refused := [name for name in found if name not in known and not _is_our_model(name)]:

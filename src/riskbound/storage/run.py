@@ -11,7 +11,7 @@ import pandas as pd
 
 from riskbound._base.formatting import format_number
 from riskbound._base.progress import working
-from riskbound._base.refusal import Option, Refusal
+from riskbound._base.refusal import MISSHAPEN, Option, Refusal
 from riskbound._base.remarks import LOG
 from riskbound._base.words import listing, quoted
 from riskbound.certificate import Certificate
@@ -26,6 +26,7 @@ from riskbound.models.decider import Decider
 from riskbound.storage.early_runs import check_columns
 from riskbound.storage.folder import MODEL, RUN, check_destination
 from riskbound.storage.run_files import (
+    DamagedRun,
     check_scikit_learn,
     is_certified_model,
     load_certificate,
@@ -155,7 +156,8 @@ class Run:
         require : str or list of str
             Requirements such as ``"error<=5%"``, to record with their verdicts.
         """
-        from riskbound.storage.model_file import dump_model, hash_model, libraries_in  # loads skops
+        from riskbound.storage.model_file import dump_model, libraries_in  # loads skops
+        from riskbound.storage.model_hash import hash_model
 
         check_destination(Path(folder), overwrite)
         dump = dump_model(self.model, trusted)
@@ -283,7 +285,12 @@ def load(folder: str | PathLike[str], *, trusted: Trusted = ()) -> Run:
     certificate = replace(certificate, trail=document.get("trail") or {})
     check_columns(document, model := load_model(dump, trusted))
     check_threshold(certificate, model)
-    return Run(model, certificate, document["schema"], document.get("summary") or {})
+    run = Run(model, certificate, document["schema"], document.get("summary") or {})
+    try:
+        str(run)  # reads every part of the record that a run uses
+    except MISSHAPEN as error:
+        raise DamagedRun(f"{folder / RUN} is damaged ({error!r}). Restore it.") from None
+    return run
 
 
 load_run = load  # its name in riskbound.storage

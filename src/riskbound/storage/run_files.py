@@ -134,7 +134,7 @@ def load_certificate(path: Path | str) -> Certificate:
 
 def is_certified_model(dump: bytes, certificate: Certificate) -> bool:
     """Say whether a skops dump has the hash that the certificate records."""
-    from riskbound.storage.model_file import hash_model
+    from riskbound.storage.model_hash import hash_model
 
     return bool(hash_model(dump) == certificate.provenance.get("model_sha256"))
 

@@ -1,12 +1,14 @@
 """The shape that a run's ``schema`` must have before new rows are read by it."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from riskbound.storage.folder import RUN
 from riskbound.storage.run_files import DamagedRun
 
+_HALF_A_LETTER = re.compile("[\ud800-\udfff]")  # JSON can hold one, and a frame's names cannot
 # A shape is a type, a tuple of the values allowed, a list of its items' shape, or a dict of its
 # fields' shapes. There "name?" may be absent, "name?other" must come with "other", and "*" is any.
 _NUMBER = int | float
@@ -60,10 +62,12 @@ def _misfits(schema: dict[str, Any]) -> Iterator[str]:
     if schema["format"] == 1:
         try:
             codecs.lookup(schema["encoding"] or "utf-8")
-        except LookupError:
+        except (LookupError, ValueError):
             yield "schema.encoding is not valid"
     elif "names" in schema and len(schema["names"]) != len(schema["columns"]):
         yield "it has not one name for each"
+    elif any(_HALF_A_LETTER.search(str(name)) for name in schema.get("names", ())):
+        yield "a name is not valid"
     elif schema["form"] == "polars" and not all(
         isinstance(each.get("polars"), str) for each in schema["columns"]
     ):

@@ -6,7 +6,7 @@ import struct
 
 import numpy as np
 
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import MISSHAPEN, Refusal
 from riskbound.tables.files.formats import cell_text
 from riskbound.tables.files.grid import Grid
 from riskbound.tables.files.limits import check_size
@@ -32,7 +32,7 @@ def read_stata(data: bytes, name: str, trim: bool) -> Grid:
         with pd.read_stata(io.BytesIO(data), convert_categoricals=False, iterator=True) as file:
             frame, label_sets = file.read(), file.value_labels()
             labels = [label_sets.get(each, {}) for each in file._lbllist]
-    except (LookupError, OverflowError, StopIteration, ValueError, struct.error) as error:
+    except (*MISSHAPEN, StopIteration, struct.error) as error:
         raise Refusal(
             f"{name} cannot be read as a Stata file ({' '.join(str(error).split())}). Save it "
             "again, or write it with Stata's export delimited."

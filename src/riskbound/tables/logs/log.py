@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 
 from riskbound._base.labels import fold
 from riskbound._base.refusal import Message, Option, Refusal
-from riskbound._base.words import counted, listing, split_names
+from riskbound._base.words import counted, listing, quoted, split_names
 
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 
@@ -146,6 +146,15 @@ class Log:
     suites: Mapping[frozenset[str], Reported] = field(default_factory=dict)
     run_id: str | None = None
     notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        """Raise while the file is being read, which names it, and not where a value is used."""
+        hashes = (fields["doc_hash"] for _, fields in self.items)
+        for text in (self.model, self.task, self.cluster, self.run_id, *hashes):
+            if not isinstance(text, str | None):
+                raise TypeError(f"{quoted(text)} stands where text belongs")
+        if not isinstance(self.n_whole, int):
+            raise TypeError(f"{quoted(self.n_whole)} stands where a count belongs")
 
     @property
     def mean(self) -> float:

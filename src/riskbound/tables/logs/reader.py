@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from riskbound._base.refusal import Refusal
+from riskbound._base.refusal import MISSHAPEN, Refusal
 from riskbound._base.words import listing
 from riskbound.tables.files.formats import json_document, json_lines
 from riskbound.tables.files.read import with_opening
@@ -157,7 +157,7 @@ def _laid_out(name: str) -> Iterator[None]:
         yield
     except Refusal:
         raise
-    except (LookupError, TypeError, AttributeError, ValueError, RecursionError) as error:
+    except MISSHAPEN as error:
         raise Refusal(
             f"{name} is not laid out as its tool writes it ({error!r}). Write it again with that "
             "tool, or save the items' scores as a table."
