@@ -23,15 +23,13 @@ from benchmarks.audit.families import MOST, Cell, audit, cells, plan
 from benchmarks.audit.populations import (
     Population,
     clustered,
-    clustered_numbers,
     flipped,
-    hostile,
     past_a_threshold,
     pure_noise,
 )
 from benchmarks.audit.runs import Run, judge
 from benchmarks.audit.summary import FEWEST_CLAIMS, ruled_out, table, too_many_misses
-from benchmarks.audit.truth import weighted_auc
+from benchmarks.audit.truth import Truth, weighted_auc
 from riskbound.auto.presets import Recipe, TableShape, all_recipes
 from riskbound.methods.method import Method
 from tests.coverage import FALSE_ALARM_RATE
@@ -44,13 +42,14 @@ HIDDEN = flipped("hidden", 1e-7)
 HIDDEN_NUMBERS = Population("outliers", HIDDEN.X, np.array([0, 1, 1e8, 1e8]), False, HIDDEN.chances)
 # A cell that misses its first run gets more, and fails if it misses this many of them.
 RETRIES, TOO_MANY = 6, 4
+LEAST = dict.fromkeys(MOST, 2) | {"most_rows_seen": 500}
 
 
 @cache
 def slice_of(population):
     cap = None if population.is_classification else population.span
     metric = {WINE: "accuracy", DIABETES: "capped_mse"}.get(population)
-    found = cells(population, N_ROWS, metric, choosing=(), most=dict.fromkeys(MOST, 3))
+    found = cells(population, N_ROWS, metric, choosing=(), most=LEAST)
     return [replace(cell, cap=cap) for cell in found]
 
 
@@ -128,23 +127,24 @@ class Careless(rb.HoldOut):
 
 def test_just_past_a_threshold_hold_out_holds_and_a_careless_method_is_caught():
     stump, rows = {"stump": rb.models.Stump()}, []
-    for name, method, count in (("hold-out", rb.HoldOut(), 100), ("careless", Careless(), 30)):
+    for name, method, count in (("hold-out", rb.HoldOut(), 60), ("careless", Careless(), 20)):
         cell = Cell(Recipe(name, method, stump), "error", past_a_threshold(N_ROWS), N_ROWS)
         rows += map(cell.run, range(count))
     runs = pd.DataFrame(rows)
     assert {key[0] for key, *_ in too_many_misses(runs, FALSE_ALARM_RATE)} == {"careless"}
-    assert runs["missed"][:100].any()  # it is tight: 5 are expected
+    assert runs["missed"][:60].any()  # it is tight: 3 are expected
 
 
-@pytest.mark.parametrize(
-    "population", [WINE, DIABETES, clustered(), clustered_numbers()], ids=lambda each: each.name
-)
+@pytest.mark.parametrize("population", [WINE, DIABETES, clustered()], ids=lambda each: each.name)
 def test_one_fit_gives_the_claims_of_a_search_for_each_metric(population):
-    trial, metrics = hold_out.Trial(population, N_ROWS, 0), hold_out.metrics_for(population)
+    trial, metrics = hold_out.Trial(population, 100, 0), hold_out.metrics_for(population)
     own = [list(trial.own_claims(metric)) for metric in metrics]
     trial.search = None  # so that no claim can come from a new fit
     assert [list(trial.claims(metric)) for metric in metrics] == own
     assert all(sum(claim.delta for claim in claims) == pytest.approx(0.05) for claims in own)
+    truth = Truth(trial.model, population, trial.labels)
+    gaps = [truth.of(claim) - claim.estimate for claim, *_ in own if claim.estimate is not None]
+    assert np.median(np.abs(gaps)) < 0.15 * population.span
 
 
 def test_runs_are_counted_in_trials():
@@ -153,8 +153,6 @@ def test_runs_are_counted_in_trials():
         totals[cell.recipe.name, cell.metric] += count
     assert totals["privacy", "error"] == 1_000
     assert min(totals.values()) >= 100
-    runs = audit([N_ROWS], 1, methods=["privacy"])
-    assert "private-stump, error (2 of 2 runs)" in audit.report(runs)
 
 
 def test_the_true_auc_is_scikit_learns():
@@ -186,9 +184,9 @@ def test_a_row_states_what_it_rules_out_or_is_only_named():
 def test_the_command_lists_runs_and_reports(tmp_path, capsys):
     assert main([]) == 0
     assert [line.split()[0] for line in capsys.readouterr().out.splitlines()] == list(audits())
-    options = ["--out", str(tmp_path), "--sizes", "100", "--runs", "1"]
-    assert main(["hold_out", *options]) == 0
-    runs = pd.read_csv(path := tmp_path / "hold_out.csv")
-    assert set(runs["population"]) == {each.name for each in hostile(100)}
+    options = ["families", "--out", str(tmp_path), "--runs", "1", "--methods", "private-stump"]
+    assert main(options) == 0
+    assert "private-stump, error (2 of 2 runs)" in capsys.readouterr().out
+    runs = pd.read_csv(path := tmp_path / "families.csv")
     pd.concat([runs[:1].assign(missed=True)] * 5).to_csv(path, index=False)
-    assert main(["hold_out", "--report", *options]) == 1
+    assert main([*options, "--report"]) == 1

@@ -55,7 +55,7 @@ def holds(audit, arguments, path):
         return audit()
     if not arguments.report:
         record(audit, arguments, path)
-    runs = pd.read_csv(path, converters=dict.fromkeys(["metric", "population", "note"], str))
+    runs = pd.read_csv(path, keep_default_na=False, na_values={"slack": "nan"})
     faults = too_many_misses(runs[~runs["method"].isin(PRACTICES)])
     print(audit.report(runs))
     print(f"\nMissing significantly more than 5%: {faults or 'none of ours'}.\n")

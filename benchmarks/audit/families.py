@@ -20,11 +20,12 @@ from riskbound.metrics import default_metric
 from riskbound.sampling import Grouped
 
 # These defaults choose between two candidates. Elsewhere a second one costs too much time.
-CHOOSING = ("resampling", "complexity", "privacy")
+CHOOSING = ("resampling", "complexity", "stability", "privacy")
 # Counts that only cost time: every bound must hold whatever they are.
-MOST = {"n_estimators": 10, "n_resamples": 5, "max_rounds": 4}
-# These families' defaults get only this share of the runs.
-SHARES = {"resampling": 0.2}
+MOST = {"n_estimators": 10, "n_resamples": 5, "max_rounds": 4, "most_rows_seen": 20_000}
+# These slow defaults get a share of the runs. Hold-out has an audit of its own, and stability's
+# bound is far from the truth.
+SHARES = {"resampling": 1 / 8, "stability": 1 / 8}
 
 
 @dataclass(frozen=True)
