@@ -3,6 +3,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
+FLOORS = $(VENV)-floors
+WORKERS = --numprocesses auto --maxprocesses 4 --dist worksteal
 
 .PHONY: demo test test-floors lint docs benchmarks-setup
 
@@ -10,7 +12,14 @@ demo: $(VENV)/.product
 	$(BIN)/riskbound demo
 
 test: $(VENV)/.test
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(BIN)/pytest $(WORKERS)
+
+# The same tests, with the oldest libraries that pyproject.toml allows.
+test-floors: | $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(FLOORS)
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(FLOORS)/bin/python \
+		--resolution lowest-direct --editable '.[dask,parquet]' --group test
+	$(FLOORS)/bin/pytest $(WORKERS)
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check
