@@ -2,7 +2,6 @@ import codecs
 import json
 import re
 import shutil
-from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -10,11 +9,11 @@ import pytest
 import riskbound as rb
 from riskbound.report.seal import sealed
 from tests.audit.runs import patients, read, reseal
+from tests.saved_with import INSTALLED, saved_with
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 RELEASED = SAMPLES / "runs-18f74e3"
 LATER = ("fingerprint", "scope", "assumption_codes")
-MINOR = ".".join(version("scikit-learn").split(".")[:2])
 
 
 def as_released(certificate):
@@ -148,7 +147,7 @@ def test_a_released_rate_that_was_renamed_shows_wherever_else_it_is_recorded(tmp
     ],
 )
 def test_a_malformed_schema_is_the_files_fault(cli, tmp_path, edit):
-    run = shutil.copytree(RELEASED / f"scikit-learn-{MINOR}/messy", tmp_path / "run")
+    run = shutil.copytree(RELEASED / f"{saved_with()}/messy", tmp_path / "run")
     document = read(run / "run.json")
     edit(document["schema"])
     (run / "run.json").write_text(json.dumps(document))
@@ -252,7 +251,7 @@ def test_a_released_run_fails_where_it_recorded_enough(tmp_path):
 
 
 def test_a_released_runs_columns_must_be_its_models(cli, tmp_path):
-    run = shutil.copytree(RELEASED / f"scikit-learn-{MINOR}/survey", tmp_path / "run")
+    run = shutil.copytree(RELEASED / f"{saved_with()}/survey", tmp_path / "run")
     document = read(run / "run.json")
     document["schema"]["features"].reverse()
     (run / "run.json").write_text(json.dumps(document))
@@ -266,4 +265,4 @@ def test_the_stored_runs_of_format_2_are_verified_and_recounted():
     assert (result.verified, result.recounted, result.passed) == (True, True, False)
     assert result.certificate.trail["name"] == "sample"
     result = rb.verify(SAMPLES / "run-2-scikit-learn-1.9", RELEASED / "rows/two-classes.csv")
-    assert (result.verified, result.recounted) == (True, version("scikit-learn").startswith("1.9."))
+    assert (result.verified, result.recounted) == (True, INSTALLED == "scikit-learn-1.9")

@@ -3,7 +3,6 @@
 import itertools
 import json
 import math
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +17,7 @@ from riskbound.models import StagewiseRegressor
 from riskbound.storage.model_file import load_model
 from tests.coverage import assert_covers
 from tests.methods.leaks import coin_flips
+from tests.saved_with import saved_with
 
 X = np.random.default_rng(0).normal(size=(200, 3))
 y = 50 + X @ [3, -2, 0] + np.random.default_rng(1).normal(size=200)
@@ -97,7 +97,7 @@ def test_coin_flips_are_not_certified_below_one_half(before):
 
 def test_a_stored_model_predicts_as_it_did():
     samples = Path(__file__).parents[1] / "samples" / "stagewise-1"
-    name = f"scikit-learn-{'.'.join(version('scikit-learn').split('.')[:2])}.skops"
+    name = f"{saved_with()}.skops"
     stored = json.loads((samples / "predicted.json").read_bytes())
     model = load_model((samples / name).read_bytes())
     assert model.predict(stored["rows"]) == pytest.approx(stored["predictions"])

@@ -7,7 +7,6 @@ either fails here. The samples are never regenerated; see tests/samples/README.m
 import io
 import json
 import zipfile
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +15,10 @@ import pytest
 from sklearn.pipeline import Pipeline
 
 from riskbound.storage import load_run
+from tests.saved_with import INSTALLED
 
 SAMPLES = Path(__file__).parents[1] / "samples/runs-18f74e3"
 SAVED_WITH = ("scikit-learn-1.9", "scikit-learn-1.10")
-INSTALLED = "scikit-learn-" + ".".join(version("scikit-learn").split(".")[:2])
 RUNS = sorted(file.parent for file in SAMPLES.glob("*/*/certificate.json"))
 MODELS = [run for run in RUNS if (run / "model.skops").is_file()]
 LOADABLE = [run for run in MODELS if run.parent.name == INSTALLED]

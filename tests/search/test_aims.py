@@ -3,7 +3,6 @@
 import io
 import json
 from dataclasses import replace
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +24,7 @@ from riskbound.models.thresholded import Thresholded
 from riskbound.selection.blend import Blending
 from riskbound.storage.model_file import load_model
 from tests.coverage import assert_covers
+from tests.saved_with import saved_with
 
 ANIMALS = ("cat", "dog", "fox")
 
@@ -357,8 +357,7 @@ def test_a_pipeline_with_groups_and_subgroups_meets_a_target_in_each():
 
 @pytest.mark.parametrize("name", ["thresholded", "abstaining", "least-cost"])
 def test_a_stored_model_decides_as_it_did(name):
-    minor = ".".join(version("scikit-learn").split(".")[:2])
-    folder = Path(__file__).parents[1] / f"samples/deciding-1/scikit-learn-{minor}"
+    folder = Path(__file__).parents[1] / f"samples/deciding-1/{saved_with()}"
     model = load_model((folder / f"{name}.skops").read_bytes())
     stored = json.loads((folder / "predicted.json").read_bytes())[name]
     assert model.predict(pd.read_csv(folder.parent / "new.csv")).tolist() == stored

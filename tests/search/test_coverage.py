@@ -3,7 +3,6 @@
 import io
 import json
 from dataclasses import replace
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +31,7 @@ from riskbound.sampling import Grouped, Independent
 from riskbound.storage.model_file import load_model
 from riskbound.tables.files.writing import csv_text
 from tests.coverage import assert_covers
+from tests.saved_with import saved_with
 
 BUDGET = Budget.of(0.05)
 
@@ -275,8 +275,7 @@ def test_too_few_rows_exit_1(cli, tmp_path):
 
 @pytest.mark.parametrize("name", ["intervals", "sets"])
 def test_a_stored_model_covers_as_it_did(name):
-    minor = ".".join(version("scikit-learn").split(".")[:2])
-    folder = Path(__file__).parents[1] / f"samples/covering-1/scikit-learn-{minor}"
+    folder = Path(__file__).parents[1] / f"samples/covering-1/{saved_with()}"
     model = load_model((folder / f"{name}.skops").read_bytes())
     found = model.columns(pd.read_csv(folder.parent / "new.csv")[model.feature_names_in_])
     stored = json.loads((folder / "predicted.json").read_bytes())[name]

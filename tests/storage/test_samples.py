@@ -1,7 +1,6 @@
 """What a released version wrote opens in this one. The samples are never regenerated."""
 
 import json
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +10,7 @@ import pytest
 import riskbound as rb
 from riskbound.bounds.registry import THEOREMS
 from riskbound.storage.model_file import load_model
+from tests.saved_with import INSTALLED, saved_with
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 CERTIFICATES = sorted(SAMPLES.glob("certificates-*/*.json"))
@@ -30,24 +30,24 @@ def test_every_theorem_has_a_stored_claim():
     assert {claim["theorem"] for claim in stored} == set(THEOREMS)
 
 
-@pytest.mark.parametrize("saved_with", ["1.9", "1.10"])
-def test_a_stored_run_predicts_or_names_the_scikit_learn_that_it_needs(cli, saved_with, tmp_path):
-    run = SAMPLES / f"run-1-scikit-learn-{saved_with}"
+@pytest.mark.parametrize("release", ["1.9", "1.10"])
+def test_a_stored_run_predicts_or_names_the_scikit_learn_that_it_needs(cli, release, tmp_path):
+    run = SAMPLES / f"run-1-scikit-learn-{release}"
     assert cli("verify", run).status == 0
     assert cli("report", run, "--out", tmp_path / "page.html").status == 0
     assert "logistic regression" in (tmp_path / "page.html").read_text(encoding="utf-8")
 
     (tmp_path / "new.csv").write_text("id,home,income\nA1,Rent,30\nA2,own,70\nA3,boat,75\n")
     result = cli("predict", run, tmp_path / "new.csv")
-    if version("scikit-learn").startswith(f"{saved_with}."):
+    if run.name.endswith(INSTALLED):
         assert result.out.split() == ["id,prediction", "A1,Yes", "A2,No", "A3,No"]
     else:
         assert result.status == 2
-        assert f"pip install scikit-learn=={saved_with}." in result.err
+        assert f"pip install scikit-learn=={release}." in result.err
 
 
 def test_a_stored_search_reads_its_own_columns(cli, tmp_path):
-    run = SAMPLES / f"search-2-scikit-learn-{'.'.join(version('scikit-learn').split('.')[:2])}"
+    run = SAMPLES / f"search-2-{saved_with()}"
     (tmp_path / "new.csv").write_text("home,income\nRENT,30\nOwn,30\nOwn,90\n")
     assert cli("predict", run, tmp_path / "new.csv").out.split()[1:] == ["Yes", "No", "No"]
 
@@ -59,7 +59,7 @@ def test_released_assumptions_get_the_codes_that_they_have_today():
 
 
 def test_stored_blends_of_every_default_model_predict_as_they_did():
-    folder = SAMPLES / f"blends-1/scikit-learn-{'.'.join(version('scikit-learn').split('.')[:2])}"
+    folder = SAMPLES / f"blends-1/{saved_with()}"
     new = pd.read_csv(folder.parent / "new.csv")
     predicted = json.loads((folder / "predicted.json").read_bytes())
     classes, quantity = (

@@ -2,7 +2,6 @@
 
 import json
 import math
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +18,7 @@ from sklearn.svm import SVC
 import riskbound as rb
 from riskbound.models import GibbsNetworkClassifier
 from riskbound.storage.model_file import load_model
+from tests.saved_with import saved_with
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -114,8 +114,7 @@ def test_a_grid_shares_the_budget_and_a_saved_search_is_recounted(tmp_path):
 
 
 def test_stored_networks_predict_as_they_did():
-    saved_with = ".".join(version("scikit-learn").split(".")[:2])
-    folder = Path(__file__).parents[2] / f"samples/networks-1/scikit-learn-{saved_with}"
+    folder = Path(__file__).parents[2] / f"samples/networks-1/{saved_with()}"
     stored = json.loads((folder / "predicted.json").read_bytes())
     for name in ("two-classes", "three-classes"):
         model = load_model((folder / f"{name}.skops").read_bytes())
