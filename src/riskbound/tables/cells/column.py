@@ -1,10 +1,9 @@
 """One column's cells as numbers, labels or ids, or a message that names the cell at fault."""
 
-import math
 import re
-from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from riskbound._base.inputs import Codes, Floats
 from riskbound._base.labels import fold, number_label, plain_label, usual_spellings
 from riskbound._base.refusal import Message, Refusal
 from riskbound._base.words import counted, quoted
+from riskbound.tables.cells.amounts import WORDS, Amounts
 from riskbound.tables.cells.bare import Bare
 from riskbound.tables.cells.choices import LISTED, Verdict, judge_choices
 from riskbound.tables.cells.numbers import (
@@ -41,12 +41,6 @@ if TYPE_CHECKING:
 
 DATE_NAME = re.compile(r"(.*[ _.])?date|date[ _.](of|de)[ _.].*")
 _LONGEST_OFFERED = 200  # a cell that is cut short would not be the one that the option names
-_WORDS = {
-    "true": Written(1.0, 1.0, ""),
-    "false": Written(0.0, 0.0, ""),
-    **dict.fromkeys(("inf", "+inf", "infinity"), Written(math.inf, math.inf, "")),
-    **dict.fromkeys(("-inf", "-infinity"), Written(-math.inf, -math.inf, "")),
-}
 
 
 class Column:
@@ -230,16 +224,12 @@ class Column:
             self.table.note(f"Read commas in the numbers of {self.table.name} as decimal marks.")
 
     @cached_property
-    def _written(self) -> dict[int, Written | None]:
-        """Each distinct text that is not missing, by its code, read as a number."""
+    def _amounts(self) -> Amounts:
+        """The distinct texts as numbers."""
         parse = parse_number if self.table.separator else _parse_stored_number
         if self._has_days:
             parse = parse_duration  # without days, 02:00:00 is a time of day
-        texts = self.spellings.texts
-        written = dict.fromkeys(np.flatnonzero(self.is_present).tolist())
-        for code in np.flatnonzero(self._may_be_number).tolist():
-            written[code] = parse(texts[code]) or _WORDS.get(fold(texts[code]))
-        return written
+        return Amounts(self._shapes, self._may_be_number, parse)
 
     @cached_property
     def _has_days(self) -> bool:
@@ -249,29 +239,15 @@ class Column:
     @cached_property
     def _may_be_number(self) -> Mask:
         is_alike = self._shapes.where(parse_duration if self._has_days else parse_number)
-        return self.is_present & (is_alike | is_among(self.spellings.distinct, frozenset(_WORDS)))
-
-    def _tally(self, attribute: str) -> Counter[Any]:
-        """Count the rows by the ``mark`` or the ``unit`` of their numbers."""
-        tally: Counter[Any] = Counter()
-        for code, number in self._written.items():
-            if number is not None:
-                tally[getattr(number, attribute)] += int(self.spellings.counts[code])
-        return tally
+        return self.is_present & (is_alike | is_among(self.spellings.distinct, frozenset(WORDS)))
 
     def _written_numbers(self, usual_decimal: str | None) -> Floats:
-        mark = self._decimal_mark(usual_decimal)
-        units = self._tally("unit")
+        mark, amounts = self._decimal_mark(usual_decimal), self._amounts
+        units = amounts.units(self.spellings.counts)
         unit = max(units, key=units.__getitem__, default="")
-        values = np.full(len(self.spellings.texts), np.nan)
-        wrong = []
-        for code, number in self._written.items():
-            value = number.value(mark or ".") if number else None
-            if number is None or value is None or not _same_unit(number.unit, unit):
-                wrong.append(code)
-            else:
-                values[code] = value
-        if wrong:
+        values = amounts.values(mark or ".")
+        is_right = ~np.isnan(values) & amounts.with_unit(lambda each: _same_unit(each, unit))
+        if (wrong := np.flatnonzero(self.is_present & ~is_right)).size:
             raise self._not_a_number(wrong, mark, unit)
         self._settle(mark)
         self.unit = unit
@@ -280,12 +256,12 @@ class Column:
             self.table.note(f"Read the numbers in {quoted(self.name)} {how}.")
         return values[self.spellings.codes]
 
-    def _not_a_number(self, wrong: list[int], mark: str | None, unit: str) -> Refusal:
+    def _not_a_number(self, wrong: Codes, mark: str | None, unit: str) -> Refusal:
         row = self.spellings.first_row(wrong[0])
         n_others = int(self.spellings.counts[wrong].sum()) - 1
         kind = "a number"
-        if number := self._written[wrong[0]]:
-            if number.value(mark or ".") is None:
+        if self._amounts.is_number[wrong[0]]:
+            if np.isnan(self._amounts.values(mark or ".")[wrong[0]]):
                 kind += f" with a decimal {'comma' if mark == ',' else 'point'}"
             else:
                 kind += f" in {unit!r} like the rest" if unit else " without a unit like the rest"
@@ -300,38 +276,36 @@ class Column:
         """Take the mark from the user, else the column, else the rest of the file, else ask."""
         if self.table.options.decimal:
             return self.table.options.decimal
-        numbers = {code: number for code, number in self._written.items() if number}
-        unsure = {c: n for c, n in numbers.items() if not n.mark and n.point != n.comma}
-        certain = [abs(n.value(n.mark or ".") or 0) for c, n in numbers.items() if c not in unsure]
-        marks = self._tally("mark")
-        if marks["."] or marks[","]:
-            mark = "." if marks["."] >= marks[","] else ","
+        amounts, texts = self._amounts, self.spellings.distinct
+        unsure = amounts.are_unsure
+        largest = np.abs(np.fmax(amounts.point, amounts.comma)[amounts.is_number & ~unsure])
+        n_points, n_commas = (self.spellings.counts[amounts.only_with(each)].sum() for each in ".,")
+        if n_points or n_commas:
+            mark = "." if n_points >= n_commas else ","
             # 1,234 among 0.987 and 1.102 is more likely a slip of the finger than a thousand.
-            other = "," if mark == "." else "."
-            thousands = {c: n for c, n in unsure.items() if other in self.spellings.texts[c]}
-            if not thousands or max(certain) >= 100:
+            if largest.max() >= 100 or not unsure.any():
                 return mark
-            unsure = thousands
-        elif not unsure:
+            if not (unsure := unsure & texts.matches("," if mark == "." else "[.]")).any():
+                return mark
+        elif not unsure.any():
             return None
-        else:
-            has_commas = any("," in self.spellings.texts[code] for code in unsure)
-            if likely := self._likely_mark(has_commas, max(certain, default=0), usual):
-                return likely
-        raise self._either_way(*next(iter(unsure.items())), "the file does not settle which")
+        elif likely := self._likely_mark(texts[unsure].holds(","), largest.max(initial=0), usual):
+            return likely
+        raise self._either_way(int(unsure.argmax()), "the file does not settle which")
 
     def refuse_unsure_mark(self, why: str) -> None:
         """Raise if the column has numbers like 1.234, and none that shows its own decimal mark."""
-        if self._plain_numbers is None and not set(self._tally("mark")) - {None}:
-            for code, number in self._written.items():
-                if number and number.point != number.comma:
-                    raise self._either_way(code, number, why)
+        if self._plain_numbers is None:
+            amounts = self._amounts
+            is_shown = any(amounts.only_with(mark).any() for mark in ".,")
+            if not is_shown and amounts.are_unsure.any():
+                raise self._either_way(int(amounts.are_unsure.argmax()), why)
 
-    def _either_way(self, code: int, number: Written, why: str) -> Refusal:
+    def _either_way(self, code: int, why: str) -> Refusal:
+        point, comma = self._amounts.point[code], self._amounts.comma[code]
         return self.fault(
             self.spellings.first_row(code),
-            f"is {number.point:g} with a decimal point and {number.comma:g} with a decimal "
-            f"comma, and {why}.",
+            f"is {point:g} with a decimal point and {comma:g} with a decimal comma, and {why}.",
             "Pass {point} or {comma}, or fix the cell.",
             point=reading("decimal", "point"),
             comma=reading("decimal", "comma"),
@@ -359,14 +333,14 @@ class Column:
             return False
         if not self._may_be_number.any():
             return False
-        numbers = [code for code, number in self._written.items() if number]
-        units = set(self._tally("unit"))
+        numbers = np.flatnonzero(self._amounts.is_number)
+        units = set(self._amounts.units(self.spellings.counts))
         if len(units) > 3 or (units - {""} and len(units) > 1 and len(numbers) <= 10):
             # "1 year", "2 years" or "12 Broadway": only bare numbers speak for a measurement.
-            numbers = [c for c, number in self._written.items() if number and not number.unit]
+            numbers = np.flatnonzero(self._amounts.with_unit(lambda unit: not unit))
         return self.is_mostly(numbers)
 
-    def is_mostly(self, codes: list[int] | Codes) -> bool:
+    def is_mostly(self, codes: Codes) -> bool:
         """Tell whether the texts outside ``codes`` look like slips rather than categories."""
         counts = self.spellings.counts
         n_fitting = int(counts[codes].sum())
@@ -386,9 +360,11 @@ class Column:
         if self.name in self.table.text_columns:
             return list(spell(texts))
         labels: list[str | int | float | None]
-        is_bare = all(number and not number.unit for number in self._written.values())
+        is_bare = self._amounts.with_unit(lambda unit: not unit)[self.is_present].all()
         is_bare = is_bare and self.choices != "choices"
-        if is_bare and any(fold(self.spellings.texts[c]) not in _WORDS for c in self._written):
+        if is_bare and any(
+            fold(t) not in WORDS for t in compress(self.spellings.texts, self.is_present)
+        ):
             labels = [*self.number_labels()]
         else:
             labels = [plain_label(text) for text in spell(texts)]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
@@ -34,9 +35,6 @@ class Shapes:
         places = np.flatnonzero((first_digit >= 0) & (first_digit <= _LATEST_DIGIT))
         self._shapes = dict(zip(places.tolist(), shapes[places].tolist(), strict=True))
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._shapes.values())
-
     def where(self, test: Callable[[str], object]) -> Mask:
         """Mark the cells whose shape passes a test."""
         passes = np.zeros(self._n_shapes, bool)
@@ -46,6 +44,9 @@ class Shapes:
     def each(self, test: Callable[[str], object]) -> Iterator[tuple[str, NDArray[np.intp]]]:
         """Yield each shape that passes a test, with its rows."""
         rows = np.flatnonzero(self.where(test))
+        if len(rows) and len(self._shapes) == 1:
+            yield next(iter(self._shapes.values())), rows
+            return
         codes = self._codes[rows].astype(np.min_scalar_type(self._n_shapes))
         rows = rows[order := np.argsort(codes, kind="stable")]
         for part in np.split(rows, 1 + np.flatnonzero(np.diff(codes[order]))) if len(rows) else ():
@@ -58,3 +59,19 @@ class Shapes:
         if (unsure := found & self.where(_GROUPED.search)).any():
             found[unsure] = [bool(parse_number(cell)) for cell in self.cells[unsure]]
         return found
+
+
+class Alike:
+    """Some cells of one shape, whose ``digits`` therefore stand at the same places."""
+
+    def __init__(self, shapes: Shapes, shape: str, rows: NDArray[np.intp]) -> None:
+        self.bytes = np.frombuffer(shapes.cells[rows].view, np.uint8).reshape(len(rows), -1)
+        self.digits = [at for at, byte in enumerate(shape.encode()) if byte == ord("1")]
+
+    def number(self, places: list[int], dtype: type = np.int32) -> NDArray[Any]:
+        """Return the number that has its digits at some places."""
+        total: NDArray[Any] = np.zeros(len(self.bytes), dtype)
+        for place in places:
+            total *= 10
+            total += self.bytes[:, place] & 15
+        return total

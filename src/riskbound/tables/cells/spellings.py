@@ -38,6 +38,7 @@ def is_among(cells: Texts, spellings: frozenset[str]) -> Mask:
     if cells.data:
         first = np.frombuffer(cells.data, np.uint8).take(cells.offsets[:-1], mode="clip")
         found &= may_start[first] | (cells == "")
+    found &= cells.lengths <= 100 + 4 * max(map(len, spellings))  # room for spaces and accents
     if found.any():
         codes, distinct = cells[found].factors
         found[found] = np.array([fold(text) in spellings for text in distinct])[codes]

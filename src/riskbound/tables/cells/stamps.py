@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from riskbound._base.inputs import Floats
 from riskbound._base.labels import fold
-from riskbound.tables.cells.shapes import Shapes
+from riskbound.tables.cells.shapes import Alike, Shapes
 from riskbound.tables.files.texts import Mask
 
 Dates = NDArray[np.datetime64]
@@ -38,27 +38,17 @@ DATE = re.compile(
 _MONTH_STARTS = np.arange("0000-01", "10000-02", dtype="M8[M]").astype("M8[D]").astype(np.int64)
 
 
-class _Alike:
-    """The cells of one shape, whose fields therefore stand at the same places."""
+class _Matched(Alike):
+    """The cells of one shape, with the match of that shape once it is folded."""
 
     def __init__(self, shapes: Shapes, shape: str, rows: Any, match: re.Match[str]) -> None:
+        super().__init__(shapes, shape, rows)
         self.match = match
-        self.bytes = np.frombuffer(shapes.cells[rows].view, np.uint8).reshape(len(rows), -1)
-        # Folding may move the digits, and keeps their order.
-        self._places = [at for at, byte in enumerate(shape.encode()) if byte == ord("1")]
 
     def places(self, start: int, stop: int) -> list[int]:
-        """Return where the digits stand that are in a span of the match."""
+        """Return where the digits of a span stand. Folding may move them, and keeps their order."""
         text = self.match.string
-        return self._places[text.count("1", 0, start) : text.count("1", 0, stop)]
-
-    def number(self, places: list[int]) -> _Whole:
-        """Return the number that has its digits at some places."""
-        total = np.zeros(len(self.bytes), np.int32)
-        for place in places:
-            total *= 10
-            total += self.bytes[:, place] & 15
-        return total
+        return self.digits[text.count("1", 0, start) : text.count("1", 0, stop)]
 
     def field(self, name: str) -> _Whole:
         """Return a group of the match, as 0 if it is absent."""
@@ -73,11 +63,11 @@ class _Alike:
         return hour, minute, second, is_time
 
 
-def _matching(shapes: Shapes, pattern: re.Pattern[str]) -> Iterator[tuple[Any, _Alike]]:
+def _matching(shapes: Shapes, pattern: re.Pattern[str]) -> Iterator[tuple[Any, _Matched]]:
     for shape, rows in shapes.each(lambda shape: pattern.fullmatch(fold(shape))):
         if match := pattern.fullmatch(fold(shape)):
             whole = slice(None) if len(rows) == len(shapes.cells) else rows
-            yield whole, _Alike(shapes, shape, rows, match)
+            yield whole, _Matched(shapes, shape, rows, match)
 
 
 class Times(NamedTuple):
@@ -128,7 +118,7 @@ class WrittenDates:
         for rows, alike in _matching(shapes, re.compile("1{5}|1{8}")) if are_named else ():
             self._add_numbered(rows, alike)
 
-    def _add_day(self, rows: Any, alike: _Alike) -> None:
+    def _add_day(self, rows: Any, alike: _Matched) -> None:
         match = alike.match
         if not (digits := match["digits"]):
             year = alike.field("year")
@@ -143,7 +133,7 @@ class WrittenDates:
             self.unsure.add(digits)
             self._year_digits[rows] = len(parts[2][0])
 
-    def _add_time(self, rows: Any, alike: _Alike) -> None:
+    def _add_time(self, rows: Any, alike: _Matched) -> None:
         hour, minute, second, is_time = alike.clock()
         self.is_date[rows] &= is_time
         is_possible = hour < 24
@@ -156,7 +146,7 @@ class WrittenDates:
             microseconds += alike.number(fraction) * 10 ** (6 - len(fraction))
         self._is_possible[rows], self._microseconds[rows] = is_possible, microseconds
 
-    def _add_numbered(self, rows: Any, alike: _Alike) -> None:
+    def _add_numbered(self, rows: Any, alike: _Matched) -> None:
         number = alike.number(places := alike.places(0, 8))
         if len(places) == 5:
             is_date = (number >= 10_000) & (number < 70_000)

@@ -93,7 +93,7 @@ def _look_like_ids(cells: Stored) -> bool:
     if not isinstance(cells, Texts):
         return False
     sample = cells if len(cells) < 5000 else cells[:: 1 + len(cells) // 5000]
-    if not bytes(sample.view).translate(None, b"0123456789+-.,") or sample.lengths.max() > 1000:
+    if not bytes(sample.view).translate(None, b"0123456789+-.,") or sample.lengths.max() > 300:
         return False
     texts = sample.factors[1].tolist()
     if not re.search("[a-zA-Z]", "".join(texts)):

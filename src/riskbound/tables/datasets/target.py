@@ -1,8 +1,7 @@
 """The column to predict: classes or quantities, and which rows have it."""
 
-from collections import Counter
-
 import numpy as np
+import pandas as pd
 
 from riskbound._base.inputs import Floats, factorise
 from riskbound._base.labels import fold
@@ -36,15 +35,18 @@ def read_target(column: Column, task: str | None) -> tuple[Cells, Cells, str]:
         if task == "regression":
             _refuse_stand_in(column, values)
             y = values[present]
+            distinct = pd.unique(y)
     if task != "regression":
         task = choose_task(task, column.spellings.texts[:1])
-        labels = column.spellings.spread(column.labels())
-        present = np.not_equal(labels, None)  # type: ignore[call-overload]
-        y = _classes(labels[present], n_spellings=len(set(column.texts()) - {None}))
-        _refuse_missing_class(column, y)
-    _refuse_unlearnable(column, y, task)
+        labels, codes = np.array(column.labels(), object), column.spellings.codes
+        is_label = np.not_equal(labels, None)  # type: ignore[call-overload]
+        classes = _classes(labels[is_label], n_spellings=len(set(column.texts()) - {None}))
+        present, distinct = is_label[codes], pd.unique(classes)
+        y = classes[(np.cumsum(is_label) - 1)[codes[present]]]
+        _refuse_missing_class(column, distinct)
+    _refuse_unlearnable(column, distinct, len(y), task)
     if is_guess:
-        column.table.note(_explain_guess(column.name, y, task))
+        column.table.note(_explain_guess(column.name, distinct, task))
     return y, present, task
 
 
@@ -75,22 +77,22 @@ def _classes(labels: Cells, n_spellings: int) -> Cells:
     return np.array([spelt[label] for label in labels.tolist()], object)
 
 
-def _refuse_unlearnable(column: Column, y: Cells, task: str) -> None:
+def _refuse_unlearnable(column: Column, distinct: Cells, n_rows: int, task: str) -> None:
     where = f"Column {quoted(column.name)} of {column.table.name}"
-    if len(y) == 0:
+    if n_rows == 0:
         raise Refusal(f"{where} has no values.", "Give {target} the column to predict.")
-    counts = Counter(y.tolist())
-    if len(counts) == 1:
+    if len(distinct) == 1:
         raise Refusal(
-            f"{where} is {quoted(y[0])} wherever it is filled in, so there is nothing to learn.",
+            f"{where} is {quoted(distinct[0])} wherever it is filled in, so there is nothing to "
+            "learn.",
             "Add rows with another value (an empty cell is not a class), or choose another "
             "{target}.",
         )
-    if task == "classification" and len(counts) > max(MOST_NUMBERED_CLASSES, len(y) / 2):
+    if task == "classification" and len(distinct) > max(MOST_NUMBERED_CLASSES, n_rows / 2):
         other = Message.of(", or pass ", _AS_QUANTITIES, " if they are quantities")
         raise Refusal(
-            f"{where} has {len(counts):,} different values in {len(y):,} rows, too many to be "
-            f"classes: {listing(counts, 3)}.",
+            f"{where} has {len(distinct):,} different values in {n_rows:,} rows, too many to be "
+            f"classes: {listing(distinct.tolist(), 3)}.",
             "Choose another {target}{other}.",
             other=other if column.is_numeric() else "",
         )

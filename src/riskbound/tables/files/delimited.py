@@ -142,7 +142,8 @@ def _find_separator(head: list[str], options: ReadOptions) -> str:
     ):
         return ";"
     shares = {separator: _evenness(sample, separator, options) for separator in _SEPARATORS}
-    inside = {each for each in shares if any(each in line.rstrip(",;\n") for line in sample)}
+    unpadded = "".join([line.rstrip(",;\n") for line in sample])
+    inside = {each for each in shares if each in unpadded}
     if any(shares[each] > 0.5 for each in inside):  # then one that only ends lines is a stray
         shares = {each: share for each, share in shares.items() if each in inside}
     best = max(shares, key=shares.__getitem__)
@@ -172,8 +173,8 @@ def _is_one_column_of_numbers(sample: list[str]) -> bool:
 
 
 def _evenness(sample: list[str], separator: str, options: ReadOptions) -> float:
-    if not any(separator in line for line in sample):
+    if separator not in (text := "".join(sample)):
         return 0.0
-    widths = Counter(Dialect(separator, options).widths("".join(sample)))
+    widths = Counter(Dialect(separator, options).widths(text))
     split = [count for width, count in widths.items() if width > 1]
     return max(split) / widths.total() if split else 0.0

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 from pyarrow import csv
 
 from riskbound._base.refusal import Refusal
@@ -36,8 +37,10 @@ class Dialect:
 
     def widths(self, text: str) -> list[int]:
         """Count the cells of each row."""
-        n_rows, _, uneven = self._parse(self._tidied(text), 1)
-        widths = [1] * (n_rows + len(uneven))
+        guess = text.count(self.separator, text.rfind("\n", 0, -1) + 1) + 1
+        guess = guess if guess < 100 else 1  # a column costs more than a row that is set aside
+        n_rows, _, uneven = self._parse(self._tidied(text), guess)
+        widths = [guess] * (n_rows + len(uneven))
         for row in uneven:
             widths[row.number - 1] = row.actual_columns
         return widths
@@ -91,9 +94,8 @@ class Dialect:
             if "  " in text:
                 kept = rf"(?<![^ \n]){_QUOTED}|" if has_quotes else ""
                 text = re.sub(rf"({kept} )(?:(?<= ) ++)?", r"\1", text)
-        elif has_quotes and self.trim and " " in text:
-            if '" ' in text:
-                text = re.sub(rf'" ++(?=[{sep}\n])', '"', text)
+        elif has_quotes and self.trim and ord(" ") in _beside_quotes(text):
+            text = re.sub(rf'" ++(?=[{sep}\n])', '"', text)
             if text.startswith(" ") or re.search(rf'"(?<=[ {sep}\n] ")', text):
                 text = re.sub(rf"(?<![^{sep}\n]) *+({_QUOTED}|\"[\s\S]*+)", r"\1", text)
         return text
@@ -102,7 +104,10 @@ class Dialect:
         """Return where the last whole row ends, before any quote that is open or misplaced."""
         if not self.quotes or '"' not in text:
             return len(text)
-        sep = self._escaped
+        (before, after), sep = _beside_quotes(text), self._escaped
+        is_edge = np.isin(np.arange(256), [*f'{self._delimiter}\n"'.encode()])
+        if len(before) % 2 == 0 and is_edge[before[::2]].all() and is_edge[after[1::2]].all():
+            return len(text)  # every quote is one of a pair
         # A quote opens a cell only as its first character.
         quote = rf'(?<![^{sep}\n]){_QUOTED}(?=[{sep}\n])|(?<=[^{sep}\n])"'
         sound = re.match(rf'(?:[^"]*+(?:{quote}))*+[^"]*+', text)
@@ -184,6 +189,13 @@ class Dialect:
             whole = self.separator.join(cells[at * n_rows + row] for at in range(widths[row]))
             if all(line.count(self.separator) == widths[row] - 1 for line in whole.split("\n")):
                 raise _stray_quote(name, int(lines[row]))
+
+
+def _beside_quotes(text: str) -> NDArray[np.uint8]:
+    """Return the byte before each quote and that after, as if a newline also came first."""
+    data = np.frombuffer(text.encode(errors="backslashreplace"), np.uint8)
+    places = np.flatnonzero(data == ord('"'))
+    return np.array([data[places - 1], data[places + 1]])
 
 
 def _count_in_rows(cells: Texts, character: str, n_rows: int) -> Counts:

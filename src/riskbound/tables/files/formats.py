@@ -20,6 +20,7 @@ from riskbound.tables.read_options import READING
 _DECODER = json.JSONDecoder(strict=False)
 _LONG_DECODER = json.JSONDecoder(strict=False, parse_int=lambda t: int(t) if len(t) < 600 else t)
 _SPACES = re.compile(r"[ \t\n\r]*")
+_FEWEST_ROWS = 500  # that are worth a step for each column
 _KINDS = {type(None): 0, str: 1, float: 2, int: 3}
 
 
@@ -39,6 +40,12 @@ def cell_text(value: object) -> str:
 
 def cell_texts(values: list[Any]) -> Texts:
     """Do as :func:`cell_text` does, for all the values of each type at once."""
+    if (types := set(map(type, values))) <= {str, type(None)}:
+        return Texts.of(values)
+    if types <= {float, type(None)}:
+        return _stored_floats(np.array(values, float))
+    if types == {int}:
+        return Texts.of([*map(str, values)])
     kinds = np.frombuffer(bytes(map(_KINDS.get, map(type, values), repeat(4))), np.uint8)
     objects = np.fromiter(values, object, len(values))
     rows = [np.flatnonzero(kinds == kind) for kind in range(1, 5)]
@@ -60,7 +67,9 @@ def _stored_floats(values: Floats) -> Texts:
     is_unsure = (texts.from_end(4) == ord(".")) & (size >= 1) & (size < 1000)
     if not is_unsure.any():
         return texts
-    return texts.replaced(is_unsure, Texts.of([text + "0" for text in texts[is_unsure].tolist()]))
+    ends = texts.offsets[1:][is_unsure]
+    data = np.insert(np.frombuffer(texts.data, np.uint8), ends, ord("0")).tobytes()
+    return Texts(data, texts.offsets + np.cumsum(np.append(0, is_unsure)))
 
 
 def json_lines(lines: Iterable[str], name: str) -> Iterator[tuple[int, Any]]:
@@ -133,12 +142,22 @@ def grid_from_records(
     """Gather (line, object) pairs into columns. Nested keys are joined by a dot."""
     builder, keys = GridBuilder(name, trim, unit), dict[str, None]()
     for lines, batch in batches(_objects(records, name)):
-        if dict in set(map(type, chain.from_iterable(map(dict.values, batch)))):
+        values = [*chain.from_iterable(map(dict.values, batch))]
+        if dict in set(map(type, values)):
             batch = [_flattened(record, "", {}) for record in batch]
-        keys |= dict.fromkeys(chain.from_iterable(batch))
-        builder.reserve(len(batch), len(keys), sum(map(len, batch)))
-        values = [*chain.from_iterable(map(dict.get, batch, repeat(key)) for key in keys)]
-        builder.add(cell_texts(values), lines, np.full_like(lines, len(keys)))
+            values = [*chain.from_iterable(map(dict.values, batch))]
+        given = [*chain.from_iterable(batch)]
+        is_regular = len(set(map(len, batch))) == 1 and given == [*keys] * len(batch)
+        keys |= {} if is_regular else dict.fromkeys(given)
+        builder.reserve(len(batch), len(keys), len(given))
+        columns = [
+            values[at :: len(keys)] if is_regular else [*map(dict.get, batch, repeat(key))]
+            for at, key in enumerate(keys)
+        ]
+        if len(batch) < _FEWEST_ROWS or not columns:
+            columns = [[*chain.from_iterable(columns)]]
+        cells = Texts.joined([*map(cell_texts, columns)])
+        builder.add(cells, lines, np.full_like(lines, len(keys)))
     grid = builder.grid()
     grid.names = list(keys)
     _merge_keys_typed_differently(grid)

@@ -96,7 +96,8 @@ def _read_text(blocks: Iterator[str], name: str, options: ReadOptions, n_lines: 
         return formats.grid_from_records(records, name, options.trim, "record")
     blocks = _of_short_lines(blocks, name)
     if re.match(r'\{\s*("|\}|$)', opening):
-        records = formats.json_lines(source.lines_of(blocks), name)
+        lines = chain.from_iterable(block.removesuffix("\n").split("\n") for block in blocks)
+        records = formats.json_lines(lines, name)
         return formats.grid_from_records(records, name, options.trim)
     if opening[:9].lower() == "@relation":
         return read_arff(source.lines_of(blocks), name, options.trim)
