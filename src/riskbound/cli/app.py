@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 from collections import Counter
 from collections.abc import Sequence
@@ -72,6 +73,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Exit 0: done; 1: a check failed; 2: bad input; 3: a fault of our own."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label may be outside the console's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Arrow's own allocator reserves 1 GB of addresses, which would count against ulimit -v.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     gc.set_threshold(10_000)  # at the default, a large certificate is searched again and again
     if arguments is None:  # a last search through every loaded library would add half a second
         atexit.register(gc.freeze)

@@ -21,7 +21,7 @@ from riskbound.tables.files.read import read_table, table_from_bytes
 from riskbound.tables.files.source import source_name
 from riskbound.tables.logs.clusters import find_clusters
 from riskbound.tables.logs.log import Log, LogOptions, give_one_of, is_task
-from riskbound.tables.logs.reader import LogReader
+from riskbound.tables.logs.reader import LogReader, is_plain_table
 from riskbound.tables.logs.runs import Found, sort_into_runs
 from riskbound.tables.read_options import ReadOptions
 from riskbound.tables.table import Table
@@ -95,12 +95,11 @@ def read_results(
 def _read(path: str, reader: LogReader) -> Table | list[Log]:
     if is_folder(path):
         return reader.folder(Path(path).expanduser())
+    if is_plain_table(path):
+        return read_table(path, reader.options)
     if isinstance(content := reader.file(path), list):
         return content
-    if path == "-" or not Path(path).is_file():
-        return table_from_bytes(content, source_name(path), reader.options)
-    del content  # read_table streams a large file, which spares the memory
-    return read_table(path, reader.options)
+    return table_from_bytes(content, source_name(path), reader.options)
 
 
 def _check_tasks(found: Sequence[Found], reader: LogReader) -> None:

@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain, repeat
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, repeat, zip_longest
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from riskbound._base.labels import fold
 from riskbound._base.refusal import Refusal
 from riskbound.tables.cells.numbers import EITHER_WAY, number_text
 from riskbound.tables.files.grid import Grid, GridBuilder, batches
-from riskbound.tables.files.limits import check_length, check_size
+from riskbound.tables.files.limits import check_length
 from riskbound.tables.files.texts import Texts, float_texts
 from riskbound.tables.read_options import READING
 
@@ -38,7 +38,7 @@ def cell_text(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def cell_texts(values: list[Any]) -> Texts:
+def cell_texts(values: Sequence[Any]) -> Texts:
     """Do as :func:`cell_text` does, for all the values of each type at once."""
     if (types := set(map(type, values))) <= {str, type(None)}:
         return Texts.of(values)
@@ -75,7 +75,7 @@ def _stored_floats(values: Floats) -> Texts:
 def json_lines(lines: Iterable[str], name: str) -> Iterator[tuple[int, Any]]:
     """Yield each line's number and its JSON value."""
     for number, line in enumerate(lines, 1):
-        if (text := line.strip()) and not line.startswith("```"):
+        if (text := line.strip()) and line[:3] != "```":
             value, end = _parse_json(text, 0, name, number)
             if end < len(text):
                 raise _not_json(json.JSONDecodeError("Extra data", text, end), name, number)
@@ -92,7 +92,7 @@ def json_document(lines: Iterable[str], name: str) -> Iterator[tuple[int, Any]]:
     del parts
     at = _after_spaces(text, 0)
     if text.startswith("[", at):
-        check_size(name, rows=text.count("{"))
+        check_length(name, list=text.count(","))
         at, number = _after_spaces(text, at + 1), 0
         while not text.startswith("]", at):
             if number:
@@ -140,38 +140,44 @@ def grid_from_records(
     records: Iterable[tuple[int, Any]], name: str, trim: bool, unit: str = "line"
 ) -> Grid:
     """Gather (line, object) pairs into columns. Nested keys are joined by a dot."""
-    builder, keys = GridBuilder(name, trim, unit), dict[str, None]()
-    for lines, batch in batches(_objects(records, name)):
-        values = [*chain.from_iterable(map(dict.values, batch))]
-        if dict in set(map(type, values)):
-            batch = [_flattened(record, "", {}) for record in batch]
-            values = [*chain.from_iterable(map(dict.values, batch))]
-        given = [*chain.from_iterable(batch)]
-        is_regular = len(set(map(len, batch))) == 1 and given == [*keys] * len(batch)
-        keys |= {} if is_regular else dict.fromkeys(given)
-        builder.reserve(len(batch), len(keys), len(given))
-        columns = [
-            values[at :: len(keys)] if is_regular else [*map(dict.get, batch, repeat(key))]
-            for at, key in enumerate(keys)
-        ]
+    builder, rows = GridBuilder(name, trim, unit), _Rows(name)
+    for lines, batch in batches(rows.of(records)):
+        builder.reserve(len(batch), len(rows.keys), rows.n_given)
+        rows.n_given = 0
+        columns: list[Any] = [*zip_longest(*batch)]
         if len(batch) < _FEWEST_ROWS or not columns:
             columns = [[*chain.from_iterable(columns)]]
         cells = Texts.joined([*map(cell_texts, columns)])
-        builder.add(cells, lines, np.full_like(lines, len(keys)))
+        builder.add(cells, lines, np.full_like(lines, len(rows.keys)))
     grid = builder.grid()
-    grid.names = list(keys)
+    grid.names = rows.keys
     _merge_keys_typed_differently(grid)
     return grid
 
 
-def _objects(records: Iterable[tuple[int, Any]], name: str) -> Iterator[tuple[int, Any]]:
-    for pair in records:
-        if not isinstance(pair[1], dict):
-            raise Refusal(
-                f'{name}: record {pair[0]} is not a JSON object. Write each row as {{"column": '
-                "value, ...}."
-            )
-        yield pair
+class _Rows:
+    """Lays out each object's values in the order in which keys first came, and counts them."""
+
+    def __init__(self, name: str) -> None:
+        self.name, self.n_given = name, 0
+        self.keys: list[str] = []
+
+    def of(self, records: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, tuple[Any, ...]]]:
+        keys, known = self.keys, set[str]()
+        for line, record in records:
+            if not isinstance(record, dict):
+                raise Refusal(
+                    f"{self.name}: record {line} is not a JSON object. Write each row as "
+                    '{"column": value, ...}.'
+                )
+            values = tuple(record.values())
+            if [*record] != keys or dict in set(map(type, values)):
+                record = _flattened(record, "", {})
+                keys += [key for key in record if key not in known]
+                known.update(record)
+                values = tuple(map(record.get, keys))
+            self.n_given += len(record)
+            yield line, values
 
 
 def _flattened(record: dict[str, Any], prefix: str, flat: dict[str, Any]) -> dict[str, Any]:

@@ -15,7 +15,7 @@ Cells = NDArray[Any]
 Stored: TypeAlias = Texts | Cells  # the latter where the source stores floats or integers as such
 Counts = NDArray[np.int64]
 _CELLS_AT_ONCE, _ROWS_AT_ONCE = 200_000, 2000
-_Row = TypeVar("_Row")
+_Row = TypeVar("_Row", bound=Sequence[Any])
 
 
 @dataclass
@@ -90,7 +90,7 @@ def batches(rows: Iterable[tuple[int, _Row]]) -> Iterator[tuple[Counts, list[_Ro
     for line, row in rows:
         lines.append(line)
         batch.append(row)
-        size += len(row) if isinstance(row, list | tuple | dict) else 1
+        size += len(row)
         if size >= _CELLS_AT_ONCE or len(batch) >= _ROWS_AT_ONCE:
             yield np.array(lines, np.int64), batch
             lines, batch, size = [], [], 0

@@ -9,12 +9,18 @@ LIMITS = {
     "cells": 200_000_000,
     "cell": 10_000_000,  # bytes
     "line": 20_000_000,  # characters, in a table
-    "document": 250_000_000,  # characters, in one JSON value or on any one line
+    "document": 250_000_000,  # characters, of a JSON list or a log
+    "list": 20_000_000,  # commas in a JSON list, which are about as many as its values
     "swollen": 500_000_000,  # bytes, from a file that is far smaller
     "sparse": 10_000_000,  # cells, of which the file writes very few
 }
 _MOST_SWELLING, _MOST_SPARSENESS = 200, 100
-_LENGTHS = {"cell": "bytes in a cell", "line": "characters on a line", "document": "characters"}
+_LENGTHS = {
+    "cell": "bytes in a cell",
+    "line": "characters on a line",
+    "document": "characters in one JSON document",
+    "list": "commas in one JSON list",
+}
 
 
 def check_size(name: str, **sizes: int) -> None:
@@ -40,13 +46,12 @@ def _too_large(name: str, limit: int, what: str) -> Refusal:
 
 
 def check_length(place: str, **lengths: int) -> None:
-    """Raise if a ``cell``, a ``line`` or a JSON ``document`` is too long."""
+    """Raise if a ``cell``, a ``line``, or a JSON ``document`` or ``list`` is too long."""
     for part, length in lengths.items():
         if length > LIMITS[part]:
-            what = _LENGTHS[part] + " in one line or JSON document" * (part == "document")
             raise Refusal(
-                f"{place} is past the limit of {LIMITS[part]:,} {what}. Write each row on a line "
-                "of its own, and leave out long texts that you do not need."
+                f"{place} is past the limit of {LIMITS[part]:,} {_LENGTHS[part]}. Write each row "
+                "on a line of its own, and leave out long texts that you do not need."
             )
 
 

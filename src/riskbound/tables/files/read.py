@@ -122,7 +122,9 @@ def with_opening(blocks: Iterator[str], options: ReadOptions) -> tuple[str, Iter
     for block in blocks:
         head.append(block)
         if found := _NO_REMARK.search(block):
-            opening = found[1].rstrip()
+            start, stop = found.span(1)  # of a long line, only the ends matter
+            middle = min(start + 1000, stop)
+            opening = (block[start:middle] + block[max(middle, stop - 1000) : stop]).rstrip()
             break
     return opening, chain(head, blocks)
 

@@ -39,6 +39,7 @@ _OTHER_FORMATS = {
     rb"SQLite format 3\0": ("an SQLite database", "Export the table as CSV."),
     rb"%PDF-\d": ("a PDF document", "Give the table itself, as CSV or Excel."),
 }
+_MAY_BE_JSON = re.compile(r'[\s\ufeff]*([\[{"]|$)')
 _DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
@@ -68,6 +69,15 @@ def open_content(path: Path | str) -> IO[bytes]:
         return _unpack(path.open("rb"), name)
     with path.open("rb") as pipe:
         return _unpack(_gathered(pipe, name), name)
+
+
+def opening_if_plain(path: Path | str, size: int) -> bytes | None:
+    """Return the first bytes of a file that lies unpacked on a disk, and None for anything else."""
+    if str(path) == "-" or not (path := Path(path).expanduser()).is_file():
+        return None
+    with path.open("rb") as file:
+        opening = file.read(size)
+    return None if opening.startswith((ZIP_MAGIC, *_UNPACKERS)) else opening
 
 
 def opening_bytes(stream: IO[bytes], size: int) -> bytes:
@@ -194,10 +204,11 @@ def text_blocks(data: bytes | IO[bytes], name: str, encoding: str) -> Iterator[s
     try:
         with io.TextIOWrapper(stream, encoding=encoding) as text:
             while block := text.read(_BLOCK):
-                parts, length = [block], len(block) - block.rfind("\n") - 1
+                parts, length = [block], len(block) - (start := block.rfind("\n") + 1)
+                part = "document" if _MAY_BE_JSON.match(block, start) else "line"
                 while length and parts[-1][-1] != "\n" and (more := text.readline(_BLOCK)):
                     parts.append(more)
-                    check_length(name, document=(length := length + len(more)))
+                    check_length(name, **{part: (length := length + len(more))})
                 block = "".join(parts)
                 del parts
                 # Files joined end to end keep their marks.

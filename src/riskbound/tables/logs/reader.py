@@ -12,7 +12,13 @@ from riskbound._base.refusal import MISSHAPEN, Refusal
 from riskbound._base.words import listing
 from riskbound.tables.files.formats import json_document, json_lines
 from riskbound.tables.files.read import with_opening
-from riskbound.tables.files.source import find_encoding, read_bytes, source_name, text_lines
+from riskbound.tables.files.source import (
+    find_encoding,
+    opening_if_plain,
+    read_bytes,
+    source_name,
+    text_lines,
+)
 from riskbound.tables.logs import promptfoo
 from riskbound.tables.logs.eval_archive import read_eval_archive
 from riskbound.tables.logs.harness import SAMPLES_NAME, harness_log, is_harness_record
@@ -25,6 +31,7 @@ _MAY_BE_LOG = re.compile(
     rb'"(doc_id|eval|samples|reductions|results|promptIdx|gradingResult|train_trial_index'
     rb'|adapter_spec|sum_squared)"\s*:'
 )
+_BYTES_SEARCHED = 100_000
 _IN_A_RUN = re.compile(r"\.(eval|jsonl?(\.(gz|bz2|xz))?)$")
 _INSPECTS_NAME = re.compile(r"\d{4}-\d\d-\d\dT[\d:+-]+_.+\.json")
 _HELM = (
@@ -54,7 +61,7 @@ class LogReader:
             if (document := read_eval_archive(file, name)) is not None:
                 return self._logs(iter([(1, document)]), file, name, choices) or []
         data = read_bytes(path)
-        if not _MAY_BE_LOG.search(data[:100_000].replace(b"\0", b"")):  # in UTF-8 or UTF-16
+        if not _may_be_log(data):
             return data
         records = _json_records(data, name, self.options)
         with _laid_out(name):
@@ -139,6 +146,16 @@ class LogReader:
                     "lie beside it.",
                     "Run it with --log_samples, or keep only other tasks with {task}.",
                 )
+
+
+def is_plain_table(path: str) -> bool:
+    """Tell from its first bytes that a file on a disk is no log, without reading it whole."""
+    opening = opening_if_plain(path, _BYTES_SEARCHED)
+    return not (opening is None or _may_be_log(opening) or SAMPLES_NAME.fullmatch(Path(path).name))
+
+
+def _may_be_log(data: bytes) -> bool:
+    return bool(_MAY_BE_LOG.search(data[:_BYTES_SEARCHED].replace(b"\0", b"")))  # UTF-8 or UTF-16
 
 
 def _is_helms(record: object) -> bool:
