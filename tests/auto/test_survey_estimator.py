@@ -230,3 +230,10 @@ def test_the_audit_judges_the_best_row():
     runs = audit.audit([60], 1)
     assert runs["claimed"].all()
     assert_covers(runs["missed"].sum(), len(runs))
+
+
+def test_a_vouched_vc_dimension_brings_its_family_in_and_is_shown():
+    result = survey(GaussianNB(), methods=[ONE_ROUND, rb.Complexity(vc_dimension=9)])
+    assert len(ran(result)) == 4
+    assert (result["complexity"].n_learned, result["complexity"].measured) == (200, None)
+    assert "VC dimension" in " ".join(result.table[1]["remarks"])
