@@ -96,6 +96,11 @@ def mutate(data, rng):
     """Change a file's structure where it has one, since most changes of bytes stop at a parser."""
     if rng.random() < 0.2:
         return mutate_bytes(data, rng)
+    if data.startswith(b"\x1f\x8b"):  # several changes at once, too
+        data = gzip.decompress(data)
+        for _ in range(rng.randrange(1, 6)):
+            data = mutate_bytes(data, rng)
+        return gzip.compress(data, mtime=0)
     if data.startswith(b"PK"):
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             members = {name: archive.read(name) for name in archive.namelist()}

@@ -1,4 +1,7 @@
-"""A certificate's fields to and from JSON. Every released format must stay readable."""
+"""A certificate's fields to and from JSON. Every released format must stay readable.
+
+Format 2 added ``scope`` and ``assumption_codes``, and format 3 ``fingerprint``.
+"""
 
 import json
 import math

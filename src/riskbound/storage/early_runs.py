@@ -1,4 +1,8 @@
-"""Runs in format 1 have no checksums. These are the places where their files must still agree."""
+"""Runs in format 1 have no checksums. These are the places where their files must still agree.
+
+So ``recall`` renamed as ``precision`` shows only if the page, the leaderboard or another rate's
+counts disagree.
+"""
 
 import html
 import re

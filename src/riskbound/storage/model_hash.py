@@ -25,7 +25,10 @@ def reading_model() -> Iterator[None]:
 
 
 def hash_model(dump: bytes) -> str:
-    """Hash a dump's content. Two dumps of one model differ in object ids and file names."""
+    """Hash a dump's ``schema.json``, without object ids, and with each file's hash for its name.
+
+    Two dumps of one model differ in those ids and names.
+    """
     with reading_model():
         if fault := excess(dump):
             raise DamagedRun(f"The model file is past the limit for one of its size: {fault}.")

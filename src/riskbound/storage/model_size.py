@@ -10,8 +10,8 @@ import shutil
 import zipfile
 
 MOST_SWELLING, ALWAYS_ALLOWED_BYTES = 250, 50_000_000
-# Each JSON value costs a Python object, of up to 30 times the size of its text.
-MOST_VALUES_PER_BYTE, ALWAYS_ALLOWED_VALUES = 2, 1_000_000
+# Each JSON value costs a Python object. skops spends over 25 bytes on one, before packing.
+MOST_VALUES_PER_BYTE, ALWAYS_ALLOWED_VALUES = 10, 1_000_000
 _BLOCK = 1 << 22
 
 
