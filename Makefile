@@ -18,7 +18,7 @@ test: $(VENV)/.test
 test-floors: | $(BIN)/uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(FLOORS)
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(FLOORS)/bin/python \
-		--resolution lowest-direct --editable '.[dask,parquet]' --group test
+		--resolution lowest-direct --editable '.[dask]' --group test
 	$(FLOORS)/bin/pytest $(WORKERS)
 
 lint: $(VENV)/.lint
@@ -41,5 +41,5 @@ $(VENV)/.product: pyproject.toml | $(BIN)/uv
 	touch $@
 
 $(VENV)/.test $(VENV)/.lint $(VENV)/.docs $(VENV)/.benchmarks: $(VENV)/.%: pyproject.toml | $(BIN)/uv
-	$(INSTALL) --editable '.[dask,parquet]' --group $*
+	$(INSTALL) --editable '.[dask]' --group $*
 	touch $@
