@@ -25,6 +25,7 @@ from threadpoolctl import threadpool_limits
 from riskbound.cli.app import main as riskbound
 
 HERE = Path(__file__).resolve().parents[1]
+PROGRAM = ("-c", "from riskbound.cli.app import main; main()")
 LINEAR = ("--target", "y", "--models", "linear", "--jobs", "1")
 # The three candidates of `--models linear`, on as many rows and folds.
 GRID_SEARCH = """
@@ -118,18 +119,18 @@ def ratios(other):
     def commands(checkout, name):
         found = {}
         for table in ("wide", "narrow"):
-            run, file, command = f"{name}-{table}", f"{table}.csv", ("-m", "riskbound")
+            run, file = f"{name}-{table}", f"{table}.csv"
             for job in (("select", file, *LINEAR, "--out", run), ("predict", run, file)):
-                found[job[0], table] = show(f"{name}: {job[0]}, {table}", checkout, *command, *job)
+                found[job[0], table] = show(f"{name}: {job[0]}, {table}", checkout, *PROGRAM, *job)
         return found
 
     on_frame = show("`GridSearchCV` on the frame", HERE, "-c", GRID_SEARCH.format(rows="X"))
     on_array = show("the same on an array", HERE, "-c", GRID_SEARCH.format(rows="X.to_numpy()"))
     ours = commands(HERE, "this")
     for job in (("verify",), ("verify", "--data", "wide.csv"), ("report", "--out", "page.html")):
-        show(f"this: {' '.join(job[:2])}", HERE, "-m", "riskbound", job[0], "this-wide", *job[1:])
+        show(f"this: {' '.join(job[:2])}", HERE, *PROGRAM, job[0], "this-wide", *job[1:])
     default = ("select", "wide.csv", "--target", "y", "--out", "default")
-    show("this: select, default models", HERE, "-m", "riskbound", *default)
+    show("this: select, default models", HERE, *PROGRAM, *default)
     theirs = other and commands(other, "other")
     select = ours["select", "wide"]
     print(f"\nselect / GridSearchCV: {select / on_frame:.2f}; on an array: {select / on_array:.2f}")
