@@ -84,6 +84,19 @@ def test_a_bound_too_large_for_a_float_is_no_certificate():
         rb.Certificate.from_json(json.dumps(document))
 
 
+def test_measured_figures_of_the_wrong_type_are_no_certificate():
+    edited = rb.certify([0] * 9, [0] * 9).amended(provenance={"measured": 1})
+    with pytest.raises(rb.Refusal, match="its 'measured' is missing or of the wrong type"):
+        rb.Certificate.from_json(edited.to_json())
+
+
+def test_half_a_threshold_does_not_verify(tmp_path):
+    measured = {"measured": {"threshold": {"value": 0.5}}}
+    edited = rb.certify([0] * 9, [0] * 9).amended(provenance=measured)
+    (file := tmp_path / "c.json").write_text(edited.to_json())
+    assert "a part of its threshold is missing" in rb.verify(file).problems[0]
+
+
 def test_a_model_with_a_wrong_part_is_damaged():
     with zipfile.ZipFile(io.BytesIO(dump_model(fuzz.np.arange(3)))) as archive:
         parts = {name: archive.read(name) for name in archive.namelist()}

@@ -20,6 +20,7 @@ from riskbound.certificate.text import as_text
 from riskbound.certificate.trail import SEARCH
 from riskbound.certificate.view import COMPARISONS, View
 from riskbound.evaluation.comparison import read_comparison
+from riskbound.evaluation.cut import Cut
 from riskbound.metrics.superseded import recounting
 from riskbound.plan.verdicts import as_first_judged
 from riskbound.report.record import facts, gate
@@ -119,6 +120,7 @@ def _statement(certificate: Certificate) -> str:
     try:
         if as_first_judged(certificate, certificate).claims != certificate.claims:
             raise Refusal("Its claims are not what its all-or-nothing test gives.")
+        Cut.stored(certificate)  # raises if a page could not show it
         if certificate.method in COMPARISONS:
             return str(read_comparison(certificate))
         return as_text(View.of(certificate))

@@ -92,6 +92,8 @@ def read_fields(text: str | bytes) -> dict[str, Any]:
         if len(codes) != len(sentences):
             raise Refusal("This is not a certificate: it does not have a code for each assumption.")
         assumptions = tuple(map(Assumption, sentences, map(str, codes)))
+    if "measured" in (provenance := _take(document, "provenance", dict)):
+        _take(provenance, "measured", dict)
     # A field of a later format shows that the number was lowered.
     later = {"fingerprint", *(("scope", "assumption_codes") if version == 1 else ())}
     is_sealed = version >= SEALED_FROM or not later.isdisjoint(document)
@@ -104,7 +106,7 @@ def read_fields(text: str | bytes) -> dict[str, Any]:
         "subject": _take(document, "subject", str),
         "assumptions": assumptions,
         "claims": tuple(map(_read_claim, _take(document, "claims", list))),
-        "provenance": _take(document, "provenance", dict),
+        "provenance": provenance,
         "cautions": tuple(map(_read_caution, _take(document, "cautions", list, NoneType) or ())),
         "notes": tuple(map(str, _take(document, "notes", list, NoneType) or ())),
     }

@@ -109,6 +109,8 @@ class Cut:
         stored = certificate.provenance.get(MEASURED, {}).get(THRESHOLD)
         if not isinstance(stored, Mapping):
             return None
+        if not stored.keys() >= {"value", "positive", "is_chosen"}:
+            raise Refusal("The certificate is damaged: a part of its threshold is missing.")
         return cls(stored["value"], stored["positive"], stored["is_chosen"])
 
     @property
