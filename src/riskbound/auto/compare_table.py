@@ -67,10 +67,12 @@ def compare_table(
     ----------
     *sources : path, or pandas or Polars frame
         One long table (a row for each model and item), one wide table (a column for each model),
-        or a file, log or run's folder for each model. ``"NAME=PATH"`` or a dict names the models.
+        or a file, log or run's folder for each model. ``"NAME=PATH"`` or a dict names the models;
+        otherwise each is named after its file, or after its folder if the files' names are alike.
     model, item, score, groups : str, optional
         The columns. In a wide table, ``score`` may list the models. ``item`` may list the columns
-        of a longer key.
+        of a longer key. ``model`` and ``score`` are found by those names, and the item by ``id``,
+        ``item``, ``item_id``, ``example_id``, ``question_id``, ``doc_id`` or ``sample_id``.
     proxy : str or list of str, optional
         For each ``score``, the column of a judge, as in :func:`certify_table`.
     truth, prediction, probability : str, optional

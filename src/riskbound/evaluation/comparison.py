@@ -53,8 +53,9 @@ class Comparison:
     means : dict of str to float
         Each model's measured mean, best first. These are estimates, not claims.
     ranks : dict of str to (int, int)
-        Each model's best and worst possible rank, from 1, in the same order. Models whose true
-        means are exactly equal count as ranked in the order in which they were given.
+        Each model's best and worst possible rank, from 1, in the same order: one more than the
+        models shown to beat it, and all the models less those that it is shown to beat. Models
+        whose true means are exactly equal count as ranked in the order in which they were given.
     could_tie : list of str
         The models that only the test of the best rules out. None is better than all the others,
         but each could equal the best.
