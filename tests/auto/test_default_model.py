@@ -267,3 +267,13 @@ def test_the_leaderboard_says_why_a_better_score_did_not_win():
     )
     assert len(ahead)
     assert ahead.remark.str.contains("not clearly better|scored on those only", na=False).all()
+
+
+def test_very_many_classes_leave_out_what_grows_too_fast_with_them():
+    def kinds(n_classes, models=None):
+        shape = TableShape(n_rows=3_000, n_columns=10, n_classes=n_classes)
+        return {name.split(",")[0] for name in default_candidates(shape, models)}
+
+    assert kinds(100) - kinds(300) == {"SVM"}
+    assert kinds(300) - kinds(949) == {"extra trees"}
+    assert {"SVM", "extra trees"} <= kinds(949, ["svm", "forest"])
