@@ -129,7 +129,7 @@ def table(runs):
         else:
             for column, sign in (("excess", "+"), ("choice", "+"), ("bound", "")):
                 mean, error = mean_and_error(group, column)
-                cells.append(f"{mean:{sign}.1f} ± {error:.1f}")
+                cells.append(f"{mean:{sign if round(mean, 1) else ''}z.1f} ± {error:.1f}")
             cells.append(f"{group['seconds'].sum() / group['seconds_usual'].sum():.2f}x")
         lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines)
