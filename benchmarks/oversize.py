@@ -60,10 +60,10 @@ def ods(path):
 
 
 def parquet(path):
-    n = 2_000
-    text = pa.DictionaryArray.from_arrays(np.zeros(n, np.int32), ["x" * 5 * MB])
+    n = 100_000
+    text = pa.DictionaryArray.from_arrays(np.zeros(n, np.int32), ["x" * 100_000])
     columns = {"y": np.arange(n) % 2, "p": np.arange(n) % 3 // 2, "note": text}
-    pq.write_table(pa.table(columns), path, compression="zstd", store_schema=False)
+    pq.write_table(pa.table(columns), path, compression="zstd")
 
 
 def new_keys(path):
@@ -72,10 +72,10 @@ def new_keys(path):
     )
 
 
-def gzipped(opening, piece, ending):
-    """Write 600 MB of ``piece``, as one packed megabyte again and again."""
+def gzipped(opening, piece, ending, megabytes=600):
+    """Write ``piece`` as one packed megabyte again and again."""
     parts = [gzip.compress(each) for each in (opening, piece * (MB // len(piece)), ending)]
-    return lambda path: path.write_bytes(parts[0] + parts[1] * 600 + parts[2])
+    return lambda path: path.write_bytes(parts[0] + parts[1] * megabytes + parts[2])
 
 
 def long_id(path):
@@ -136,6 +136,7 @@ INPUTS = {
     "long_id.csv": (TABLE, long_id),
     "sparse.arff": (TABLE, arff),
     "long_line.jsonl.gz": (LOG, gzipped(b'{"doc_id":0,"doc":[', b"[],", b"0]}\n")),
+    "many_values.jsonl.gz": (LOG, gzipped(b'{"doc_id":0,"doc":[', b"[],", b"0]}\n", 200)),
     "long_sample.eval": (LOG, eval_log(b" ", 600)),
     "many_values.eval": (LOG, eval_log(b"[],", 90)),
     "slow_ladder.json": (VERIFY, claim(10**9, "ladder", LADDER | {"n_improvements": 10**8})),
@@ -147,6 +148,7 @@ INPUTS = {
         claim(10**9, "shell", {"mean": 0.1, "errors": [0.1, 0.9], "n_rules": [1, 10**4000]}),
     ),
     "many_values.skops": (VERIFY, model("schema.json", b"[],", 90, {})),
+    "fewer_values.skops": (VERIFY, model("schema.json", b"[],", 45, {})),
     "long_array.skops": (VERIFY, model("a.npy", b"\0", 300, {"schema.json": '{"file": "a.npy"}'})),
 }
 

@@ -1,5 +1,6 @@
 """The logs of Inspect, through the commands that read them."""
 
+import gzip
 import json
 import struct
 import zipfile
@@ -250,7 +251,9 @@ def test_an_eval_archive_that_unpacks_too_far_is_refused(cli, tmp_path, monkeypa
     with zipfile.ZipFile(file := tmp_path / "a.eval", "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in members.items():
             archive.writestr(name, json.dumps(content) + " " * 10**6)
-    monkeypatch.setattr("riskbound.tables.logs.eval_archive._LEAST_VALUES", 1_000)
-    assert "JSON values for an archive of its size" in refusal(cli("certify", file))
+    monkeypatch.setattr("riskbound.tables.logs.limits.LEAST_VALUES", 1_000)
+    assert "JSON values for a packed file of its size" in refusal(cli("certify", file))
+    (packed := tmp_path / "a.json.gz").write_bytes(gzip.compress(json.dumps(members).encode()))
+    assert "JSON values for a packed file of its size" in refusal(cli("certify", packed))
     monkeypatch.setitem(LIMITS, "swollen", 1_000)
     assert "unpacks to over 200 times its size" in refusal(cli("certify", file))

@@ -14,10 +14,10 @@ import zstandard
 from riskbound._base.refusal import Refusal
 from riskbound.tables.files.limits import check_length, check_unpacked
 from riskbound.tables.files.source import ZIP_MAGIC
+from riskbound.tables.logs.limits import ValueCount
 
 _ZSTANDARD = 93  # a zip member's compression method, which zipfile reads only from Python 3.14
 _WANTED = ("id", "epoch", "input", "choices", "target", "scores", "metadata", "invalidation")
-_LEAST_VALUES, _VALUES_PER_BYTE = 5_000_000, 10  # each costs far more to parse than its text
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, lzma.LZMAError, zstandard.ZstdError, json.JSONDecodeError),
     *(EOFError, OSError, RuntimeError),
@@ -33,7 +33,13 @@ def read_eval_archive(path: Path, name: str) -> dict[str, Any] | None:
             members = {each.filename: each for each in archive.infolist()}  # a retry replaces
             if members.keys().isdisjoint({"header.json", "_journal/start.json"}):
                 return None
-            read = _Unpacker(archive, name, path.stat().st_size).read
+            check_unpacked(name, sum(m.file_size for m in members.values()), path.stat().st_size)
+            values = ValueCount(path, name)
+
+            def read(member: zipfile.ZipInfo) -> Any:
+                check_length(f"{name}, {member.filename}", document=member.file_size)
+                return json.loads(values.add(_unpacked(archive, member)))
+
             if "header.json" not in members:
                 return dict(read(members["_journal/start.json"])) | {"status": "started"}
             samples = (
@@ -52,26 +58,6 @@ def read_eval_archive(path: Path, name: str) -> dict[str, Any] | None:
 def _is_cut_short(path: Path) -> bool:
     with path.open("rb") as file:
         return path.suffix == ".eval" and ZIP_MAGIC.startswith(file.read(4))
-
-
-class _Unpacker:
-    """Reads an archive's JSON members, as far as the archive's own size warrants."""
-
-    def __init__(self, archive: zipfile.ZipFile, name: str, size: int) -> None:
-        self.archive, self.name, self.n_values = archive, name, 0
-        self.most_values = max(_LEAST_VALUES, _VALUES_PER_BYTE * size)
-        check_unpacked(name, sum(member.file_size for member in archive.infolist()), size)
-
-    def read(self, member: zipfile.ZipInfo) -> Any:
-        check_length(f"{self.name}, {member.filename}", document=member.file_size)
-        content = _unpacked(self.archive, member)
-        self.n_values += sum(map(content.count, b",[{"))
-        if self.n_values > self.most_values:
-            raise Refusal(
-                f"{self.name} is past the limit of {self.most_values:,} JSON values for an archive "
-                "of its size. Save the items' scores as a table."
-            )
-        return json.loads(content)
 
 
 def _unpacked(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:

@@ -9,6 +9,7 @@ from typing import Any
 
 from riskbound._base.refusal import Refusal
 from riskbound.tables.files.source import read_bytes
+from riskbound.tables.logs.limits import check_values
 from riskbound.tables.logs.log import Reported, as_score
 
 STAMP = r"\d{4}-\d\d-\d\dT\d[\d:.-]*\d"
@@ -75,8 +76,9 @@ def results_in(folder: Path) -> dict[str, HarnessResults]:
     found = {}
     for path in sorted(folder.glob("*_????-??-??T*.json*")):
         if match := _RESULTS_NAME.fullmatch(path.name):
+            content = check_values(read_bytes(path), path, path.name)
             try:
-                document = json.loads(read_bytes(path))
+                document = json.loads(content)
             except (ValueError, RecursionError) as error:
                 raise Refusal(f"{path.name} is damaged ({error}). Copy it again.") from error
             if is_harness_results(document):

@@ -24,6 +24,7 @@ from riskbound.tables.logs.eval_archive import read_eval_archive
 from riskbound.tables.logs.harness import SAMPLES_NAME, harness_log, is_harness_record
 from riskbound.tables.logs.harness_results import is_harness_results, results_in
 from riskbound.tables.logs.inspect_ai import UnfinishedRunError, inspect_log, is_inspect_log
+from riskbound.tables.logs.limits import check_values
 from riskbound.tables.logs.log import Log, LogOptions
 from riskbound.tables.read_options import ReadOptions
 
@@ -63,7 +64,7 @@ class LogReader:
         data = read_bytes(path)
         if not _may_be_log(data):
             return data
-        records = _json_records(data, name, self.options)
+        records = _json_records(check_values(data, file, name), name, self.options)
         with _laid_out(name):
             logs = self._logs(records, file, name, choices)
         return data if logs is None else logs
