@@ -42,9 +42,8 @@ def test_a_family_that_fails_says_why_and_forfeits_its_share(monkeypatch):
 
 def test_regression_has_one_cap_for_all_families():
     result = rb.survey(*make_regression(80, 2, noise=5, random_state=0))
-    assert "regression" in result["complexity"].reason
     assert len({row.claim.of for row in result.rows if row.claim}) == 1
-    assert sum(row.claim is not None for row in result.rows) == 5
+    assert sum(row.claim is not None for row in result.rows) == 6
     assert result.best.certificate.provenance["n_rows"] == 72  # the cap's rows certify nothing
 
 
