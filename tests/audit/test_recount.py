@@ -11,6 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import riskbound as rb
 from riskbound.certificate import make_claim
+from riskbound.models import GibbsLinearClassifier
 from riskbound.storage.model_file import dump_model
 from riskbound.storage.model_hash import hash_model
 from tests.audit.runs import patients, reseal
@@ -183,6 +184,24 @@ def test_ones_own_search_is_recounted_from_its_winner_or_its_grid(cli, tmp_path)
     assert (result.status, result.out.startswith("NOT recounted")) == (2, True)
     assert not rb.verify(tmp_path / "stability", file)
     assert rb.verify(tmp_path / "stability", {"X": X, "y": ROWS.y} | search).headline == RECOUNTED
+
+
+def test_a_random_list_of_candidates_is_drawn_again_at_its_recorded_length(tmp_path):
+    rows = {"X": ROWS[["a", "b"]], "y": ROWS.y}
+    search = {"estimator": KNeighborsClassifier(), "param_grid": {"n_neighbors": [1, 3, 5]}}
+    fitted = rb.CertifiedSearch(**search, n_iter=2, method=rb.Stability(), independent=True)
+    fitted.fit(**rows).save(tmp_path / "run")
+    assert rb.verify(tmp_path / "run", rows | search).headline == RECOUNTED
+
+
+@pytest.mark.parametrize("method", [rb.HoldOut(), rb.CrossValidation(), rb.Privacy()], ids=repr)
+def test_random_predictions_that_come_out_otherwise_are_no_fault(tmp_path, monkeypatch, method):
+    rows = {"X": ROWS[["a", "b"]], "y": ROWS.y}
+    search = rb.CertifiedSearch(GibbsLinearClassifier(), method=method, independent=True)
+    search.fit(**rows).save(tmp_path / "run")
+    monkeypatch.setattr(GibbsLinearClassifier, "decision_function", lambda _, X: 99 * -X.a.values)
+    result = rb.verify(tmp_path / "run", rows)
+    assert (result.verified, bool(result), "at random" in str(result)) == (True, False, True)
 
 
 def test_fits_that_another_version_makes_otherwise_are_no_recount(tmp_path):

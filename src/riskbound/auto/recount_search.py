@@ -2,13 +2,14 @@
 
 import inspect
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.utils import get_tags
 
 from riskbound._base.words import listing
 from riskbound.auto.learning import count_jobs, quiet_candidates
@@ -23,7 +24,7 @@ from riskbound.methods.privacy import Privacy
 from riskbound.models.decider import Decider
 from riskbound.search import CertifiedSearch
 from riskbound.search.arguments import pose
-from riskbound.selection.candidates import Space, split_pipeline
+from riskbound.selection.candidates import Space, parts_of, split_pipeline
 from riskbound.selection.kinds import TableShape
 from riskbound.selection.routing import Routed
 from riskbound.selection.strategy import Strategy
@@ -88,18 +89,26 @@ def _test_saved(run: Run, options: dict[str, Any], rows: dict[str, Any]) -> list
     if isinstance(method, Privacy):
         problem = pose(CertifiedSearch(**options), routed=Routed({}), **rows)
         claim = method.recount(problem, run.model, stored.claims[0])
-        return [*differences(stored, replace(stored, claims=(claim,)))]
+        return _unless_random([*differences(stored, replace(stored, claims=(claim,)))], [run.model])
     if (models := method.models_tested(run.model)) is None:
         return None
     method.may_reseed = False  # the seed that was used is on record
     seed = stored.provenance.get("split_seed", options["random_state"])
     options |= {"cv": _Saved(iter(models)), "random_state": seed}
     search = CertifiedSearch(**options)._fit(fit_params={}, **rows)  # whatever its verdicts
-    problems = [*differences(stored, search.certificate_)]
+    problems = _unless_random([*differences(stored, search.certificate_)], models)
     if isinstance(run.model, Decider) and run.model.cut is not None:
         saved, found = run.model.cut, search.best_estimator_.cut
         if not math.isclose(saved, found, rel_tol=1e-6):
             problems.insert(0, f"The saved model decides at {saved!r}; these rows give {found!r}.")
+    return problems
+
+
+def _unless_random(problems: list[str], tested: Sequence[Any]) -> list[str]:
+    """Another count is no fault of a run whose models draw their predictions without a seed."""
+    drawing = (part for part in parts_of(list(tested)) if hasattr(part, "predict_distribution"))
+    if problems and any(get_tags(part).non_deterministic for part in drawing):
+        raise CannotRecount("the model predicts at random, so its losses differ every time.")
     return problems
 
 
@@ -108,7 +117,8 @@ def _repeat(run: Run, options: dict[str, Any], rows: dict[str, Any]) -> list[str
     stored, call = run.certificate, run.certificate.trail["call"]
     options = options | {"require": None}  # their metrics are listed, and verdicts judged apart
     if "estimator" in options:
-        search = CertifiedSearch(**options).fit(**rows)
+        drawn = {"n_iter": call["options"].get("n_iter")}
+        search = CertifiedSearch(**drawn | options).fit(**rows)
     elif call["function"] == CertifiedSearch.__name__ or call["options"].get("estimator"):
         search = _fit_winner(run, options, rows)
     else:  # select or survey, whose candidates follow from the table's shape
