@@ -53,6 +53,23 @@ def read_new_rows(
         Whatever a file leaves ambiguous.
     left_out : mapping
         Why the model ignores a feature of ``TrainingData``, by name. Those need not be there.
+
+    Notes
+    -----
+    Where new rows leave a date's order or a decimal mark open, the training table settles it.
+
+    For a schema from :func:`describe_rows`, rows that are in the training form reach the model
+    unchanged, except that a frame's columns are put in order and extra ones are left out. A file
+    is converted. For a frame, its columns are matched by name. For an array or a sparse matrix it
+    must have exactly as many columns, and for texts one, under a heading. By training type:
+
+    - Text keeps its letter case, and only an empty cell or a ``missing`` value is missing. Stray
+      spaces are dropped, unless the training column had some.
+    - A categorical keeps its categories. Unseen ones are added after them, and listed.
+    - With a gap, or a value that the type cannot hold, integers become floats and Booleans objects.
+    - Datetimes are read to the microsecond, and need a time zone just if training had one.
+    - Durations are written as ``1 days 02:00:00``, or as seconds.
+    - Intervals, lists and other objects are refused: pass a frame.
     """
     if schema.get("format") == OWN_FORMAT:
         return _for_own_model(source, schema, options)

@@ -20,8 +20,15 @@ from riskbound.tables.table import Table
 def as_table(source: Any, options: ReadOptions = DEFAULT_OPTIONS) -> Table:
     """Return a path, a pandas or Polars frame, or a table as a table.
 
-    A frame's index is ignored, and messages count its rows from 0. Its categoricals are always
-    categories, and its durations are seconds. ``options`` are as for :func:`read_table`.
+    ``options`` are as for :func:`read_table`. A frame is read by these rules:
+
+    - Every row is data. The index is ignored, and messages count rows from 0.
+    - Names become text, with the levels of a nested name joined by a dot.
+    - Numbers are exact. A 32-bit float is the decimal that it prints as, so 0.1 stays 0.1.
+    - Text is read as in a file: ``"NA"`` is missing, and ``"$12"`` is a number.
+    - Booleans are 1 and 0 as a feature. As the target they stay Booleans, and strings of digits
+      stay strings, unless that would reorder the classes.
+    - Categoricals are always categories, dates are taken in UTC, and durations are seconds.
     """
     if isinstance(source, str | os.PathLike):
         return read_table(os.fspath(source), options)

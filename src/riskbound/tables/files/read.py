@@ -29,7 +29,9 @@ _NO_REMARK = re.compile(r"^[^\S\n]*+(?![%#]|//|```)(.+)", re.MULTILINE)
 def read_table(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS) -> Table:
     """Read CSV or TSV, Excel, Parquet, Stata, JSON Lines or ARFF, compressed or not.
 
-    The format is told from the content, so the file's name does not matter.
+    The format is told from the content, so the file's name does not matter. A formula is read
+    as the result that its workbook stores. Libraries such as openpyxl store none, or 0, so using
+    such a column is an error until a spreadsheet has recalculated and saved it.
 
     Parameters
     ----------
