@@ -29,6 +29,7 @@ from riskbound.tables.cells.spellings import (
     UNCALCULATED,
     Spellings,
     amended,
+    category_keys,
     is_among,
 )
 from riskbound.tables.cells.stamps import Times, WrittenDates, parse_times
@@ -129,12 +130,16 @@ class Column:
         texts = self.spellings.distinct
         return texts.holds("+") and bool(texts.matches(r"^\++$").any())
 
-    def texts(self, *, has_signs: bool = False) -> list[str | None]:
-        """Return the distinct texts, with None for those that mean "no value" among words."""
+    def texts(self, *, has_signs: bool = False, as_keys: bool = False) -> list[str | None]:
+        """Return the distinct texts, with None for those that mean "no value" among words.
+
+        ``as_keys`` spells them so that letter case, stray spaces and a trailing ".0" do not matter.
+        """
         self.refuse_uncalculated()
         usual = MISSING - DASHES if has_signs or self.has_signs else MISSING
-        texts: list[str | None] = [*self.spellings.texts]
-        is_missing = is_among(self.spellings.distinct, self.missing_spellings(usual))
+        distinct = self.spellings.distinct
+        texts: list[str | None] = [*(category_keys(distinct) if as_keys else self.spellings.texts)]
+        is_missing = is_among(distinct, self.missing_spellings(usual))
         for code in np.flatnonzero(is_missing).tolist():
             texts[code] = None
         return texts
@@ -361,8 +366,8 @@ class Column:
             return list(spell(texts))
         labels: list[str | int | float | None]
         is_bare = self._amounts.with_unit(lambda unit: not unit)[self.is_present].all()
-        is_bare = is_bare and self.choices != "choices"
-        if is_bare and any(
+        are_numbers = is_bare and self.choices != "choices"
+        if are_numbers and any(
             fold(t) not in WORDS for t in compress(self.spellings.texts, self.is_present)
         ):
             labels = [*self.number_labels()]

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from riskbound._base.labels import fold
+from riskbound._base.labels import category_key, fold
 from riskbound.tables.files.grid import Cells, Stored
 from riskbound.tables.files.texts import Mask, Texts, as_texts
 
@@ -54,6 +54,25 @@ def _edges(spellings: frozenset[str]) -> Mask:
         for each in (text.encode(errors="replace"), text.upper().encode(errors="replace")):
             edges[0, each[0]] = edges[1, each[-1]] = True
     return edges
+
+
+def category_keys(cells: Texts) -> list[str]:
+    """Return each cell's :func:`category_key`. Most need only their letters in lower case.
+
+    >>> category_keys(Texts.of(["New York", "New  York", "3.0", "ÉTÉ", " a", "30"]))
+    ['new york', 'new york', '3', 'été', 'a', '30']
+    """
+    cells = cells.translated(bytes(range(256)).lower())
+    signed, keys = np.frombuffer(cells.data, np.int8), cells.tolist()
+    is_space = signed == ord(" ")
+    is_odd = (signed < ord(" ")) | (signed == ord(".")) & (np.roll(signed, -1) == ord("0"))
+    is_odd[1:] |= is_space[1:] & is_space[:-1]
+    filled = np.flatnonzero(cells.lengths)
+    for edges in (cells.offsets[filled], cells.offsets[filled + 1] - 1):
+        is_odd[edges] |= is_space[edges]
+    for at in filled[np.logical_or.reduceat(is_odd, cells.offsets[filled])].tolist():
+        keys[at] = category_key(keys[at])
+    return keys
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,8 +29,9 @@ def unit_ids(column: Column, pattern: str | None = None) -> Cells:
     With a regular expression, an id is the part of the cell that it finds: what is in its
     parentheses, if it has any.
     """
-    texts = column.texts() if pattern is None else _parts(column, pattern)
-    return column.spellings.spread(text and category_key(text) for text in texts)
+    if pattern is None:
+        return column.spellings.spread(column.texts(as_keys=True))
+    return column.spellings.spread(text and category_key(text) for text in _parts(column, pattern))
 
 
 def _parts(column: Column, pattern: str) -> list[str | None]:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from riskbound._base.labels import category_key
 from riskbound._base.progress import working
 from riskbound._base.words import listing, quoted
 from riskbound.tables.cells import dates
@@ -71,7 +70,7 @@ def _read(column: Column, entry: Mapping[str, Any]) -> tuple[Cells, dict[str, An
     if entry["kind"] == "time":
         return dates.read_times(column), dict(entry)
     has_signs = entry.get("has_signs", column.has_signs)
-    keys = (text and category_key(text) for text in column.texts(has_signs=has_signs))
+    keys = column.texts(has_signs=has_signs, as_keys=True)
     return column.spellings.spread(keys), {**entry, "has_signs": has_signs}
 
 

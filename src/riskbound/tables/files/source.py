@@ -73,10 +73,10 @@ def open_content(path: Path | str) -> IO[bytes]:
 
 def opening_if_plain(path: Path | str, size: int) -> bytes | None:
     """Return the first bytes of a file that lies unpacked on a disk, and None for anything else."""
-    if str(path) == "-" or not (path := Path(path).expanduser()).is_file():
+    if str(path) == "-" or not (file := Path(path).expanduser()).is_file():
         return None
-    with path.open("rb") as file:
-        opening = file.read(size)
+    with file.open("rb") as stream:
+        opening = stream.read(size)
     return None if opening.startswith((ZIP_MAGIC, *_UNPACKERS)) else opening
 
 
