@@ -353,6 +353,18 @@ def test_a_missed_requirement_is_given_a_size_at_the_same_share_of_rows_picked()
     assert size < 10 * claim.n
 
 
+def test_a_large_share_of_picked_rows_is_not_blamed_on_the_model():
+    rows, labels = make_blobs(3_000, centers=[[0, 0], [20, 20]], random_state=0)
+    few, many = (
+        check_requirements(
+            fit(SVC(kernel="linear"), Compression(), rows[:n], labels[:n]).certificate_, "error<=1%"
+        ).each[0]
+        for n in (30, 3_000)
+    )
+    assert many.text.startswith("PASS")
+    assert "More rows could help if few are still wrong" in few.text
+
+
 def test_any_wrong_row_serves_better_than_the_worst_on_noisy_labels():
     rows, labels = make_blobs(600, centers=[[0] * 5, [2] * 5], random_state=0)
     labels[::8] = 1 - labels[::8]

@@ -10,7 +10,13 @@ from riskbound._base.refusal import Either, Option, Refusal
 from riskbound._base.words import list_some
 from riskbound.certificate import Certificate, Claim
 from riskbound.certificate.assumptions import SET_TARGETS
-from riskbound.certificate.view import format_bound, format_measured, format_value, name_claim
+from riskbound.certificate.view import (
+    OTHER_COUNTS,
+    format_bound,
+    format_measured,
+    format_value,
+    name_claim,
+)
 from riskbound.evaluation.measured import MEASURED
 from riskbound.evaluation.subgroups import LEFT_OUT
 from riskbound.evaluation.weighting import PER, POOLED, disagrees
@@ -235,6 +241,11 @@ class Requirement:
         if any(not entry["n"] for entry in claim.inputs.get("classes", ())):
             return None, f"It needs {unit}s of every class first."
         if claim.estimate <= self.target if self.is_floor else claim.estimate >= self.target:
+            if claim.theorem in OTHER_COUNTS:  # not an error rate, so it need not stay as it is
+                return None, (
+                    f"The {measured} leaves no room. More {unit}s could help if few are still "
+                    "wrong, since the share that is picked tends to fall."
+                )
             if self._could_be_noise(claim):
                 return None, (
                     f"Chance alone lifts the measured {measured} above the truth, so more {unit}s "
