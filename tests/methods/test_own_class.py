@@ -69,6 +69,11 @@ def test_a_stated_growth_function_gives_the_bound_of_the_same_known_class(bound)
     assert "word for the class's growth function" in own.certificate_.cautions[0].lead
 
 
+def test_a_growth_too_large_for_a_float_rules_nothing_out():
+    method = rb.Complexity(log_growth=lambda _, n: n**200)  # the logarithm was forgotten
+    assert fit(GaussianNB(), method).certificate_["error"].is_vacuous
+
+
 def test_the_function_never_sees_a_fitted_estimator():
     def peeking(estimator, n_points=None):
         assert not hasattr(estimator, "classes_")
@@ -168,6 +173,7 @@ def test_a_model_that_is_seen_to_predict_at_random_is_refused(estimator):
         (KNeighborsClassifier(), {}, {}, "infinite"),
         (DecisionTreeClassifier(), {}, {}, "infinite"),
         (GaussianNB(), {"bound": "union"}, {}, "Choose from: auto, vc-"),
+        (GaussianNB(), {"inequality": "kl"}, {}, "Only the union and shell"),
         (GaussianNB(), {"log_growth": 9}, {}, "not both"),
         (GaussianNB(), {"vc_dimension": 0}, {}, "at least 1, not 0"),
         (GaussianNB(), {"vc_dimension": True}, {}, "at least 1, not True"),

@@ -96,7 +96,7 @@ class Complexity(BoundingMethod):
         bounds, kind, name = self._bounds(), self._class_of(estimator), type(estimator).__name__
         loss = problem.loss(self.option)
         n_classes = count_classes(problem.labels_from(), problem.data.y)
-        self._check_settings(bounds, loss.is_zero_one)
+        self._check_settings(bounds, kind, loss.is_zero_one)
         if kind is OwnClass:
             if obstacle := own_class_obstacle(estimator, n_classes, loss.is_zero_one):
                 raise Refusal(
@@ -200,7 +200,7 @@ class Complexity(BoundingMethod):
             )
         return [str(name) for name in names]
 
-    def _check_settings(self, bounds: list[str], is_zero_one: bool) -> None:
+    def _check_settings(self, bounds: list[str], kind: type[RuleClass], is_zero_one: bool) -> None:
         check_whole("n_draws", self.n_draws)
         if self.inequality is None:
             return
@@ -208,7 +208,7 @@ class Complexity(BoundingMethod):
             raise Refusal(
                 f"inequality must be one of {', '.join(INEQUALITIES)}, not {self.inequality!r}."
             )
-        if not {"auto", "union", "shell"} & set(bounds):
+        if kind is OwnClass or not {"auto", "union", "shell"} & set(bounds):
             raise Refusal("Only the union and shell bounds take an inequality. Leave it None.")
         if self.inequality == "binomial" and not is_zero_one:
             raise Refusal("The binomial inequality is for error and accuracy. Use 'gaffke'.")

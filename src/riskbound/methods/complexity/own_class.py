@@ -51,11 +51,11 @@ class Vouched:
 
         def checked(n_points: int) -> float:
             given = log_growth(clone(unfitted), n_points) if callable(log_growth) else log_growth
-            if isinstance(given, bool) or not isinstance(given, Real) or not float(given) >= 0:
+            if isinstance(given, bool) or not isinstance(given, Real) or not given >= 0:
                 raise Refusal(
                     f"log_growth must be from 0 up, not {given!r} at {n_points:,} points."
                 )
-            return min(float(given), log_sauer(n_points, n_points))
+            return float(min(given, log_sauer(n_points, n_points)))
 
         return cls(checked, None)
 
