@@ -65,6 +65,12 @@ def test_candidates_that_cannot_answer_sit_out_here_and_in_a_recount(
     assert rb.verify(tmp_path / "run", data=TUMOURS[::3]).recounted
 
 
+def test_a_column_is_called_constant_only_of_the_rows_that_were_looked_at():
+    table = TUMOURS.iloc[::3, -3:].assign(rare=[0] * 189 + [1])
+    run = rb.select(table, target="target", method="stability", progress=False)
+    assert run.summary["left_out"] == {"rare": "constant, judging by the 30 set-aside rows"}
+
+
 def test_the_stable_linear_model_chooses_its_columns_without_a_leak():
     recipe = find_recipe("stability", TableShape(n_rows=120, n_columns=400, n_classes=2))
     (name,) = recipe.long_shots

@@ -116,9 +116,14 @@ def make_run(
     certificate: Certificate,
     summary: dict[str, Any],
     profile: Profile,
+    n_aside: int = 0,
 ) -> Run:
-    """Add how the table was read, and the columns that the model left out."""
-    left_out = left_out_by(model)
+    """Add how the table was read, and the columns that the model left out.
+
+    ``n_aside`` counts any set-aside rows, which are then all that the encoding has seen.
+    """
+    seen = f", judging by the {counted(n_aside, 'set-aside row')}" if n_aside else ""
+    left_out = {column: reason + seen for column, reason in left_out_by(model).items()}
     for text in describe_left_out(left_out):
         LOG.info(text)
     facts = {"table": data.name, "target": data.schema["target"], "task": data.task}

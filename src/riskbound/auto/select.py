@@ -249,7 +249,8 @@ def select(
     cautions = caution_for_rare(data.y) if is_blind and is_public(certificate) else []
     certificate = certificate.amended(notes=notes, cautions=cautions)
     profile = (search.schema_ or {}).get("profile", {})
-    return make_run(data, search.best_estimator_, about_table(data, certificate), summary, profile)
+    model, n_aside = search.best_estimator_, len(getattr(search, "set_aside_indices_", ()))
+    return make_run(data, model, about_table(data, certificate), summary, profile, n_aside)
 
 
 def _by_name(search: CertifiedSearch, names: list[str]) -> tuple[Certificate, dict[str, Any]]:
