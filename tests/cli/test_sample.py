@@ -51,9 +51,9 @@ def test_a_run_is_recounted_and_a_sheet_may_be_sorted_split_or_merged(cli, sheet
     merged = POOL.merge(sheet[["id", "label", "riskbound_draw"]], how="left")
     merged.loc[merged.index[merged["label"].isna()][:40], "label"] = 1
     merged.to_csv("merged.csv", index=False)
-    found = cli("certify", "merged.csv", *CERTIFY[3:], "--by", "topic").out
-    assert found.startswith(claims)
-    assert "Ignored the labels of 40 rows" in found
+    found = cli("certify", "merged.csv", *CERTIFY[3:], "--by", "topic")
+    assert found.out.startswith(claims)
+    assert "Ignored the labels of 40 rows" in found.err
     assert "topic=law" in cli(*CERTIFY, "rest.csv", "--where", "topic=law").out
 
 
