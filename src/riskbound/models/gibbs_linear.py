@@ -7,11 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import optimize, special
+from scipy import special
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.kernel_approximation import RBFSampler
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -19,13 +18,14 @@ from riskbound._base.inputs import Floats
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Delta
 from riskbound.bounds.pac_bayes import pac_bayes_kl_upper
+from riskbound.models.gibbs import GibbsMixin, minimise, unit_rows
 
 # A learned prior is centred on ridge probit weights, stretched so that the unit noise flips few
 # predictions. Any constants are valid, and the bound changes little near these.
 _RIDGE, _STRETCH = 0.1, 5.0
 
 
-class GibbsLinearClassifier(ClassifierMixin, BaseEstimator):
+class GibbsLinearClassifier(GibbsMixin, ClassifierMixin, BaseEstimator):
     """A two-class linear classifier whose weights are Gaussian, with unit variance.
 
     The posterior's mean minimises the PAC-Bayes-kl bound. The expected error on a row has a
@@ -96,7 +96,7 @@ class GibbsLinearClassifier(ClassifierMixin, BaseEstimator):
 
     def check_parameters(self) -> None:
         """Raise ValueError unless the parameters make sense."""
-        check_predictor(self.predictor)
+        self._check_predictor()
         count, gamma = self.n_components, self.gamma
         if count is not None and not (isinstance(count, Integral) and count >= 1):
             raise Refusal(f"n_components must be a positive count or None, not {count!r}.")
@@ -111,9 +111,9 @@ class GibbsLinearClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         """Set a random half of the rows aside, if needed, and minimise the bound on the rest."""
         X, y = validate_data(self, X, y, dtype=np.float64)
-        order = check_random_state(self.random_state).permutation(len(y))
-        aside, rows = np.split(order, [len(y) // 2 if self.needs_set_aside else 0])
-        return self._fit(X[rows], y[rows], X[aside], y[aside], np.not_equal, 0.05)
+        return self._fit(
+            *self._set_aside(X, y, 0.5 if self.needs_set_aside else 0), np.not_equal, 0.05
+        )
 
     def fit_posterior(
         self,
@@ -183,13 +183,6 @@ class GibbsLinearClassifier(ClassifierMixin, BaseEstimator):
             scores = scores + np.random.default_rng().standard_normal(len(scores))
         return np.asarray(self.classes_[(scores > 0).astype(int)])
 
-    def predict_distribution(self, X: Any) -> tuple[NDArray[Any], Floats]:
-        """Return what :meth:`predict` may answer, a row per class, and the probability of each."""
-        if self.predictor == "vote":
-            return self.predict(X)[None], np.ones((1, 1))
-        chances = self.predict_proba(X).T
-        return np.broadcast_to(self.classes_[:, None], chances.shape), chances
-
     def _directions(self, X: Floats) -> Floats:
         """Return the features and a constant, as unit vectors: only a row's direction matters."""
         for transformer in self.transformers_:
@@ -201,19 +194,6 @@ class GibbsLinearClassifier(ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_class = False
         tags.non_deterministic = self.predictor == "gibbs"
         return tags
-
-
-def check_predictor(predictor: str) -> None:
-    """Refuse anything but a posterior's two predictors."""
-    if predictor not in ("gibbs", "vote"):
-        raise Refusal(f"predictor must be 'gibbs' or 'vote', not {predictor!r}.")
-
-
-def unit_rows(X: Floats) -> Floats:
-    """Append a constant to each row, and scale the row to length 1."""
-    X = np.column_stack([X, np.ones(len(X))])
-    X /= np.abs(X).max(axis=1, keepdims=True)  # so that squares cannot overflow
-    return np.asarray(X / np.linalg.norm(X, axis=1, keepdims=True))
 
 
 def _normal_log_density(margins: Floats) -> Floats:
@@ -258,10 +238,3 @@ def _minimise_bound(directions: Floats, costs: Floats, centre: Floats, delta: De
         return n_rows * bound, p * (1 - p) / (p - q) * gradient
 
     return minimise(objective, centre)
-
-
-def minimise(objective: Callable[[Floats], tuple[float, Floats]], start: Floats) -> Floats:
-    """Descend from ``start``, given a function that returns its value and its gradient."""
-    options = {"maxiter": 100, "ftol": 1e-5}
-    found = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
-    return np.asarray(found.x)

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse, special
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.neural_network import MLPClassifier
-from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -18,7 +17,7 @@ from riskbound._base.inputs import Floats
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Delta
 from riskbound.bounds.pac_bayes import gaussian_divergence, pac_bayes_catoni_upper
-from riskbound.models.gibbs_linear import check_predictor, minimise, unit_rows
+from riskbound.models.gibbs import GibbsMixin, minimise, unit_rows
 from riskbound.models.network import NetworkClassifier
 from riskbound.models.normal_race import expected_cost, winning_chances
 
@@ -38,7 +37,7 @@ _ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
 _Bound = Callable[[float, float], float]  # of the mean loss and the divergence
 
 
-class GibbsNetworkClassifier(ClassifierMixin, BaseEstimator):
+class GibbsNetworkClassifier(GibbsMixin, ClassifierMixin, BaseEstimator):
     """A multi-layer perceptron whose last layer's weights are Gaussian, with unit variance.
 
     ``CertifiedSearch(MLPClassifier(), method=PACBayes())`` returns one. The network learns from
@@ -95,7 +94,7 @@ class GibbsNetworkClassifier(ClassifierMixin, BaseEstimator):
 
     def check_parameters(self) -> None:
         """Raise ValueError unless the parameters make sense."""
-        check_predictor(self.predictor)
+        self._check_predictor()
         if self.network is not None and type(self.network) not in NETWORKS:
             raise Refusal(
                 f"network must be an MLPClassifier, not {type(self.network).__name__}. Put any "
@@ -105,9 +104,7 @@ class GibbsNetworkClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         """Learn the network from a random half of the rows, and minimise the bound on the rest."""
         X, y = validate_data(self, X, y, accept_sparse="csr", ensure_min_samples=2)
-        order = check_random_state(self.random_state).permutation(len(y))
-        aside, rows = np.split(order, [int(SHARE_FOR_PRIOR * len(y))])
-        return self._fit(X[rows], y[rows], X[aside], y[aside], np.not_equal, 0.05)
+        return self._fit(*self._set_aside(X, y, SHARE_FOR_PRIOR), np.not_equal, 0.05)
 
     def fit_posterior(
         self,
@@ -184,13 +181,6 @@ class GibbsNetworkClassifier(ClassifierMixin, BaseEstimator):
         if self.predictor == "gibbs":  # on a unit vector, the weights' noise is standard normal
             scores = scores + np.random.default_rng().standard_normal(scores.shape)
         return np.asarray(self.classes_[scores.argmax(axis=1)])
-
-    def predict_distribution(self, X: Any) -> tuple[NDArray[Any], Floats]:
-        """Return what :meth:`predict` may answer, a row per class, and the probability of each."""
-        if self.predictor == "vote":
-            return self.predict(X)[None], np.ones((1, 1))
-        chances = self.predict_proba(X).T
-        return np.broadcast_to(self.classes_[:, None], chances.shape), chances
 
     def _scores(self, X: Any) -> Floats:
         check_is_fitted(self, "coef_")
