@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import riskbound as rb
-from riskbound.bounds import binomial_upper, two_strata_upper
+from riskbound.bounds import binomial_lower, binomial_upper, two_strata_upper
 from riskbound.bounds.judged import verdicts_lower, verdicts_upper
 from riskbound.bounds.registry import THEOREMS
 from riskbound.bounds.weighted import weighted_tally
@@ -48,7 +48,9 @@ def test_300_labels_are_worth(errors, totals, pool, worth):
     lower = verdicts_lower(errors, totals, pool, rate=0.015, delta=0.05)
     margin = binomial_upper(0.3 * worth, worth, delta=0.05) - 0.3
     assert rate - margin < lower < rate < upper < rate + margin
-    assert upper < two_strata_upper(errors, totals, pool=pool, delta=0.05)
+    # It beats a union bound: a tenth of delta for the share, and the rest for the rates.
+    shares = (end(pool[0], sum(pool), delta=0.005) for end in (binomial_lower, binomial_upper))
+    assert upper < max(two_strata_upper(errors, totals, share=w, delta=0.045) for w in shares)
 
 
 def test_a_subgroup_with_one_verdict_is_bounded_as_if_it_had_no_judge():

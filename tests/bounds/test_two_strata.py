@@ -31,16 +31,6 @@ def test_it_misses_almost_delta_at_the_worst_rates_and_never_more(quantity, boun
     assert 0.04 < chances_of_a_miss(sign * bounds < sign * truth, totals).max() <= 0.05
 
 
-def test_it_covers_when_the_share_comes_from_the_labelled_rows_themselves():
-    n, chances = 7, 0.0
-    for first in range(n + 1):
-        totals = (first, n - first)
-        bounds = every_bound(two_strata_upper, totals, pool=totals, delta=0.2)
-        truth = QUANTITIES["error"](RATES[:, None], RATES, 0.4)[..., None, None]
-        chances += stats.binom.pmf(first, n, 0.4) * chances_of_a_miss(bounds < truth, totals)
-    assert 0.03 < chances.max() <= 0.2  # seven rows say little of the share
-
-
 @pytest.mark.parametrize("n", [5000, 3_000_000])
 def test_large_counts_on_the_lattice_match_the_exact_bound_for_equal_strata(n):
     # With equal totals and rates the pooled errors are binomial, so no valid bound is much less.
@@ -58,7 +48,7 @@ def test_a_stratum_without_rows_may_have_any_rate():
 
 def test_a_tiny_delta_loosens_it_all_the_way_down():
     deltas = [0.5, 0.05, 1e-12, 1e-80, 1e-200]
-    found = [two_strata_upper([80, 50], [900, 2100], pool=[3e4, 7e4], delta=d) for d in deltas]
+    found = [two_strata_upper([80, 50], [900, 2100], share=0.3, delta=d) for d in deltas]
     assert found == sorted(set(found))
     assert found[-1] < 1
 
@@ -69,8 +59,6 @@ def test_a_tiny_delta_loosens_it_all_the_way_down():
         {"errors": [6, 0]},
         {"errors": [1, 1, 1]},
         {"share": None},
-        {"pool": [1, 2]},
-        {"share": None, "pool": [0, 0]},
         {"share": 1.5},
         {"quantity": "auc"},
     ],

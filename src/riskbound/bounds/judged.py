@@ -11,10 +11,11 @@ from riskbound._base.inputs import Floats
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.budget import Budget, Delta
 from riskbound.bounds.checks import check_count, check_number
+from riskbound.bounds.count_grid import DEEPEST_TAIL
 from riskbound.bounds.gaffke import tallied_mean
 from riskbound.bounds.registry import find_theorem, register
 from riskbound.bounds.rounding import one_minus, round_up
-from riskbound.bounds.two_strata import BOX, DEEPEST_TAIL, TAIL, Count, grid_chances, stored_strata
+from riskbound.bounds.two_strata import BOX, TAIL, Count, grid_chances, stored_strata
 
 _N_SHARES = 128  # cells over the box of the first verdict's share
 _C, _D = 0.5, 2.5  # the labels' score and the pool's are lifted to at least minus these

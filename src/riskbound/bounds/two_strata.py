@@ -12,8 +12,7 @@ from riskbound._base.refusal import Refusal
 from riskbound.bounds.binomial import binomial_lower, binomial_upper
 from riskbound.bounds.budget import Budget, Delta
 from riskbound.bounds.checks import check_count, check_number
-from riskbound.bounds.count_grid import DEEPEST_TAIL as DEEPEST_TAIL
-from riskbound.bounds.count_grid import count_grid
+from riskbound.bounds.count_grid import DEEPEST_TAIL, count_grid
 from riskbound.bounds.registry import register
 from riskbound.bounds.rounding import one_minus, round_up
 
@@ -29,8 +28,8 @@ QUANTITIES: dict[str, Quantity] = {
     "f1": lambda q1, q2, w: np.divide(w * q1 + (1 - w) * q2, w * (2 - q1) + (1 - w) * q2),
 }
 
-# Shares of delta: for each side of a rate's box, each tail of the counts, and a pool's share.
-BOX, TAIL, _POOL = 1 / 400, 1e-5, 0.1
+# Shares of delta: for each side of a rate's box, and each tail of the counts.
+BOX, TAIL = 1 / 400, 1e-5
 
 
 def two_strata_upper(
@@ -38,8 +37,7 @@ def two_strata_upper(
     totals: ArrayLike,
     *,
     delta: Delta,
-    share: float | None = None,
-    pool: ArrayLike | None = None,
+    share: float,
     quantity: str | Quantity = "error",
 ) -> float:
     """Bound ``g(q1, q2, w)``, where ``q1`` and ``q2`` are two strata's error rates.
@@ -48,18 +46,15 @@ def two_strata_upper(
     ----------
     errors, totals : pair of int
         Each stratum's mistakes and rows. A stratum may have no rows.
-    share : float, optional
-        ``w``, the first stratum's share of the population, if it is known.
-    pool : pair of int, optional
-        In place of ``share``: how many of some independent rows fell in each stratum. The labelled
-        rows may be among them.
+    share : float
+        ``w``, the first stratum's share of the population.
     quantity : {"error", "first", "second", "f1"} or callable
         ``g``, which must rise with each rate and be monotone in ``w``. "error" is
         ``w q1 + (1 - w) q2``; the others are in ``QUANTITIES``.
 
     Notes
     -----
-    Given ``totals`` and ``pool``, the errors must be independent binomials. Outcomes are ranked by
+    Given ``totals``, the errors must be independent binomials. Outcomes are ranked by
     ``T = g + sqrt(d1^2 + d2^2)``, where ``g`` is at the observed rates and ``d`` is its rise when
     one rate moves to its :func:`binomial_upper`. That underrates a count next to its total, so
     ``T`` is raised to ``g`` at the rates' bounds for ``delta ** 0.25`` and ``delta ** 0.75``,
@@ -74,15 +69,12 @@ def two_strata_upper(
     true rates' cell passes that test at its lower corner. The bound is the largest ``g`` at the
     upper corner of a cell that passes.
 
-    A pool bounds ``w`` at ``delta / 10`` on each side, and the worse end is taken. That costs
-    ``delta / 10`` once, because at the true rates only one end can matter.
-
     Examples
     --------
     >>> round(two_strata_upper([5, 2], [50, 100], share=0.1, delta=0.05), 3)
     0.062
     """
-    return _upper(*_checked(errors, totals, share, pool, quantity), False, Budget.of(delta))
+    return _upper(*_checked(errors, totals, share, quantity), False, Budget.of(delta))
 
 
 def two_strata_lower(
@@ -90,12 +82,11 @@ def two_strata_lower(
     totals: ArrayLike,
     *,
     delta: Delta,
-    share: float | None = None,
-    pool: ArrayLike | None = None,
+    share: float,
     quantity: str | Quantity = "error",
 ) -> float:
     """Bound the same quantity from below; the mirror of :func:`two_strata_upper`."""
-    checked = _checked(errors, totals, share, pool, quantity)
+    checked = _checked(errors, totals, share, quantity)
     return float(one_minus(_upper(*checked, True, Budget.of(delta))))
 
 
@@ -103,13 +94,11 @@ def two_strata_estimate(
     errors: ArrayLike,
     totals: ArrayLike,
     *,
-    share: float | None = None,
-    pool: ArrayLike | None = None,
+    share: float,
     quantity: str | Quantity = "error",
 ) -> float | None:
     """Return the quantity at the observed rates, or None if they leave it open."""
-    strata, weight, g = _checked(errors, totals, share, pool, quantity)
-    w = weight.observed if isinstance(weight, Count) else weight
+    strata, w, g = _checked(errors, totals, share, quantity)
     with np.errstate(invalid="ignore"):
         rates = ([k / n if n else end for k, n in strata] for end in (0.0, 1.0))
         least, most = (g(q1, q2, w) for q1, q2 in rates)
@@ -134,55 +123,44 @@ class Count(NamedTuple):
 
 
 def _checked(
-    errors: ArrayLike, totals: ArrayLike, share: Any, pool: Any, quantity: str | Quantity
-) -> tuple[tuple[Count, ...], float | Count, Quantity]:
+    errors: ArrayLike, totals: ArrayLike, share: float, quantity: str | Quantity
+) -> tuple[tuple[Count, ...], float, Quantity]:
     k, n = check_count("errors", errors), check_count("totals", totals)
     if k.shape != (2,) or n.shape != (2,) or np.any(k > n):
         raise Refusal("errors and totals must be pairs, with no more errors than rows.")
-    if (share is None) == (pool is None):
-        raise Refusal("Give either the first stratum's share, or a pool's two counts.")
     if not callable(quantity) and quantity not in QUANTITIES:
         raise Refusal(f"quantity must be one of {list(QUANTITIES)}, not {quantity!r}.")
     strata = tuple(Count(int(k[h]), int(n[h])) for h in range(2))
     g = quantity if callable(quantity) else QUANTITIES[quantity]
-    if pool is None:
-        return strata, check_number("share", share, 0, 1), g
-    if (counts := check_count("pool", pool)).shape != (2,) or not counts.any():
-        raise Refusal("pool must be a pair of counts, not both 0.")
-    return strata, Count(int(counts[0]), int(counts.sum())), g
+    return strata, check_number("share", share, 0, 1), g
 
 
 @lru_cache(maxsize=1024)  # a claim is computed again when it is verified
 def _upper(
     strata: tuple[Count, ...],
-    weight: float | Count,
+    w: float,
     quantity: Quantity,
     is_mirrored: bool,
     budget: Budget,
 ) -> float:
     """Bound the quantity from above or, if mirrored, one minus it."""
 
-    def g(q1: Any, q2: Any, w: float) -> Floats:
+    def g(q1: Any, q2: Any) -> Floats:
         with np.errstate(invalid="ignore"):
             value = 1 - quantity(1 - q1, 1 - q2, w) if is_mirrored else quantity(q1, q2, w)
         return np.where(np.isnan(value), 1.0, value)
 
     if is_mirrored:
         strata = tuple(Count(n - k, n) for k, n in strata)
-    if isinstance(weight, Count):
-        w, ends, budget = weight.observed, weight.box(budget.share(_POOL)), budget.share(1 - _POOL)
-    else:
-        w, ends = weight, (weight, weight)
     if budget.nats > DEEPEST_TAIL:
         corner = [stratum.box(budget.split(2))[1] for stratum in strata]
-        return float(round_up(max(float(g(corner[0], corner[1], end)) for end in ends)))
+        return float(round_up(g(*corner)))
 
-    first, second, chances = grid_chances(strata, lambda q1, q2: g(q1, q2, w), budget)
+    first, second, chances = grid_chances(strata, g, budget)
     # Four tails are left out, and a fifth share covers rounding.
     passes = chances >= budget.delta * (1 - 4 * BOX - 5 * TAIL)
     passes[0, 0] = True
-    worst = max(g(first[1:, None], second[1:], end)[passes].max() for end in set(ends))
-    return float(round_up(worst))
+    return float(round_up(g(first[1:, None], second[1:])[passes].max()))
 
 
 def grid_chances(
