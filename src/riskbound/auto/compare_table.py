@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -32,7 +33,7 @@ from riskbound.tables.datasets.result_files import ResultFile, read_results
 from riskbound.tables.datasets.sheet import without_extras
 from riskbound.tables.datasets.sources import name_sources
 from riskbound.tables.logs.log import LogOptions
-from riskbound.tables.table import Table, column_names
+from riskbound.tables.table import column_names
 
 _LOSS_NAME = re.compile(r"(?!(no|not|without)[\W_])(.*[\W_])?(loss|err|errors?|wrong|mistakes?)")
 
@@ -206,11 +207,8 @@ def _from_outputs(
         )
         places = {option: each for option, each in places.items() if option != "probability"}
 
-    def read(table: Table, column: str) -> Any:
-        if any(metric.task == "regression" for metric in metrics):
-            return complete.numbers(table, column)
-        return complete.labels(table, column, as_written=True)
-
+    is_numeric = any(metric.task == "regression" for metric in metrics)
+    read = partial(complete.targets, is_numeric=is_numeric)
     y_true = read(tables.holding(truth), truth)
     y_pred = {name: read(*place) for name, place in places.get("prediction", {}).items()}
     y_score = {

@@ -10,42 +10,43 @@ import numpy as np
 import pandas as pd
 
 from riskbound._base.inputs import Vector
-from riskbound._base.labels import find_label, match_labels, plain_label
 from riskbound._base.progress import working
 from riskbound._base.refusal import Message, Option, Refusal
 from riskbound._base.remarks import LOG
-from riskbound._base.words import counted, list_some, listing, quoted, split_names
+from riskbound._base.words import counted, listing, quoted, split_names
+from riskbound.auto.logged_outputs import (
+    given_stream,
+    logged_outputs,
+    predict_outputs,
+    with_one_coding,
+)
+from riskbound.auto.watched_claims import choose_claims, nothing_to_watch, watched_bound
 from riskbound.bounds.alarm import HORIZON
 from riskbound.bounds.budget import Budget
 from riskbound.certificate import Certificate, Claim
 from riskbound.certificate.hashing import hash_targets
-from riskbound.certificate.view import COMPARISONS, format_lower, format_upper, name_claim
+from riskbound.certificate.view import format_lower, format_upper, name_claim
 from riskbound.evaluation.cut import Cut
 from riskbound.evaluation.log_monitoring import LogMonitoring, Places, Watch
 from riskbound.evaluation.monitor import watch_stream
 from riskbound.evaluation.prevalence import GIVEN_PREVALENCE
 from riskbound.evaluation.steps import Steps
-from riskbound.evaluation.strays import refuse_strays
-from riskbound.metrics import MeanMetric, Outputs, metric_named
-from riskbound.metrics.coverage import COVERAGE, INTERVALS
-from riskbound.metrics.metric import Stream, stored_scale
-from riskbound.models.columns import left_out_by
-from riskbound.models.covering import IntervalModel, SetModel, intervals_of, sets_of
+from riskbound.metrics import metric_named
+from riskbound.metrics.coverage import INTERVALS
+from riskbound.metrics.metric import Stream
 from riskbound.sampling import Grouped
 from riskbound.sampling.judged import FIXED_JUDGE
-from riskbound.sampling.pooled import GROUP_SIZE
-from riskbound.sampling.stratified import KNOWN_SHARES, SET_SHARES
+from riskbound.sampling.stratified import KNOWN_SHARES
 from riskbound.storage.folder import MODEL, RUN
 from riskbound.storage.run import Run, Trusted, load
 from riskbound.storage.run_files import load_certificate, read_run_file
-from riskbound.tables import ReadOptions, Table, as_table, read_new_rows
+from riskbound.tables import ReadOptions, Table, as_table
 from riskbound.tables.cells.dates import read_dates
 from riskbound.tables.datasets import complete
 from riskbound.tables.datasets.arrival import refuse_repeats, refuse_sorted
+from riskbound.tables.datasets.new_rows import like_training_options
 from riskbound.tables.datasets.sheet import DRAW
 from riskbound.tables.table import column_name
-
-_BINARY_CODES = ({0, 1}, {-1, 1}, {1, 2})
 
 
 @working("Monitoring")
@@ -114,10 +115,10 @@ def monitor_table(
     budget, values = Budget.from_confidence(confidence_level), score if loss is None else loss
     if values is not None and sum(name is not None for name in named.values()) > 1:
         raise Refusal("", "Give {truth} and {prediction}; or {loss}; or {score}. Choose one way.")
-    certificate, schema, model = _open(run, prediction is None and values is None, trusted)
-    claims, unwatched = _choose(certificate, split_names(metrics), loss, score)
+    certificate, schema, model = _open_run(run, prediction is None and values is None, trusted)
+    claims, unwatched = choose_claims(certificate, split_names(metrics), loss, score)
     groups = _group_column(certificate, schema, groups)
-    whole = _read(log, schema, read_options or ReadOptions())
+    whole = _read_log(log, schema, read_options or ReadOptions())
     if whole.find(DRAW):
         raise Refusal(f"{whole.name} holds rows that were drawn for a judge, and is no log.")
     outcome = next((n for n in (values, truth, schema.get("target")) if n is not None), None)
@@ -152,16 +153,18 @@ def monitor_table(
     streams: list[Stream | None]
     if values is not None:
         columns = {quoted(outcome): cells[labelled]}
-        streams = [_given_stream(table, outcome, claims[0])]
+        streams = [given_stream(table, outcome, claims[0])]
     else:
         if prediction is not None:
-            outputs = _logged(table, outcome, prediction, is_numeric)
+            outputs = logged_outputs(table, outcome, prediction, is_numeric)
         else:
-            outputs = _predicted(table, outcome, model, schema, claims, is_numeric, [time, groups])
-        outputs = outputs if is_numeric else _with_matched_labels(outputs, claims)
+            outputs = predict_outputs(
+                table, outcome, model, schema, claims, is_numeric, [time, groups]
+            )
+        outputs = outputs if is_numeric else with_one_coding(outputs, claims)
         columns = {quoted(outcome): outputs.truth, "the prediction": outputs.prediction}
         streams = [
-            metric_named(c.metric).stream(outputs, c.of, _bound(c), c.inputs) for c in claims
+            metric_named(c.metric).stream(outputs, c.of, watched_bound(c), c.inputs) for c in claims
         ]
 
     is_own = groups and schema.get("group") and table.find(schema["group"]) == table.find(groups)
@@ -192,7 +195,7 @@ def monitor_table(
         else:
             watches.append(_watch(table, claim, stream, order, share, horizon))
     if not watches:
-        raise _nothing_to_watch(unwatched)
+        raise nothing_to_watch(unwatched)
     for remark in table.notes:
         LOG.info(remark)
     times = None if order.times is None else order.times[order.rows]
@@ -205,20 +208,8 @@ def monitor_table(
         )
         LOG.info(Message(text, independent=Option("independent", True)))
     notes = [f"Rows were taken in the order of {'the log' if time is None else quoted(time)}."]
-    if prediction is not None and (cut := Cut.stored(certificate)):
-        notes.append(f"The bounds are for {cut}, so the logged predictions must be made so.")
-    if any(map(certificate.assumes, (GIVEN_PREVALENCE, KNOWN_SHARES, FIXED_JUDGE))):
-        notes.append(
-            "The certified rows were not a plain sample, but these must be: all that came, or a "
-            "uniform sample of them, with true labels."
-        )
-    if n_old:
-        notes.append(f"Skipped the first {n_old:,} rows, which are the training table's.")
-    if n_unlabelled:
-        notes.append(
-            f"Skipped {counted(n_unlabelled, 'row')} with no {quoted(outcome)}. Which rows get a "
-            "label must not depend on how the model did."
-        )
+    notes += _demands_on_log(certificate, has_predictions=prediction is not None)
+    notes += _skipped_rows(n_old, n_unlabelled, outcome)
     return LogMonitoring(
         watches=tuple(watches),
         unwatched=unwatched,
@@ -229,7 +220,9 @@ def monitor_table(
     )
 
 
-def _open(run: Any, wants_model: bool, trusted: Trusted) -> tuple[Certificate, dict[str, Any], Any]:
+def _open_run(
+    run: Any, wants_model: bool, trusted: Trusted
+) -> tuple[Certificate, dict[str, Any], Any]:
     """Return the verified certificate, how the training table was read, and any model."""
     if isinstance(run, str | PathLike):
         path = Path(run).expanduser()
@@ -254,80 +247,6 @@ def _open(run: Any, wants_model: bool, trusted: Trusted) -> tuple[Certificate, d
     return found[0], found[1], found[2] if wants_model else None
 
 
-def _choose(
-    certificate: Certificate, wanted: list[Any], loss: str | None, score: str | None
-) -> tuple[list[Claim], dict[str, str]]:
-    """Return the claims to watch, and why not the others. This must not look at the log."""
-    if certificate.method in COMPARISONS:
-        raise Refusal("This certificate compares models. Certify the one in use, and watch that.")
-    if certificate.assumes(SET_SHARES):
-        raise Refusal(
-            "This certificate weighs tasks, as a log does not. Certify one, and watch that."
-        )
-    known = {claim.metric.lower(): claim.metric for claim in certificate.claims}
-    wanted = [str(name).lower() for name in wanted]
-    if unknown := [name for name in wanted if name not in known]:
-        raise Refusal(
-            f"The certificate has no claim about {listing(unknown)}.",
-            "Give {metrics} one of {names}.",
-            names=listing(known.values()),
-        )
-    asked = [c for c in certificate.claims if not wanted or c.metric.lower() in wanted]
-    claims, unwatched = [], {}
-    for claim in (each for each in asked if each.subgroup is None):
-        if why := _obstacle(claim, loss, score, certificate):
-            unwatched[name_claim(claim)] = why
-        else:
-            claims.append(claim)
-    if n_subgroups := sum(claim.subgroup is not None for claim in asked):
-        name = f"{counted(n_subgroups, 'claim')} about subgroups"
-        unwatched[name] = "only claims about all rows are"
-    if not claims:
-        raise _nothing_to_watch(unwatched)
-    if len(claims) > 1 and (loss is not None or score is not None):
-        raise Refusal(
-            f"The column could be any of {listing(claim.metric for claim in claims)}.",
-            "Say which with {metrics}.",
-        )
-    return claims, unwatched
-
-
-def _obstacle(
-    claim: Claim, loss: str | None, score: str | None, certificate: Certificate
-) -> str | None:
-    metric, (at_zero, at_one) = metric_named(claim.metric), stored_scale(claim.inputs)
-    kind = "score" if at_zero > at_one else "loss"
-    needs_column = f"it needs a column of each row's {kind}"
-    if (cut := Cut.stored(certificate)) and cut.abstains:
-        return "a log does not say which rows the model declined"
-    if cut and cut.is_chosen and metric.by_prediction and certificate.unit == Grouped.unit:
-        return "it is about one random row of each group, and the alarm takes each group's mean"
-    if not metric.can_be_watched:
-        return metric.why_unwatched
-    if certificate.assumes(GROUP_SIZE):
-        return "it is pooled over rows, and the alarm counts each group once"
-    if claim.is_vacuous or _bound(claim) == claim.limits[at_zero < at_one]:
-        return "its bound rules nothing out"
-    if loss is None and score is None:
-        return None if metric.task or metric is COVERAGE else needs_column
-    if not isinstance(metric, MeanMetric):
-        return "it needs the truth and the predictions"
-    return None if (score is None) == (kind == "loss") else needs_column
-
-
-def _nothing_to_watch(unwatched: dict[str, str]) -> Refusal:
-    return Refusal(
-        " ".join(f"Cannot watch {name}, as {why}." for name, why in unwatched.items()),
-        "That leaves no claim. A mean such as error or recall can be watched from {truth} and "
-        "{prediction}, and one of your own from {loss} or {score}.",
-    )
-
-
-def _bound(claim: Claim) -> float:
-    at_zero, at_one = stored_scale(claim.inputs)
-    return claim.lower if at_zero > at_one else claim.upper
-
-
 def _group_column(certificate: Certificate, schema: dict[str, Any], given: Any) -> str | None:
     if not certificate.assumes(Grouped.assumption):
         if given is not None:
@@ -338,17 +257,11 @@ def _group_column(certificate: Certificate, schema: dict[str, Any], given: Any) 
     return str(name)
 
 
-def _read(log: Any, schema: dict[str, Any], options: ReadOptions) -> Table:
+def _read_log(log: Any, schema: dict[str, Any], options: ReadOptions) -> Table:
     """Read the log under the training file's options."""
     if "target" in schema and not isinstance(log, Table):
-        options = replace(
-            options,
-            header=options.header and (schema["header"] or options.header_line is not None),
-            edition=schema.get("edition", 1),
-            legacy_encoding=schema["encoding"] or options.legacy_encoding,
-            missing=(*schema["missing"], *options.missing),
-            not_missing=(*schema["not_missing"], *options.not_missing),
-        )
+        has_header = options.header and (schema["header"] or options.header_line is not None)
+        options = like_training_options(replace(options, header=has_header), schema)
     return as_table(log, options)
 
 
@@ -366,83 +279,6 @@ def _count_certified_rows(truth: Vector, certificate: Certificate, is_numeric: b
     n_rows, known = (certificate.provenance.get(name) for name in ("n_rows", "target_sha256"))
     is_there = n_rows and known and hash_targets(truth[:n_rows], not is_numeric) == known
     return int(n_rows or 0) if is_there else 0
-
-
-def _given_stream(table: Table, column: str, claim: Claim) -> Stream:
-    metric, (at_zero, at_one) = metric_named(claim.metric), stored_scale(claim.inputs)
-    values, (low, high) = table.numbers(column), sorted((at_zero, at_one))
-    if metric.is_capped(claim.of):
-        values = np.minimum(values, high)
-    fault = f"is outside the certified range {low:g} to {high:g}"
-    fix = f"It must hold each row's {name_claim(claim)}."
-    complete.refuse_cells(table, column, (values < low) | (values > high), fault, fix)
-    losses = np.abs((values - at_zero) / (at_one - at_zero))
-    return Stream(losses, _bound(claim), (at_zero, at_one), name_claim(claim), metric.style)
-
-
-def _column(table: Table, name: str, is_numeric: bool) -> Vector:
-    return (
-        complete.numbers(table, name)
-        if is_numeric
-        else complete.labels(table, name, as_written=True)
-    )
-
-
-def _logged(table: Table, truth: str, prediction: str, is_numeric: bool) -> Outputs:
-    if table.resolve(prediction) == truth:
-        raise Refusal("", "{truth} and {prediction} name the same column. Name two.")
-    return Outputs(_column(table, truth, is_numeric), _column(table, prediction, is_numeric))
-
-
-def _predicted(
-    table: Table,
-    truth: str,
-    model: Any,
-    schema: dict[str, Any],
-    claims: list[Claim],
-    is_numeric: bool,
-    others: list[str | None],
-) -> Outputs:
-    """Predict the rows. Shifted columns are what a monitor is for, so they stop nothing here."""
-    features = table
-    if "target" not in schema and not schema.get("names"):  # columns are matched by position
-        unused = {truth}
-        if len(table.columns) > schema["width"] + 1:
-            unused |= {table.resolve(name) for name in others if name}
-        features = replace(table, cells={n: c for n, c in table.cells.items() if n not in unused})
-    left_out = left_out_by(model) if "target" in schema else {}
-
-    def rows() -> Any:  # afresh for each call, since a model may overwrite them
-        return read_new_rows(features, schema, left_out=left_out).X
-
-    outputs = Outputs(_column(table, truth, is_numeric), np.ravel(model.predict(rows())))
-    if isinstance(model, IntervalModel | SetModel):
-        outputs.covers = (intervals_of if is_numeric else sets_of)(model, rows())
-    if not is_numeric and hasattr(model, "classes_"):
-        outputs.labels = np.asarray(model.classes_).tolist()
-        if any(metric_named(claim.metric).needs == "probabilities" for claim in claims):
-            outputs.scores = model.predict_proba(rows())
-            outputs.positive = outputs.labels[-1] if len(outputs.labels) == 2 else None
-    return outputs
-
-
-def _with_matched_labels(outputs: Outputs, claims: list[Claim]) -> Outputs:
-    """Spell each class one way, and refuse two codings, which would look like constant errors."""
-    factors = [outputs.true_classes, outputs.predicted_classes]
-    if matched := match_labels(factors, outputs.labels or None):
-        outputs = replace(outputs, truth=matched[0], prediction=matched[1])
-    truths, said = outputs.true_classes[0], outputs.labels or outputs.predicted_classes[0]
-    ours, theirs = set(truths), set(said)
-    is_recoded = ours != theirs and ours in _BINARY_CODES and theirs in _BINARY_CODES
-    if is_recoded or (ours.isdisjoint(theirs) and len(ours | theirs) > 2):
-        raise Refusal(
-            f"The truth ({list_some(truths)}) and the predictions ({list_some(said)}) do not name "
-            "the classes alike. Write them the same way in both."
-        )
-    certified = [find_label(c.of, [*ours, *theirs]) or plain_label(c.of) for c in claims if c.of]
-    metrics = [metric_named(claim.metric) for claim in claims]
-    refuse_strays(outputs, metrics, [*outputs.labels, *certified], fix="")
-    return replace(outputs, labels=outputs.labels or [*dict.fromkeys([*truths, *said])])
 
 
 def _watch(
@@ -472,3 +308,28 @@ def _watch(
     return Watch(
         claim=claim, result=result, unit=unit, starts=starts, ends=ends, rings_singly=rings_singly
     )
+
+
+def _demands_on_log(certificate: Certificate, *, has_predictions: bool) -> list[str]:
+    """Say what must be true of the log that its rows cannot show."""
+    notes = []
+    if has_predictions and (cut := Cut.stored(certificate)):
+        notes.append(f"The bounds are for {cut}, so the logged predictions must be made so.")
+    if any(map(certificate.assumes, (GIVEN_PREVALENCE, KNOWN_SHARES, FIXED_JUDGE))):
+        notes.append(
+            "The certified rows were not a plain sample, but these must be: all that came, or a "
+            "uniform sample of them, with true labels."
+        )
+    return notes
+
+
+def _skipped_rows(n_old: int, n_unlabelled: int, outcome: str) -> list[str]:
+    notes = []
+    if n_old:
+        notes.append(f"Skipped the first {n_old:,} rows, which are the training table's.")
+    if n_unlabelled:
+        notes.append(
+            f"Skipped {counted(n_unlabelled, 'row')} with no {quoted(outcome)}. Which rows get a "
+            "label must not depend on how the model did."
+        )
+    return notes

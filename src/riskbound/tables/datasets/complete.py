@@ -62,6 +62,11 @@ def numbers(table: Table, name: str) -> Floats:
     return _complete(table, name, table.numbers(name))
 
 
+def targets(table: Table, name: str, *, is_numeric: bool) -> Cells:
+    """Return a column of true or predicted values: numbers, or classes as they are written."""
+    return numbers(table, name) if is_numeric else labels(table, name, as_written=True)
+
+
 def groups(table: Table, name: str, pattern: str | None = None) -> Cells:
     """Return each row's independent unit."""
     return _complete(table, name, unit_ids(table.column(name), pattern))

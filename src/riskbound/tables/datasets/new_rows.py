@@ -87,6 +87,17 @@ def read_new_rows(
     return NewRows(features_like(table, schema, left_out), _id_columns(table, ids), table.notes)
 
 
+def like_training_options(options: ReadOptions, schema: Mapping[str, Any]) -> ReadOptions:
+    """Add the rules by which the training file's cells were read."""
+    return replace(
+        options,
+        edition=schema.get("edition", 1),
+        legacy_encoding=schema["encoding"] or options.legacy_encoding,
+        missing=(*schema["missing"], *options.missing),
+        not_missing=(*schema["not_missing"], *options.not_missing),
+    )
+
+
 def _like_training_table(
     source: Any, features: list[str], schema: Mapping[str, Any], options: ReadOptions
 ) -> Table:
@@ -99,13 +110,7 @@ def _like_training_table(
     elif form and list(source.columns) == features:
         has_header = True
     options = source.options if isinstance(source, Table) else replace(options, header=has_header)
-    options = replace(
-        options,
-        edition=schema.get("edition", 1),
-        legacy_encoding=schema["encoding"] or options.legacy_encoding,
-        missing=(*schema["missing"], *options.missing),
-        not_missing=(*schema["not_missing"], *options.not_missing),
-    )
+    options = like_training_options(options, schema)
     table = source if isinstance(source, Table) else as_table(source, options)
     cells = table.cells if options.header else _named_by_position(table, schema)
     options = replace(options, header=True, text=())
