@@ -96,21 +96,21 @@ class Dialect:
                 text = re.sub(rf"({kept} )(?:(?<= ) ++)?", r"\1", text)
         elif has_quotes and self.trim and ord(" ") in (beside := _beside_quotes(text)):
             text = re.sub(rf'" ++(?=[{sep}\n])', '"', text)
-            if ord(" ") in beside[0] and not self._are_paired(beside):
+            if ord(" ") in beside[0] and not self._take_turns(beside):
                 text = re.sub(rf"(?<![^{sep}\n]) *+({_QUOTED}|\"[\s\S]*+)", r"\1", text)
         return text
 
-    def _are_paired(self, beside: NDArray[np.uint8]) -> bool:
+    def _take_turns(self, beside: NDArray[np.uint8]) -> bool:
         """Tell whether quotes open and close cells in turn, or are written twice inside them."""
         before, after = beside
         is_edge = np.isin(np.arange(256), [*f'{self._delimiter}\n"'.encode()])
-        return not len(before) % 2 and is_edge[np.append(before[::2], after[1::2])].all().item()
+        return bool(is_edge[before[::2]].all() and is_edge[after[1::2]].all())
 
     def _sound_end(self, text: str) -> int:
         """Return where the last whole row ends, before any quote that is open or misplaced."""
         if not self.quotes or '"' not in text:
             return len(text)
-        if self._are_paired(_beside_quotes(text)):
+        if (beside := _beside_quotes(text)).shape[1] % 2 == 0 and self._take_turns(beside):
             return len(text)
         sep = self._escaped
         # A quote opens a cell only as its first character.
