@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import riskbound as rb
+from riskbound.auto.recount import differences
 from riskbound.bounds import gaffke
 from riskbound.certificate import make_claim
 from riskbound.certificate.hashing import checksum
@@ -66,3 +67,37 @@ def test_a_checksum_is_of_what_the_json_says():
     document = {"b": (1.0, -0.0, 1e22, 0.5, True), 10: None, 9: "x", None: np.float64(2)}
     said = '{"10": null, "9": "x", "b": [1, 0, 10000000000000000000000, 0.5, true], "null": 2}'
     assert checksum(document) == hashlib.sha256(said.encode()).hexdigest()
+
+
+def lone(certificate, claim):
+    return replace(certificate, claims=(claim,), provenance={})
+
+
+def test_last_digits_never_carry_a_difference_across_zero(certificate):
+    inputs = {"values": [0.0, 0.5, 1.0], "counts": [100, 822, 78]}
+    terms = {"n": 1000, "budget": rb.Budget.of(0.05)}
+    shift = make_claim("difference", "gaffke", inputs, **terms, scale=(-1, 1)).upper - 1e-11
+    claim = make_claim("difference", "gaffke", inputs, **terms, scale=(-1 - shift, 1 - shift))
+    assert 0 < claim.upper < 2e-11
+    honest, forged = (lone(certificate, c) for c in (claim, replace(claim, upper=-1e-13)))
+    assert honest.verify()
+    assert "at most" in problems(forged, {})[0]
+    assert [*differences(forged, honest)]
+
+
+@pytest.mark.parametrize("low", [0, 1e6, 1e9, -1e9])
+def test_a_range_far_from_zero_gets_no_more_leeway(low):
+    honest, lower = (
+        rb.certify_losses(low + np.linspace(0, top, 200), loss_range=(low, low + 1))
+        for top in (1, 0.9)
+    )
+    assert honest.verify()
+    assert "at most" in problems(honest, {0: {"upper": honest.claims[0].upper - 0.01}})[0]
+    assert [*differences(lower, honest)]
+    assert not [*differences(honest, honest)]
+
+
+def test_a_lower_bound_cannot_rest_on_floors_above_their_values():
+    inputs = {"values": [0.0], "floors": [1.0], "counts": [100]}
+    with pytest.raises(rb.Refusal, match="floor"):
+        make_claim("loss", "gaffke", inputs, n=100, budget=rb.Budget.of(0.05), side="lower")

@@ -12,7 +12,7 @@ from riskbound._base.refusal import Refusal
 from riskbound._base.words import listing
 from riskbound.certificate import Certificate, Claim
 from riskbound.certificate.assumptions import FROM_SAME_PERIOD
-from riskbound.certificate.claim import last_digits
+from riskbound.certificate.claim import is_near, is_same_end
 from riskbound.certificate.trail import TYPE, is_described
 from riskbound.certificate.view import describe_claim, name_claim
 from riskbound.evaluation.confusion import CONFUSION
@@ -26,6 +26,7 @@ _COUNTING = (
     *("choose_threshold", "compare", "compare_table"),
 )
 _MOST_LISTED = 10
+_MODEL_TOLERANCE = 1e-6  # the last digits of a model's arithmetic differ between machines
 _GROUPS = re.compile(r"""\b(new|over) (?!rows\b)(['"].*?['"] groups|\w+)""")
 _FIGURES = {"means": "the models other means", MEASURED: "other figures beside the claims"}
 
@@ -145,17 +146,22 @@ def _agree(stored: Claim, found: Claim) -> bool:
     """Compare the counts and the bound, which a later version's theorem may only tighten."""
     is_looser = stored.lower <= found.lower and stored.upper >= found.upper
     ends = () if stored.theorem != found.theorem and is_looser else ("lower", "upper")
-    names = ("n", "estimate", "delta", "limits")
-    return all(_is_close(getattr(stored, name), getattr(found, name)) for name in names) and all(
-        _is_close(said, given) or abs(said - given) <= last_digits(given, found.limits)
-        for said, given in ((getattr(stored, end), getattr(found, end)) for end in ends)
+    terms = found.limits, _MODEL_TOLERANCE
+    if stored.estimate is None or found.estimate is None:
+        is_measured = stored.estimate is found.estimate
+    else:
+        is_measured = is_near(stored.estimate, found.estimate, *terms)
+    return (
+        is_measured
+        and all(_is_close(getattr(stored, n), getattr(found, n)) for n in ("n", "delta", "limits"))
+        and all(is_same_end(getattr(stored, end), getattr(found, end), *terms) for end in ends)
     )
 
 
 def _is_close(first: Any, second: Any) -> bool:
-    """Allow for the last digits of a model's arithmetic, which differ between machines."""
+    """Compare figures, or lists or dicts of them, that have no limits of their own."""
     if isinstance(first, float) and isinstance(second, int | float):
-        return math.isclose(first, second, rel_tol=1e-6, abs_tol=1e-12)
+        return math.isclose(first, second, rel_tol=_MODEL_TOLERANCE, abs_tol=1e-12)
     if isinstance(first, list | tuple) and isinstance(second, Sequence):
         return len(first) == len(second) and all(map(_is_close, first, second))
     if isinstance(first, Mapping) and isinstance(second, Mapping):  # a later version may add some

@@ -114,16 +114,22 @@ def tallied_lower(
     upper: Callable[..., Any], values: ArrayLike, floors: Any = None, **inputs: Any
 ) -> Any:
     """Bound a tally's mean from below, by applying ``upper`` to ``1 - loss``."""
-    lowest = check_losses(values if floors is None else floors, np.ndim(inputs["n_samples"]))
-    return one_minus(upper(1 - lowest, **inputs))
+    return one_minus(upper(1 - _lowest(values, floors, inputs["n_samples"]), **inputs))
+
+
+def _lowest(values: ArrayLike, floors: Any, n_samples: ArrayLike) -> Floats:
+    lowest = check_losses(values if floors is None else floors, np.ndim(n_samples))
+    if floors is not None and np.any(lowest > np.asarray(values)):
+        raise Refusal("No bin's floor may exceed its value.")
+    return lowest
 
 
 def _tallied_upper(
     values: ArrayLike, counts: ArrayLike, floors: Any = None, *, n_samples: ArrayLike, delta: Delta
 ) -> Any:
     values, counts = check_tally(values, counts, n_samples)
-    if floors is not None and np.any(check_losses(floors, np.ndim(n_samples)) > values):
-        raise Refusal("No bin's floor may exceed its value.")
+    if floors is not None:
+        _lowest(values, floors, n_samples)
     tallies = np.ones((np.size(n_samples), 2, values.shape[-1] + 1))  # the value 1 joins each
     tallies[:, 0, :-1], tallies[:, 1, :-1] = values, counts
     return _unwrapped(_remembered(tallies, Budget.of(delta)).reshape(np.shape(n_samples)))

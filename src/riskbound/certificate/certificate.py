@@ -13,7 +13,7 @@ from riskbound._base.progress import working
 from riskbound._base.refusal import MISSHAPEN, Refusal
 from riskbound.bounds.budget import Budget
 from riskbound.certificate.assumptions import SET_TARGETS
-from riskbound.certificate.claim import CLAIMS_AT_ONCE, Claim, last_digits, recompute_all
+from riskbound.certificate.claim import CLAIMS_AT_ONCE, Claim, is_same_end, recompute_all
 from riskbound.certificate.hashing import checksum, hash_values
 from riskbound.certificate.json_format import (
     FORMAT,
@@ -335,11 +335,9 @@ def _faults(claims: Sequence[Claim], certificate: Certificate) -> Iterator[str]:
 
 def _overstated(claim: Claim, estimate: float | None, lower: float, upper: float) -> Iterator[str]:
     limits = claim.limits
-    least = upper * (1 - math.copysign(_BOUND_TOLERANCE, upper)) - last_digits(upper, limits)
-    most = lower * (1 + math.copysign(_BOUND_TOLERANCE, lower)) + last_digits(lower, limits)
-    if not claim.upper >= least:
+    if not (claim.upper >= upper or is_same_end(claim.upper, upper, limits, _BOUND_TOLERANCE)):
         yield f"it claims at most {claim.upper:.10g}, but its inputs give {upper:.10g}."
-    if not claim.lower <= most:
+    if not (claim.lower <= lower or is_same_end(claim.lower, lower, limits, _BOUND_TOLERANCE)):
         yield f"it claims at least {claim.lower:.10g}, but its inputs give {lower:.10g}."
     if estimate is None or claim.estimate is None:
         agrees = estimate is claim.estimate

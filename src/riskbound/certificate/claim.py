@@ -206,14 +206,24 @@ def recompute_all(claims: Sequence[Claim | _Case]) -> list[Result]:
     return [results[at] for at in range(len(claims))]
 
 
-def last_digits(end: float, limits: tuple[float, float]) -> float:
-    """Return how far an end of a claim may move between platforms and versions, even near zero.
+def is_near(said: float, given: float, limits: tuple[float, float], share: float) -> bool:
+    """Say whether a claim's figure differs from ``given`` only as platforms and versions may.
 
-    A root is found to a share of its distance from the nearer limit. And a bound near zero that is
-    found as one minus another has only that one's digits.
+    That is by ``share`` of its size, or of the range if that is less. Near zero, a root is still
+    found only to a share of its distance from the nearer limit, and one minus another bound has
+    only that one's digits.
     """
     low, high = limits
-    return 1e-10 * min(end - low, high - end) + 1e-15 * (high - low) if high - low < math.inf else 0
+    leeway = share * min(abs(given), high - low) + 4 * math.ulp(given)
+    if high - low < math.inf:
+        leeway += 1e-10 * min(given - low, high - given) + 1e-6 * share * (high - low)
+    return said == given or abs(said - given) <= leeway < math.inf
+
+
+def is_same_end(said: float, given: float, limits: tuple[float, float], share: float) -> bool:
+    """Say whether two ends are near, and on one side of any zero that decides who beats whom."""
+    is_across = limits[0] < 0 < limits[1] and np.sign(said) != np.sign(given)
+    return is_near(said, given, limits, share) and not is_across
 
 
 def _form(claim: Claim | _Case) -> Hashable:
