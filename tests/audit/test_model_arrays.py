@@ -11,6 +11,7 @@ from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier
 
 import riskbound as rb
+from riskbound.models.columns import TableEncoder
 from riskbound.storage.model_file import dump_model, load_model
 from riskbound.storage.model_hash import hash_model
 from tests.audit.runs import reseal
@@ -101,6 +102,26 @@ def test_an_unsound_model_is_not_loaded(case):
     edit(model)
     with pytest.raises(rb.Refusal, match="do not fit together"):
         load_model(skops.io.dumps(model), TRUSTED)
+
+
+@pytest.mark.parametrize(
+    ("field", "entries"),
+    [
+        ("position", [0, 1, -1]),
+        ("position", [0, 1, 1]),
+        ("position", [0, 1, 3]),
+        ("position", [0.0, 1.0, 2.0]),
+        ("has_gaps", [0, 0, 10**9]),
+        ("centre", [0.0]),
+        ("fill", [0, 0, np.nan]),
+        ("spread", [1.0, 1.0, 0.0]),
+    ],
+)
+def test_an_encoders_arrays_are_checked_too(field, entries):
+    load_model(dump_model(encoder := TableEncoder().fit(X)))
+    encoder.numbers_[field] = np.array(entries)
+    with pytest.raises(rb.Refusal, match="do not fit together"):
+        load_model(skops.io.dumps(encoder))
 
 
 def test_sparse_rows_are_checked_too():

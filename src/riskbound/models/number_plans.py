@@ -63,6 +63,16 @@ def from_single_plans(plans: Sequence[Plan]) -> NumberPlans:
     }
 
 
+def are_sound(plans: NumberPlans) -> bool:
+    """Say whether stored plans have a finite entry of the right type for each column."""
+    return all(
+        plans[field].shape == (len(plans["position"]),)
+        and plans[field].dtype.kind == np.dtype(dtype).kind
+        and np.isfinite(plans[field]).all()
+        for field, dtype in _FIELDS.items()
+    ) and bool(np.all(plans["spread"] > 0))
+
+
 def encode_numbers(values: Floats, plans: NumberPlans, out: Floats, starts: Rows) -> None:
     """Write each row of ``values`` to its row ``starts`` of ``out``, and any gaps to the next."""
     encoded = _filled(values, plans["fill"])

@@ -26,6 +26,9 @@ from sklearn.neighbors import BallTree, KDTree
 from sklearn.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 from sklearn.tree import BaseDecisionTree
 
+from riskbound.models.columns import TableEncoder
+from riskbound.models.number_plans import are_sound
+
 _STAGED = (GradientBoostingClassifier, GradientBoostingRegressor)
 _FORESTS = (
     *(RandomForestClassifier, RandomForestRegressor, ExtraTreesClassifier, ExtraTreesRegressor),
@@ -176,6 +179,16 @@ def _centres(model: Any) -> bool:
     return bool(model.cluster_centers_.shape[1] == model.n_features_in_)
 
 
+def _encoder(model: Any) -> bool:
+    """NumPy checks these indices, but would wrap a negative one and stretch a short array."""
+    positions = [*model.numbers_["position"].tolist(), *(plan["position"] for plan in model.plans_)]
+    return (
+        are_sound(model.numbers_)
+        and len(set(positions)) == len(positions)
+        and _within(np.array(positions), 0, model.n_features_in_)
+    )
+
+
 def _compressed(matrix: Any) -> bool:
     matrix.check_format(full_check=True)
     return True
@@ -195,5 +208,6 @@ _CHECKS: list[tuple[Any, str | None, Callable[[Any], bool]]] = [
     (object, "_fit_method", _neighbours),
     ((SVC, NuSVC, SVR, NuSVR, OneClassSVM), "support_", _svm),
     ((KMeans, MiniBatchKMeans), "cluster_centers_", _centres),
+    (TableEncoder, "plans_", _encoder),
     ((sparse.csr_matrix, sparse.csr_array, sparse.csc_matrix, sparse.csc_array), None, _compressed),
 ]
