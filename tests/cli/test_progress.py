@@ -1,4 +1,8 @@
+import io
 import sys
+import threading
+import time
+from types import SimpleNamespace
 
 import pytest
 from sklearn.datasets import load_iris
@@ -60,3 +64,31 @@ def test_each_long_step_of_a_run_is_a_stage(cli, monkeypatch, tmp_path):
     assert cli("verify", run, "--data", rows).status == 0
     verbs = {label.split()[0] for label in labels}
     assert {"Reading", "Checking", "Selecting", "Saving", "Loading", "Recounting"} <= verbs
+
+
+def test_two_threads_leave_the_terminal_as_it_was():
+    first_is_done, second_started = threading.Event(), threading.Event()
+
+    def second():
+        with showing_progress(), working("Second"):
+            second_started.set()
+            first_is_done.wait(60)
+            screen.wait_for("Second")
+
+    with terminal() as screen:
+        with showing_progress(), working("First"):
+            screen.wait_for("First")
+            (thread := threading.Thread(target=second)).start()
+            second_started.wait(60)
+            time.sleep(0.1)  # its chance to draw over the first
+        first_is_done.set()
+        thread.join()
+        assert sys.stderr is screen
+        assert screen.getvalue().rindex("First") < screen.getvalue().index("Second")
+
+
+def test_a_closed_or_homemade_stream_is_no_terminal(monkeypatch):
+    (closed := io.StringIO()).close()
+    for stream in (closed, SimpleNamespace(write=print), None):
+        monkeypatch.setattr("sys.stderr", stream)
+        assert not progress.is_terminal()

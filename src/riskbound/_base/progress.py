@@ -15,6 +15,8 @@ from typing import Any
 
 SECONDS_UNSEEN = 1.0
 _SECONDS_BETWEEN_FRAMES = 0.25
+# Held while a line is on show. Two would overwrite each other, and leave sys.stderr replaced.
+_SCREEN = threading.Lock()
 
 
 @dataclass(eq=False)
@@ -41,7 +43,7 @@ class _Line:
         while not self.ended.wait(pause):
             pause = _SECONDS_BETWEEN_FRAMES
             with self.lock:
-                if self.stages:
+                if self.stages and not self.ended.is_set():
                     self._draw(self.stages[-1])
 
     def _draw(self, stage: _Stage) -> None:
@@ -54,6 +56,8 @@ class _Line:
         if self.live is None:
             console = Console(stderr=True)
             if not console.is_interactive:  # such as TERM=dumb, where a line cannot be erased
+                return
+            if not _SCREEN.acquire(blocking=False):
                 return
             self.live = Live(
                 console=console, auto_refresh=False, transient=True, redirect_stdout=False
@@ -68,8 +72,11 @@ class _Line:
     def erase(self) -> None:
         with self.lock:
             if self.live is not None:
-                self.live.stop()
-                self.live = None
+                try:
+                    self.live.stop()
+                finally:
+                    self.live = None
+                    _SCREEN.release()
 
 
 _LINE: ContextVar[_Line | None] = ContextVar("line", default=None)
@@ -77,7 +84,10 @@ _LINE: ContextVar[_Line | None] = ContextVar("line", default=None)
 
 def is_terminal() -> bool:
     """Say whether standard error is a terminal."""
-    return _LINE.get() is not None or (sys.stderr is not None and sys.stderr.isatty())
+    try:
+        return _LINE.get() is not None or sys.stderr.isatty()
+    except (AttributeError, ValueError):  # None, a stand-in that only writes, or a closed file
+        return False
 
 
 @contextmanager
