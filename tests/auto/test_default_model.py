@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from xgboost import XGBClassifier
 
 import riskbound as rb
+from riskbound.fitting.inner_folds import final_step
 from riskbound.fitting.split_runner import SplitRunner
 from riskbound.models.blend import Blend
 from riskbound.selection.effort import Effort
@@ -275,5 +276,11 @@ def test_very_many_classes_leave_out_what_grows_too_fast_with_them():
         return {name.split(",")[0] for name in default_candidates(shape, models)}
 
     assert kinds(100) - kinds(300) == {"SVM"}
-    assert kinds(300) - kinds(949) == {"extra trees"}
-    assert {"SVM", "extra trees"} <= kinds(949, ["svm", "forest"])
+    assert kinds(300) == kinds(949)
+    assert "SVM" in kinds(949, ["svm"])
+
+
+@pytest.mark.parametrize(("n_classes", "share"), [(150, None), (500, 0.4)])
+def test_very_many_classes_keep_the_forest_on_fewer_rows_a_tree(n_classes, share):
+    shape = TableShape(n_rows=10_000, n_columns=10, n_classes=n_classes)
+    assert final_step(default_candidates(shape, None)["extra trees"])[1].max_samples == share

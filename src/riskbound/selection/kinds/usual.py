@@ -41,7 +41,7 @@ from riskbound.selection.kinds.offer import (
 )
 
 _MOST_ROWS_PER_TREE = 50_000
-_MOST_ROWS_TIMES_CLASSES = 1_000_000  # each node holds a number for each class: about 0.6 GB in all
+_MOST_ROWS_TIMES_CLASSES = 2_000_000  # each node holds a number for each class: about 1 GB in all
 
 
 def _on_ranks(model: Any, *between: Any) -> Pipeline:
@@ -153,8 +153,11 @@ def svm(shape: TableShape) -> Offers:
 def forest(shape: TableShape) -> Offers:
     """Offer extra trees and a random forest."""
     options: dict[str, Any] = {}
-    if shape.n_rows > _MOST_ROWS_PER_TREE:  # keeps the time and the saved model bounded
-        options = {"bootstrap": True, "max_samples": _MOST_ROWS_PER_TREE / shape.n_rows}
+    most = _MOST_ROWS_PER_TREE
+    if shape.n_classes > VERY_MANY_CLASSES:
+        most = _MOST_ROWS_TIMES_CLASSES // shape.n_classes
+    if shape.n_rows > most:  # keeps the time and the saved model bounded
+        options = {"bootstrap": True, "max_samples": most / shape.n_rows}
     if shape.n_classes:
         random, extra = RandomForestClassifier(**options), ExtraTreesClassifier(60, **options)
     else:
@@ -163,7 +166,5 @@ def forest(shape: TableShape) -> Offers:
         share = min(0.7, 20 / shape.n_columns)
         extra = ExtraTreesRegressor(50, max_features=share, **options)
     is_wanted = shape.n_rows < 2 * MANY_ROWS or shape.n_classes > MANY_CLASSES
-    if shape.n_classes > VERY_MANY_CLASSES:
-        is_wanted = shape.n_rows * shape.n_classes <= _MOST_ROWS_TIMES_CLASSES
     yield Offer("extra trees", table_pipeline(standardised(extra)), normal_if(is_wanted))
     yield Offer("random forest", table_pipeline(standardised(random)), THOROUGH)
