@@ -36,6 +36,7 @@ from riskbound.certificate.hashing import checksum
 from riskbound.report import render_report
 from riskbound.storage.model_hash import hash_model
 from riskbound.tables import read_new_rows, read_table, training_data
+from tests.archives import zipped
 from tests.audit.runs import patients
 from tests.logs import test_promptfoo, writers
 from tests.tables import test_workbooks as books
@@ -106,7 +107,7 @@ def mutate(data, rng):
             members = {name: archive.read(name) for name in archive.namelist()}
         main = [name for name in members if re.search(r"sheet|book|content\.|\.json", name)]
         name = rng.choice([*members, *main * 8])
-        return books.zipped(members | {name: mutate(members[name], rng)})
+        return zipped(members | {name: mutate(members[name], rng)})
     with suppress(ValueError):
         return json.dumps(mutate_json(json.loads(data), rng), indent=1).encode()
     with suppress(ValueError):
@@ -158,7 +159,7 @@ def log(write):
 def eval_archive(folder):
     document = writers.inspect_document(["C", "I", "C"] * 4, epochs=2)
     members = {f"samples/{at}.json": json.dumps(s) for at, s in enumerate(document.pop("samples"))}
-    (folder / "a.eval").write_bytes(books.zipped(members | {"header.json": json.dumps(document)}))
+    (folder / "a.eval").write_bytes(zipped(members | {"header.json": json.dumps(document)}))
 
 
 def certificates(folder):

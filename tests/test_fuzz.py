@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import riskbound as rb
+from tests.archives import zipped
 
 fuzz = pytest.importorskip("benchmarks.fuzz", reason="it needs a Unix")
 
@@ -16,7 +17,6 @@ from riskbound.storage.schema_shape import check_schema  # noqa: E402
 from riskbound.tables import read_table  # noqa: E402
 from tests.audit.runs import reseal  # noqa: E402
 from tests.logs import writers  # noqa: E402
-from tests.tables.test_workbooks import zipped  # noqa: E402
 
 SLOW = ("xlsx", "xls", "xlsb", "ods", "run", "run-resealed", "search-resealed")
 

@@ -11,6 +11,7 @@ import zstandard
 
 import riskbound as rb
 from riskbound.tables.files.limits import LIMITS
+from tests.archives import deflated
 from tests.logs.writers import (
     certificate,
     claims,
@@ -86,9 +87,7 @@ def test_an_eval_archive_reads_as_its_json_does(cli, tmp_path):
     members = {f"samples/{each['id']}_epoch_1.json": each for each in header.pop("samples")}
     members = {k: json.dumps(v).encode() for k, v in (members | {"header.json": header}).items()}
     (tmp_path / "new.eval").write_bytes(zstandard_zip(members))
-    with zipfile.ZipFile(tmp_path / "old.eval", "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, data in members.items():
-            archive.writestr(name, data)
+    (tmp_path / "old.eval").write_bytes(deflated(members))
     for name in ("new.eval", "old.eval"):
         assert claims(cli("certify", tmp_path / name, "--json")) == of_scores([1, 0, 1, 1])
     (tmp_path / "bad.eval").write_bytes(zstandard_zip(members).replace(b'{"id": 1', b'{"id": 7'))

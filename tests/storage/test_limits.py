@@ -1,6 +1,5 @@
 """No number in a certificate, and no packing of a model, makes checking a run take long."""
 
-import io
 import json
 import math
 import zipfile
@@ -22,6 +21,7 @@ from riskbound.storage import model_size
 from riskbound.storage.model_file import dump_model, load_model
 from riskbound.storage.model_hash import hash_model
 from riskbound.storage.schema_shape import check_schema
+from tests.archives import deflated, zipped
 
 CERTIFICATE = rb.certify([0] * 100, [0] * 90 + [1] * 10)
 HUGE = 10**18
@@ -107,24 +107,16 @@ def test_the_scan_of_shells_does_not_visit_each(monkeypatch):
     assert len(calls) < 100
 
 
-def packed(members, method=zipfile.ZIP_DEFLATED):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", method) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return file.getvalue()
-
-
 def test_a_model_that_unpacks_too_far_is_refused_unread(monkeypatch):
     monkeypatch.setattr(json, "loads", None)
     monkeypatch.setattr(model_size, "ALWAYS_ALLOWED_BYTES", 10**6)
     monkeypatch.setattr(model_size, "ALWAYS_ALLOWED_VALUES", 10**4)
     with pytest.raises(rb.Refusal, match="describes over 10,000 values"):
-        hash_model(packed({"schema.json": "[" + "[]," * 10**4 + "0]"}))
+        hash_model(deflated({"schema.json": "[" + "[]," * 10**4 + "0]"}))
     with pytest.raises(rb.Refusal, match="unpacks to over 1,000,000 bytes"):
-        hash_model(packed({"schema.json": "{}", "a.npy": bytes(2 * 10**6)}))
+        hash_model(deflated({"schema.json": "{}", "a.npy": bytes(2 * 10**6)}))
     with pytest.raises(rb.Refusal, match="packed in a way"):
-        hash_model(packed({"schema.json": "{}"}, zipfile.ZIP_BZIP2))
+        hash_model(zipped({"schema.json": "{}"}, zipfile.ZIP_BZIP2))
 
 
 def test_a_model_of_any_size_is_saved_so_that_it_opens(monkeypatch):

@@ -1,8 +1,6 @@
-import io
 import json
 import os
 import shutil
-import zipfile
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +14,7 @@ import riskbound as rb
 from riskbound.storage import load_run, write_folder
 from riskbound.storage.model_file import dump_model, load_model
 from riskbound.storage.model_hash import hash_model
+from tests.archives import unzipped, zipped
 
 X, y = np.arange(20.0)[:, None], np.arange(20) % 2
 CERTIFICATE = rb.CertifiedSearch(RandomForestClassifier(1)).fit(X, y).certificate_
@@ -41,13 +40,10 @@ def test_a_models_hash_follows_its_content():
 
 
 def test_pointing_one_part_of_a_model_at_another_is_noticed():
-    source, edited = zipfile.ZipFile(io.BytesIO(dump_model([Ridge(1), Ridge(2)]))), io.BytesIO()
-    schema = json.loads(source.read("schema.json"))
+    schema = json.loads(unzipped(dump_model([Ridge(1), Ridge(2)]))["schema.json"])
     schema["content"][1]["__id__"] = schema["content"][0]["__id__"]
-    with zipfile.ZipFile(edited, "w") as archive:
-        archive.writestr("schema.json", json.dumps(schema))
     with pytest.raises(ValueError, match="edited"):
-        hash_model(edited.getvalue())
+        hash_model(zipped({"schema.json": json.dumps(schema)}))
 
 
 def test_a_type_off_the_allow_list_is_neither_saved_nor_loaded():

@@ -4,7 +4,6 @@ import ast
 import gzip
 import io
 import re
-import zipfile
 from pathlib import Path
 
 import openpyxl
@@ -17,6 +16,7 @@ from riskbound.cli.reading import _OPTIONS
 from riskbound.tables import ReadOptions, read_table
 from riskbound.tables.files import limits
 from riskbound.tables.read_options import READING
+from tests.archives import deflated
 
 
 def workbook(**sheets):
@@ -27,14 +27,6 @@ def workbook(**sheets):
             sheet[place] = value
     buffer = io.BytesIO()
     book.save(buffer)
-    return buffer.getvalue()
-
-
-def archive(**files):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as zipped:
-        for name, content in files.items():
-            zipped.writestr(name, content)
     return buffer.getvalue()
 
 
@@ -86,7 +78,7 @@ def test_a_damaged_file(read, content, message):
 
 def test_an_archive_of_several_files(read):
     with pytest.raises(ValueError, match="archive of 2 files"):
-        read(archive(one="a\n1\n", two="a\n2\n"))
+        read(deflated({"one": "a\n1\n", "two": "a\n2\n"}))
 
 
 def test_a_path_that_is_no_file(tmp_path):
@@ -160,7 +152,7 @@ TABLE = b"a,b,c\n" + b"1,2,3\n" * 500
     [
         ("bytes", 1000, lambda: TABLE),
         ("bytes", 1000, lambda: gzip.compress(TABLE)),
-        ("bytes", 1000, lambda: archive(table=TABLE)),
+        ("bytes", 1000, lambda: deflated({"table": TABLE})),
         ("rows", 499, lambda: TABLE),
         ("rows", 499, lambda: pd.DataFrame({"a": range(500)}).to_parquet()),
         ("columns", 2, lambda: TABLE),

@@ -7,7 +7,6 @@ import gzip
 import io
 import json
 import lzma
-import zipfile
 
 import numpy as np
 import openpyxl
@@ -15,6 +14,7 @@ import pandas as pd
 import pytest
 
 from riskbound.tables import read_table, training_data
+from tests.archives import zipped
 
 NAMES = ["city", "income", "change", "seen", "outcome"]
 ROWS = [
@@ -40,14 +40,6 @@ def text(separator=",", *, number=str, date=str, word=str, missing="", **dialect
 
 def continental(number):
     return f"{number:,}".translate(str.maketrans(",.", ".,"))
-
-
-def zipped(content):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        archive.writestr("data.csv", content)
-        archive.writestr("__MACOSX/._data.csv", "x")
-    return buffer.getvalue()
 
 
 def workbook(*above):
@@ -118,7 +110,7 @@ TWINS = {
     "gzip": lambda: gzip.compress(CLEAN.encode()),
     "bzip2": lambda: bz2.compress(CLEAN.encode()),
     "xz": lambda: lzma.compress(CLEAN.encode()),
-    "zip": lambda: zipped(CLEAN),
+    "zip": lambda: zipped({"data.csv": CLEAN, "__MACOSX/._data.csv": "x"}),
     "excel": workbook,
     "excel with a title": lambda: workbook(["Visits"], []),
     "parquet": lambda: pd.DataFrame(RECORDS).to_parquet(),

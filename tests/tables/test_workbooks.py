@@ -2,7 +2,6 @@
 
 import io
 import struct
-import zipfile
 
 import openpyxl
 import pytest
@@ -11,22 +10,14 @@ import xlwt
 
 from riskbound import certify_table
 from riskbound.tables import training_data
+from tests.archives import unzipped, zipped
 
 WRONG = [0, 1] * 15
 UNCALCULATED = r"row 2, column 'wrong': this formula was saved without being calculated \(30 such"
 
 
-def zipped(parts):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w") as archive:
-        for name, content in parts.items():
-            archive.writestr(name, content)
-    return file.getvalue()
-
-
 def edited(book, part, old, new):
-    with zipfile.ZipFile(io.BytesIO(book)) as archive:
-        parts = {name: archive.read(name) for name in archive.namelist()}
+    parts = unzipped(book)
     assert old in parts[part]
     return zipped(parts | {part: parts[part].replace(old, new)})
 
