@@ -12,17 +12,20 @@ import shlex
 import tempfile
 from pathlib import Path
 
-import riskbound as rb
-from benchmarks.growth import comparing, process_seconds
+from benchmarks.growth import comparing
+from benchmarks.timing import (
+    HERE,
+    PROGRAM,
+    process_seconds,
+)
 from riskbound.certificate.claim import recompute_all
 from riskbound.storage import load_certificate
 
 TABLES = {"300 models, 0 or 1": (300, 1000, False), "100 models, real scores": (100, 1000, True)}
 
 
-def seconds(source, line):
-    program = "from riskbound.cli.app import main; main()"
-    return process_seconds("-c", program, *shlex.split(line), PYTHONPATH=str(source))
+def seconds(checkout, line):
+    return process_seconds(*PROGRAM, *shlex.split(line), checkout=checkout)
 
 
 def loosening(claims):
@@ -32,16 +35,16 @@ def loosening(claims):
 
 
 def measure(shape, other):
-    line, source = comparing(*shape), Path(rb.__file__).parents[1]
-    yield "compare", f"{seconds(source, line):.1f} s"
-    yield "compare --out", f"{(ours := seconds(source, f'{line} --out new')):.1f} s"
-    yield "verify", f"{seconds(source, 'verify new'):.1f} s"
-    yield "report", f"{seconds(source, 'report new --out page.html'):.1f} s"
+    line = comparing(*shape)
+    yield "compare", f"{seconds(HERE, line):.1f} s"
+    yield "compare --out", f"{(ours := seconds(HERE, f'{line} --out new')):.1f} s"
+    yield "verify", f"{seconds(HERE, 'verify new'):.1f} s"
+    yield "report", f"{seconds(HERE, 'report new --out page.html'):.1f} s"
     for name in ("certificate.json", "report.html"):
         yield name, f"{Path('new', name).stat().st_size / 1e6:.1f} MB"
     if other is None:
         return
-    theirs = seconds(other / "src", f"{line} --out old")
+    theirs = seconds(other, f"{line} --out old")
     yield "the other's compare --out", f"{theirs:.1f} s, {theirs / ours:.1f} times as long"
     old = load_certificate("old")
     yield "the other's certificate verifies here", old.verify()

@@ -10,13 +10,15 @@ import argparse
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
 from mapie.risk_control.methods import compute_hoeffding_bentkus_p_value
 from scipy import optimize, stats
 
+from benchmarks.timing import (
+    cpu_seconds,
+)
 from riskbound import certify_losses
 
 LARGE_RUN = """
@@ -55,12 +57,6 @@ def slack(n_samples):
             )
             print(f"| Beta({a}, {b}) | {n:,} | {ours:.4f} | {theirs:.4f} | {ours / theirs:.2f} |")
     print()
-
-
-def cpu_seconds(function, *arguments, **keywords):
-    started = time.process_time()
-    function(*arguments, **keywords)
-    return time.process_time() - started
 
 
 def speed(n):

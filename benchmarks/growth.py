@@ -9,15 +9,10 @@ Exits with 1 if a case grows more than half again as fast as its job.
 
 import argparse
 import contextlib
-import io
 import json
-import os
-import resource
 import shlex
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
@@ -29,8 +24,12 @@ from scipy import special
 from threadpoolctl import threadpool_limits
 
 import riskbound as rb
+from benchmarks.timing import (
+    cpu_seconds,
+    process_seconds,
+    run_command,
+)
 from riskbound.bounds import gaffke
-from riskbound.cli.app import main as riskbound
 from riskbound.metrics import METRICS
 
 ALLOWANCE = 1.5  # for sorting, the processor's caches and noise
@@ -93,13 +92,9 @@ def saved(frame, columns=None, index_label=None):
 
 def run(line):
     """Run a command, which must succeed or fail a requirement."""
-    printed = io.StringIO()
-    try:
-        with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
-            riskbound(shlex.split(line))
-    except SystemExit as ended:
-        if ended.code and not (ended.code == 1 and "FAIL" in printed.getvalue()):
-            raise RuntimeError(f"{line}: {printed.getvalue()}") from None
+    status, printed = run_command(*shlex.split(line))
+    if status and not (status == 1 and "FAIL" in printed):
+        raise RuntimeError(f"{line}: {printed}")
 
 
 def command(line):
@@ -386,22 +381,7 @@ def cases():
 def seconds(case, size):
     work = case.prepare(size)
     gaffke._KNOWN.clear()  # as in a new process
-    started = time.process_time()
-    work()
-    return time.process_time() - started
-
-
-def process_seconds(*arguments, **environment):
-    """Run Python in a new process on one thread, and return its CPU seconds."""
-    one_thread = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    subprocess.run(
-        [sys.executable, *map(str, arguments)],
-        env=os.environ | one_thread | environment,
-        capture_output=True,
-        check=True,
-    )
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    return cpu_seconds(work)
 
 
 def start_up():

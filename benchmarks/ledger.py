@@ -16,15 +16,12 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
+from benchmarks.timing import (
+    cpu_seconds,
+)
 from riskbound import ReusableHoldout, certify
 from riskbound.cli.app import main as riskbound
 from riskbound.tables import read_table
-
-
-def seconds(action, *arguments, clock=time.process_time):
-    started = clock()
-    action(*arguments)
-    return clock() - started
 
 
 def command(*arguments):
@@ -49,14 +46,14 @@ def against_reading(folder, n_rows, generator):
         pd.DataFrame({"id": ids[order], column: values}).to_csv(file, index=False)
 
     write("label", slice(None))
-    print(f"create: {seconds(command, 'create', folder / 'files.db', file):.2f} s")
+    print(f"create: {cpu_seconds(command, 'create', folder / 'files.db', file):.2f} s")
     print(f"ledger: {(folder / 'files.db').stat().st_size / 1e6:.1f} MB")
     for name, order in (("same order", slice(None)), ("shuffled", generator.permutation(n_rows))):
         times = []
         for _ in range(3):
             write("prediction", order)
-            reading = seconds(read_predictions, file)
-            times.append((reading, seconds(command, "submit", folder / "files.db", file)))
+            reading = cpu_seconds(read_predictions, file)
+            times.append((reading, cpu_seconds(command, "submit", folder / "files.db", file)))
         reading, whole = np.median(times, axis=0)
         print(f"{name}: read {reading:.2f} s, submit {whole:.2f} s, ratio {whole / reading:.2f}")
 

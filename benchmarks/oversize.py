@@ -11,8 +11,6 @@ import gzip
 import json
 import os
 import resource
-import subprocess
-import sys
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -26,6 +24,9 @@ import xlwt
 from sklearn.dummy import DummyClassifier
 
 import riskbound as rb
+from benchmarks.timing import (
+    timed_process,
+)
 from tests.logs import writers
 from tests.tables import test_workbooks as books
 
@@ -160,18 +161,11 @@ def _cap():
 
 def run(arguments, folder):
     """Return a command's CPU seconds, its exit status, and what it said."""
-    started = sum(os.times()[2:4])
-    done = subprocess.run(
-        [sys.executable, "-m", "riskbound", *arguments],
-        cwd=folder,
-        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # each thread reserves address space
-        preexec_fn=_cap,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
+    env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # each thread reserves address space
+    options = {"cwd": folder, "env": env, "preexec_fn": _cap, "text": True, "check": False}
+    done, seconds = timed_process("-m", "riskbound", *arguments, **options)
     lines = done.stdout.splitlines()[done.returncode == 1 :] or done.stderr.splitlines()[-1:]
-    return sum(os.times()[2:4]) - started, done.returncode, "".join(lines[:1])
+    return seconds, done.returncode, "".join(lines[:1])
 
 
 def main():

@@ -7,7 +7,6 @@ import json
 import subprocess
 import sys
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
@@ -15,6 +14,9 @@ import numpy as np
 import pandas as pd
 
 import riskbound as rb
+from benchmarks.timing import (
+    cpu_seconds,
+)
 from riskbound.tables import read_table, training_data
 
 N_ROWS, N_RUNS = 200_000, 3
@@ -109,12 +111,7 @@ CASES = {
 
 def seconds(work, n_runs=N_RUNS):
     """Return the least of a few runs, which leaves out imports."""
-    times = []
-    for _ in range(n_runs):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
+    return min(cpu_seconds(work) for _ in range(n_runs))
 
 
 def typed(path):

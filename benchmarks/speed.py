@@ -9,7 +9,6 @@ on the rows are timed apart, since they refuse some tables, and the targets are 
 
 import argparse
 import math
-import time
 import warnings
 from pathlib import Path
 from typing import NamedTuple
@@ -30,6 +29,9 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.challenge import review
 from benchmarks.tables import read_tables
+from benchmarks.timing import (
+    timed,
+)
 from riskbound import CertifiedSearch, CrossValidation
 from riskbound.selection.kinds import logistic
 
@@ -111,11 +113,6 @@ def read_numbers(folder, names=None):
     if missing := [name for name in names or () if name not in tables]:
         raise SystemExit(f"{folder} has no {', '.join(missing)}. Name its tables with --tables.")
     return tables
-
-
-def timed(run):
-    started = time.process_time()
-    return run(), time.process_time() - started
 
 
 def race(case, X, y):

@@ -8,24 +8,22 @@ process, so without imports. All times are CPU seconds, on one thread.
 """
 
 import argparse
-import io
-import os
-import resource
-import subprocess
-import sys
 import tempfile
-import time
-from contextlib import chdir, redirect_stderr, redirect_stdout
+from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from riskbound.cli.app import main as riskbound
+from benchmarks.timing import (
+    HERE,
+    PROGRAM,
+    process_seconds,
+    run_command,
+    timed,
+)
 
-HERE = Path(__file__).resolve().parents[1]
-PROGRAM = ("-c", "from riskbound.cli.app import main; main()")
 LINEAR = ("--target", "y", "--models", "linear", "--jobs", "1")
 # The three candidates of `--models linear`, on as many rows and folds.
 GRID_SEARCH = """
@@ -97,22 +95,13 @@ SHAPES = [
 ]
 
 
-def process_seconds(checkout, *arguments):
-    threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
-    environment = os.environ | threads | {"PYTHONPATH": str(checkout / "src")}
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run([sys.executable, *arguments], env=environment, check=True, capture_output=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
 def ratios(other):
     numbers(200, 20_000).to_csv("wide.csv", index=False)
     numbers(200).to_csv("narrow.csv", index=False)
     print("| Job | CPU seconds |\n|---|---:|")
 
     def show(job, checkout, *arguments):
-        seconds = process_seconds(checkout, *arguments)
+        seconds = process_seconds(*arguments, checkout=checkout)
         print(f"| {job} | {seconds:.1f} |", flush=True)
         return seconds
 
@@ -141,14 +130,10 @@ def ratios(other):
 
 
 def command_seconds(*arguments):
-    started = time.process_time()
-    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as said:
-        try:
-            riskbound(arguments)
-        except SystemExit as end:
-            if end.code:
-                raise RuntimeError(said.getvalue()) from end
-    return time.process_time() - started
+    (status, printed), seconds = timed(run_command, *arguments)
+    if status:
+        raise RuntimeError(printed)
+    return seconds
 
 
 def three_commands(rows, options):

@@ -64,7 +64,9 @@ def test_every_deliberate_error_is_a_refusal():
     assert raised == []
 
 
-@pytest.mark.parametrize("name", ["speed", "workers", "families", "best_model.__main__"])
+@pytest.mark.parametrize(
+    "name", ["speed", "workers", "families", "best_model.__main__", "wide", "comparing", "ledger"]
+)
 def test_the_benchmarks_that_share_code_still_import(name):
     assert callable(import_module(f"benchmarks.{name}").main)
 
