@@ -51,7 +51,8 @@ class Vouched:
 
         def checked(n_points: int) -> float:
             given = log_growth(clone(unfitted), n_points) if callable(log_growth) else log_growth
-            if isinstance(given, bool) or not isinstance(given, Real) or not given >= 0:
+            is_number = isinstance(given, Real) and not isinstance(given, bool)
+            if not (is_number and given >= 0):
                 raise Refusal(
                     f"log_growth must be from 0 up, not {given!r} at {n_points:,} points."
                 )
