@@ -16,14 +16,15 @@ from riskbound._base.refusal import Refusal
 from riskbound.tables import training_data
 from riskbound.tables.cells.dates import read_dates
 from riskbound.tables.cells.numbers import parse_number
-from riskbound.tables.files import delimited, dialect, limits, source
+from riskbound.tables.files import decoding, delimited, dialect, limits, source
 from riskbound.tables.files.formats import cell_text, cell_texts
 
 
 @pytest.fixture
 def small_blocks(monkeypatch):
     monkeypatch.setattr(source, "_BLOCK", 200)
-    monkeypatch.setattr(source, "_TELLING_BYTES", 100)
+    monkeypatch.setattr(decoding, "_BLOCK", 200)
+    monkeypatch.setattr(decoding, "_TELLING_BYTES", 100)
     monkeypatch.setattr(dialect, "_BLOCK", 200)
     monkeypatch.setattr(dialect, "_BLOCK_PER_COLUMN", 1)
     monkeypatch.setattr(delimited, "_SAMPLE_CHARACTERS", 10)

@@ -9,10 +9,10 @@ from itertools import chain
 from riskbound._base.words import listing
 from riskbound.models.identifiers import is_id_name, is_row_number_name
 from riskbound.tables.cells.numbers import parse_number
+from riskbound.tables.files.decoding import lines_of
 from riskbound.tables.files.dialect import Dialect
 from riskbound.tables.files.grid import Grid
 from riskbound.tables.files.limits import check_size
-from riskbound.tables.files.source import lines_of
 from riskbound.tables.read_options import ReadOptions
 
 _SEPARATORS = "\t;|,"  # the earlier ones are less likely to occur inside a cell

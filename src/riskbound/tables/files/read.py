@@ -11,7 +11,7 @@ import numpy as np
 
 from riskbound._base.progress import working
 from riskbound._base.refusal import Message
-from riskbound.tables.files import formats, source
+from riskbound.tables.files import decoding, formats, source
 from riskbound.tables.files.arff import read_arff
 from riskbound.tables.files.delimited import read_delimited
 from riskbound.tables.files.grid import Grid
@@ -72,9 +72,9 @@ def _read_grid(stream: IO[bytes], name: str, options: ReadOptions) -> Grid:
     source.refuse_other_formats(opening, name)
     n_lines = _count_lines(stream)
     check_size(name, rows=n_lines - 1)
-    encoding = source.find_encoding(stream, name, options)
-    is_sure = options.encoding or encoding.lower().startswith("utf") or source.is_ascii(stream)
-    grid = _read_text(source.text_blocks(stream, name, encoding), name, options, n_lines)
+    encoding = decoding.find_encoding(stream, name, options)
+    is_sure = options.encoding or encoding.lower().startswith("utf") or decoding.is_ascii(stream)
+    grid = _read_text(decoding.text_blocks(stream, name, encoding), name, options, n_lines)
     if not is_sure:
         fix = Message("If letters look wrong, pass {encoding}.", **READING)
         grid.notes.insert(0, Message.of(f"Read {name} as {encoding}. ", fix))
@@ -102,7 +102,7 @@ def _read_text(blocks: Iterator[str], name: str, options: ReadOptions, n_lines: 
         records = formats.json_lines(lines, name)
         return formats.grid_from_records(records, name, options.trim)
     if opening[:9].lower() == "@relation":
-        return read_arff(source.lines_of(blocks), name, options.trim)
+        return read_arff(decoding.lines_of(blocks), name, options.trim)
     return read_delimited(blocks, name, options, n_lines)
 
 
@@ -134,7 +134,7 @@ def with_opening(blocks: Iterator[str], options: ReadOptions) -> tuple[str, Iter
 def _blanked(blocks: Iterator[str], skipped: set[int], first: int) -> Iterator[str]:
     at, last = 1, max(skipped | {first})
     for block in blocks:
-        lines = [*enumerate(source.lines_of([block]), at)]
+        lines = [*enumerate(decoding.lines_of([block]), at)]
         yield "".join("\n" if n in skipped or n < first else line for n, line in lines)
         if (at := at + len(lines)) > last:
             break

@@ -1,7 +1,6 @@
-"""A path or standard input as bytes, unpacked, and those bytes as text."""
+"""A path or standard input as bytes, unpacked."""
 
 import bz2
-import codecs
 import gzip
 import io
 import lzma
@@ -9,17 +8,14 @@ import re
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
-import chardet
-
 from riskbound._base.refusal import Refusal
-from riskbound.tables.files.limits import check_length, check_size, check_unpacked
-from riskbound.tables.read_options import READING, ReadOptions
+from riskbound.tables.files.limits import check_size, check_unpacked
 
-_BLOCK, _TELLING_BYTES, _KEPT_UNMEASURED = 1 << 20, 1 << 16, 1 << 28
+_BLOCK, _KEPT_UNMEASURED = 1 << 20, 1 << 28
 ZIP_MAGIC = b"PK\x03\x04"
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -39,7 +35,6 @@ _OTHER_FORMATS = {
     rb"SQLite format 3\0": ("an SQLite database", "Export the table as CSV."),
     rb"%PDF-\d": ("a PDF document", "Give the table itself, as CSV or Excel."),
 }
-_MAY_BE_JSON = re.compile(r'[\s\ufeff]*([\[{"]|$)')
 _DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
@@ -152,85 +147,3 @@ def refuse_other_formats(data: bytes, name: str) -> None:
     for opening, (kind, fix) in _OTHER_FORMATS.items():
         if re.match(opening, data, re.DOTALL):
             raise Refusal(f"{name} is {kind}, which riskbound does not read. {fix}")
-
-
-def find_encoding(data: bytes | IO[bytes], name: str, options: ReadOptions) -> str:
-    """Return the encoding that the user gave, and otherwise the one that the bytes are in."""
-    if options.encoding:
-        return options.encoding
-    stream = io.BytesIO(data) if isinstance(data, bytes) else data
-    telling = opening_bytes(stream, _TELLING_BYTES)
-    if is_utf8 := len(telling) == _TELLING_BYTES and _is_utf8(stream):
-        telling = telling.decode(errors="ignore").encode()  # without half a letter at its end
-    else:
-        telling = opening_bytes(stream, -1)
-    usual = ["ascii", "utf-8", "utf-8-sig", "utf-16", options.legacy_encoding]
-    encoding = chardet.detect(
-        telling, max_bytes=len(telling) + 1, include_encodings=usual, no_match_encoding=None
-    )["encoding"]
-    if encoding is None:
-        raise Refusal(
-            f"{name} is not an Excel, Parquet or Stata file, nor text in UTF-8, UTF-16 or "
-            f"{options.legacy_encoding}.",
-            "Save it as CSV, or name its encoding with {encoding}.",
-            **READING,
-        )
-    return "utf-8" if is_utf8 and encoding == "ascii" else encoding
-
-
-def _is_utf8(stream: IO[bytes]) -> bool:
-    decoder = codecs.getincrementaldecoder("utf-8")()
-    try:
-        while block := stream.read(_BLOCK):
-            decoder.decode(block)
-        decoder.decode(b"", final=True)
-    except UnicodeError:
-        return False
-    finally:
-        stream.seek(0)
-    return True
-
-
-def is_ascii(stream: IO[bytes]) -> bool:
-    """Tell whether every byte is, so that any usual encoding reads it alike."""
-    verdict = all(map(bytes.isascii, iter(lambda: stream.read(_BLOCK), b"")))
-    stream.seek(0)
-    return verdict
-
-
-def text_blocks(data: bytes | IO[bytes], name: str, encoding: str) -> Iterator[str]:
-    """Yield text in blocks of whole lines, which end in plain newlines. A stream gets closed."""
-    stream = io.BytesIO(data) if isinstance(data, bytes) else data
-    try:
-        with io.TextIOWrapper(stream, encoding=encoding) as text:
-            while block := text.read(_BLOCK):
-                parts, length = [block], len(block) - (start := block.rfind("\n") + 1)
-                part = "document" if _MAY_BE_JSON.match(block, start) else "line"
-                while length and parts[-1][-1] != "\n" and (more := text.readline(_BLOCK)):
-                    parts.append(more)
-                    check_length(name, **{part: (length := length + len(more))})
-                block = "".join(parts)
-                del parts
-                # Files joined end to end keep their marks.
-                yield re.sub("(?m)^\ufeff+", "", block) if "\ufeff" in block else block
-    except UnicodeError as error:
-        raise Refusal(
-            f"{name} is not {encoding} text throughout.",
-            "Name its encoding with {encoding}, or save it as UTF-8.",
-            **READING,
-        ) from error
-
-
-def lines_of(blocks: Iterable[str]) -> Iterator[str]:
-    """Yield each line with its newline."""
-    for block in blocks:
-        start = 0
-        while start < len(block):
-            stop = block.find("\n", start) + 1 or len(block)
-            yield block[start:stop]
-            start = stop
-
-
-def text_lines(data: bytes | IO[bytes], name: str, encoding: str) -> Iterator[str]:
-    """Yield the lines of :func:`text_blocks`."""
-    return lines_of(text_blocks(data, name, encoding))

@@ -10,15 +10,10 @@ from typing import Any
 
 from riskbound._base.refusal import MISSHAPEN, Refusal
 from riskbound._base.words import listing
+from riskbound.tables.files.decoding import find_encoding, text_lines
 from riskbound.tables.files.formats import json_document, json_lines
 from riskbound.tables.files.read import with_opening
-from riskbound.tables.files.source import (
-    find_encoding,
-    opening_if_plain,
-    read_bytes,
-    source_name,
-    text_lines,
-)
+from riskbound.tables.files.source import opening_if_plain, read_bytes, source_name
 from riskbound.tables.logs import promptfoo
 from riskbound.tables.logs.eval_archive import read_eval_archive
 from riskbound.tables.logs.harness import SAMPLES_NAME, harness_log, is_harness_record
