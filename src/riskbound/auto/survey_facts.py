@@ -7,7 +7,7 @@ import numpy as np
 from riskbound.methods.complexity import Complexity
 from riskbound.methods.compression import Compression
 from riskbound.methods.pac_bayes import PACBayes
-from riskbound.methods.privacy import Privacy, _has_rules
+from riskbound.methods.privacy import Privacy, has_own_rules
 from riskbound.methods.stability import Stability
 from riskbound.methods.stability.neighbours import NEIGHBOURS
 from riskbound.methods.stability.own_constant import NOTIONS
@@ -35,7 +35,8 @@ def facts_of(search: Any, n_rows: int) -> Facts:
     if not isinstance(search.method, Complexity | Compression | Stability | PACBayes | Privacy):
         return Facts(None)
     facts, n_candidates = _bounded(search, n_rows), len(search.cv_results_["params"])
-    if facts.measured_on and (n_candidates > 1 or facts.compressed_nothing):  # which chose a round
+    has_chosen = n_candidates > 1 or facts.compressed_nothing  # a candidate, or a round
+    if facts.measured_on and has_chosen:
         return facts._replace(is_flattered=True)
     return facts
 
@@ -44,7 +45,7 @@ def _bounded(search: Any, n_rows: int) -> Facts:
     method, aside = search.method, search.set_aside_indices_
     _, (_, final) = split_pipeline(make_candidate(search.estimator, search.best_params_, 0))
     n_certifying = n_rows - len(aside)
-    if isinstance(method, Privacy) and not _has_rules(final):
+    if isinstance(method, Privacy) and not has_own_rules(final):
         return Facts(len(aside), _HELD_OUT)
     if isinstance(method, Compression):
         # It picks the rows that it gets wrong, so the others are no test unless it picked none.

@@ -29,29 +29,26 @@ _LEVELS = "Declare the levels of a --by column, as in sex=F,M. Repeatable."
 _WHERE = "Keep only the rows with this value, such as one model's. Repeatable."
 
 
-def _column(help: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(metavar="COL", help=help)
-    return option
-
-
 @with_read_options
 def certify(
     files: options.Files,
     truth: Annotated[
         str | None, typer.Option("--truth", "--target", metavar="COL", help=_TRUTH)
     ] = None,
-    prediction: Annotated[str | None, _column("Column of the model's predictions.")] = None,
-    probability: Annotated[list[str] | None, _column(_PROBABILITY)] = None,
+    prediction: Annotated[str | None, options.column("Column of the model's predictions.")] = None,
+    probability: Annotated[list[str] | None, options.column(_PROBABILITY)] = None,
     threshold: Annotated[float | None, typer.Option(metavar="X", help=_THRESHOLD)] = None,
     choose_threshold: Annotated[bool, typer.Option("--choose-threshold", help=_CHOOSE)] = False,
     abstain: Annotated[bool, typer.Option("--abstain", help=_ABSTAIN)] = False,
-    loss: Annotated[str | None, _column("Instead: a column of each row's loss.")] = None,
-    score: Annotated[str | None, _column("Instead: each row's score, or a log's metric.")] = None,
-    proxy: Annotated[str | None, _column(_PROXY)] = None,
+    loss: Annotated[str | None, options.column("Instead: a column of each row's loss.")] = None,
+    score: Annotated[
+        str | None, options.column("Instead: each row's score, or a log's metric.")
+    ] = None,
+    proxy: Annotated[str | None, options.column(_PROXY)] = None,
     prevalence: Annotated[
         float | None, typer.Option(parser=options.read_share, metavar="SHARE", help=_PREVALENCE)
     ] = None,
-    strata: Annotated[str | None, _column(_STRATA)] = None,
+    strata: Annotated[str | None, options.column(_STRATA)] = None,
     share: Annotated[list[str] | None, typer.Option(metavar="STRATUM=X", help=_SHARE)] = None,
     metric: options.MetricNames = None,
     require: Annotated[list[str] | None, typer.Option(metavar="RULE", help=_REQUIRE)] = None,

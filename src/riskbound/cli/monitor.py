@@ -18,11 +18,6 @@ _HORIZON = "About how many rows you expect. No deadline; keep it the same at eve
 _TRUST = "Load this type of your own, by its dotted name. Repeatable."
 
 
-def _column(help: str, *flags: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(*flags, metavar="COL", help=help)
-    return option
-
-
 @with_read_options
 def monitor(
     run: Annotated[
@@ -30,18 +25,21 @@ def monitor(
     ],
     log: Annotated[str, typer.Argument(metavar="LOG", help=_LOG)],
     truth: Annotated[
-        str | None, _column("Column of the labels; else the run's target.", "--truth", "--target")
+        str | None,
+        options.column("Column of the labels; else the run's target.", "--truth", "--target"),
     ] = None,
     prediction: Annotated[
-        str | None, _column("Column of logged predictions; else the run's model predicts.")
+        str | None, options.column("Column of logged predictions; else the run's model predicts.")
     ] = None,
-    loss: Annotated[str | None, _column("Instead: a column of each row's loss.")] = None,
-    score: Annotated[str | None, _column("Instead: a column of each row's score.")] = None,
+    loss: Annotated[str | None, options.column("Instead: a column of each row's loss.")] = None,
+    score: Annotated[str | None, options.column("Instead: a column of each row's score.")] = None,
     metric: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Watch only this. Repeatable.")
     ] = None,
     group: options.Group = None,
-    time: Annotated[str | None, _column("Column that orders the rows; else the run's.")] = None,
+    time: Annotated[
+        str | None, options.column("Column that orders the rows; else the run's.")
+    ] = None,
     independent: Annotated[bool, typer.Option("--independent", help=_INDEPENDENT)] = False,
     confidence: options.Confidence = 0.95,
     horizon: Annotated[int, typer.Option(metavar="N", min=1, help=_HORIZON)] = 10_000,

@@ -3,7 +3,7 @@
 import math
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -48,6 +48,11 @@ def _read_cap(text: str | float) -> float:
     if str(text).strip().endswith("%") or (cap := read_number(text)) <= 0:
         raise typer.BadParameter(f"{text} is no cap. Give a positive number, in the loss's units.")
     return cap
+
+
+def column(help: str, *flags: str) -> Any:
+    """Declare an option that names a column."""
+    return typer.Option(*flags, metavar="COL", help=help)
 
 
 Confidence = Annotated[

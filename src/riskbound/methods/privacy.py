@@ -110,9 +110,9 @@ class Privacy(BoundingMethod):
         """Make a claim again from the model that was drawn, since no draw can be repeated."""
         _, (_, final) = split_pipeline(model)
         learn, rows = np.arange(0), np.arange(problem.n_rows)
-        if claim.n < problem.n_rows and _has_rules(final):
+        if claim.n < problem.n_rows and has_own_rules(final):
             learn, rows = problem.design.hold_out(self.set_aside, "set_aside")
-        if claim.n != len(rows) or not _has_rules(final):  # some candidate had to be fitted
+        if claim.n != len(rows) or not has_own_rules(final):  # some candidate had to be fitted
             rows, learn = problem.design.hold_out(self.test_size, "test_size")
         question, epsilon = problem.question, float(self.epsilon)
         budget, labels = question.budget, problem.labels_from(learn)
@@ -128,7 +128,7 @@ class Privacy(BoundingMethod):
 
     def check(self, estimator: Any, problem: Problem) -> None:
         metric, name = problem.question.metrics[0], type(estimator).__name__
-        if self.selection == "bound" and not _has_rules(estimator):
+        if self.selection == "bound" and not has_own_rules(estimator):
             raise Refusal(
                 f"selection='bound' compares learners that are private themselves, and {name} is "
                 "not. Use PrivateFiniteClass or PrivateStump, or leave out selection."
@@ -163,7 +163,7 @@ class Privacy(BoundingMethod):
         )
 
     def _takes_apart(self, estimator: Any) -> bool:
-        return _has_rules(estimator)
+        return has_own_rules(estimator)
 
     def _least_bound(self, problem: Problem) -> Outcome:
         outcome = super().run(problem)
@@ -226,7 +226,7 @@ class Privacy(BoundingMethod):
         """Return the rows that may be learned from freely, and those that draw and certify."""
         self._check_all(problem)
         if all(
-            _has_rules(final) for _, (_, final) in map(split_pipeline, problem.space.candidates)
+            has_own_rules(final) for _, (_, final) in map(split_pipeline, problem.space.candidates)
         ):
             return self._set_rows_aside(problem)
         return problem.design.hold_out(self.test_size, "test_size")[::-1]
@@ -265,12 +265,11 @@ class Privacy(BoundingMethod):
     def _prepare(self, problem: Problem, learn: Rows, loss: MeanLoss, candidate: Any) -> Any:
         data = problem.data
         transformers, (name, final) = split_pipeline(clone(candidate))
-        if not _has_rules(final):
+        if not has_own_rules(final):
             model = winner_of(data.fit(candidate, learn))
             probe = data.inputs(model, learn[:_ROWS_TO_PROBE], learn)
-            model_output(
-                model, probe, loss, problem.question.labels
-            )  # some fit, yet can never predict
+            # Some models fit, yet can never predict.
+            model_output(model, probe, loss, problem.question.labels)
             return model
         X_learn = take_rows(data.X, learn) if transformers else None
         for _, transformer in transformers:
@@ -290,13 +289,14 @@ class _Entry:
     def finish(self, rule: int, problem: Problem, rows: Rows, n_fitted: int) -> tuple[Any, str]:
         """Return the predictor that was drawn, and its name."""
         _, (_, final) = split_pipeline(self.model)
-        if not _has_rules(final):
+        if not has_own_rules(final):
             return self.model, f"{describe_model(self.model)}, fitted on {n_fitted:,} other rows"
         final.keep(rule, _transformed(self.model, take_rows(problem.data.X, rows)))
         return self.model, final.describe()
 
 
-def _has_rules(estimator: Any) -> bool:
+def has_own_rules(estimator: Any) -> bool:
+    """Say whether the estimator brings rules to choose among, and so needs no ordinary fit."""
     return isinstance(estimator, PrivateLearner | FiniteClass)
 
 

@@ -41,7 +41,7 @@ def library_types(dump: bytes, found: Iterable[str]) -> set[str]:
     for package in sorted({name.partition(".")[0] for name in names}):
         if find_spec(package) is None:
             raise Refusal(f"The model needs {_PACKAGES[package]}. Install it with pip.")
-    names = {name for name in names if name in _BOOSTERS or _is_estimator(name)}
+    names = {n for n in names if n in _BOOSTERS or names_estimator(n, _public_module(n))}
     return names - _called_types(dump) if names else names
 
 
@@ -49,9 +49,10 @@ def _public_module(type_name: str) -> str:
     return ".".join(type_name.split(".")[:2])
 
 
-def _is_estimator(type_name: str) -> bool:
+def names_estimator(type_name: str, imported: str) -> bool:
+    """Say whether the module ``imported``, which must be trusted, has that very estimator class."""
     module, _, name = type_name.rpartition(".")
-    found = getattr(import_module(_public_module(type_name)), name, None)
+    found = getattr(import_module(imported), name, None)
     return (
         isinstance(found, type) and issubclass(found, BaseEstimator) and found.__module__ == module
     )

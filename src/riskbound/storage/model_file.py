@@ -4,17 +4,15 @@ import pkgutil
 import sys
 import zipfile
 from collections.abc import Iterable
-from importlib import import_module
 from typing import Any
 
 import skops.io
-from sklearn.base import BaseEstimator
 from skops.io.exceptions import UnsupportedTypeException
 
 import riskbound.models
 from riskbound._base.refusal import Option, Refusal
 from riskbound.selection.kinds import KINDS
-from riskbound.storage.library_types import library_types
+from riskbound.storage.library_types import library_types, names_estimator
 from riskbound.storage.model_checks import model_parts, unsound_part
 from riskbound.storage.model_hash import reading_model
 from riskbound.storage.model_size import within_limits
@@ -107,11 +105,6 @@ def _allowed_types(dump: bytes, trusted: list[str]) -> list[str]:
 
 
 def _is_our_model(type_name: str) -> bool:
-    module, _, name = type_name.rpartition(".")
+    module = type_name.rpartition(".")[0]
     ours = pkgutil.walk_packages(riskbound.models.__path__, "riskbound.models.")
-    if module not in {each.name for each in ours}:
-        return False
-    found = getattr(import_module(module), name, None)
-    return (
-        isinstance(found, type) and issubclass(found, BaseEstimator) and found.__module__ == module
-    )
+    return module in {each.name for each in ours} and names_estimator(type_name, module)
