@@ -8,7 +8,7 @@ from riskbound._base.formatting import format_number
 from riskbound._base.refusal import Message
 from riskbound.metrics import metric_named
 
-_NO_MEASURE = "Where nothing is measured, every row helped to make the model, so none can test it."
+_NO_MEASURE = "Where nothing is measured, all rows fitted or steered the model: none can test it."
 _FLATTERED = "* The same rows also chose the model, so this may be a little low."
 
 

@@ -13,6 +13,7 @@ from riskbound._base.formatting import Style, format_chance, format_level, forma
 from riskbound._base.words import counted
 from riskbound.certificate.assumptions import SAME_PERIOD
 from riskbound.certificate.claim import Claim
+from riskbound.certificate.estimates import estimate_words
 from riskbound.metrics import metric_named
 from riskbound.sampling import Ordered
 
@@ -23,10 +24,6 @@ FIXED_MODEL = "fixed model"
 COMPARISON, AGAINST_BASELINE = "paired comparison", "paired comparison with a baseline"
 COMPARISONS = (COMPARISON, AGAINST_BASELINE)
 NO_GUARANTEE = "These scores only chose the model. They are not guarantees."
-# Theorems whose estimate is not the metric's measured value: its name for a loss, and for a score.
-OTHER_COUNTS = {
-    "campi-garatti": ("{} of rows picked or still wrong", "{} of rows right without being picked")
-}
 
 
 class Caution(NamedTuple):
@@ -247,16 +244,15 @@ def _evidence(claim: Claim, unit: str) -> str:
     if claim.estimate is None:
         return "undefined: nothing to count"
     size = f"{claim.n:,}" if unit == "row" else counted(claim.n, unit)
-    lead = "" if claim.theorem in OTHER_COUNTS else "measured "
+    lead = "" if estimate_words(claim) else "measured "
     return f"{lead}{format_measured(claim)}, n = {size}"
 
 
 def format_measured(claim: Claim) -> str:
-    """Show the estimate, and name it where it is not the metric's own measured value."""
+    """Show the estimate, and name it where it is not the metric's value on test rows."""
     if claim.estimate is None:
         return "undefined"
-    words = OTHER_COUNTS.get(claim.theorem, ["{}"] * 2)[claim.side == "lower"]
-    return words.format(format_value(claim, claim.estimate))
+    return (estimate_words(claim) or "{}").format(format_value(claim, claim.estimate))
 
 
 def _caveat(claim: Claim) -> str:

@@ -58,7 +58,7 @@ def certify_private(
     Examples
     --------
     >>> print(certify_private([1] * 100 + [0] * 900, epsilon=0.1)["error"])
-    error: at most 12.8% (measured 10.0%, n = 1,000)
+    error: at most 12.8% (10.0% on the rows that chose or trained it, n = 1,000)
     """
     if neighbours not in _NEIGHBOURS:
         raise Refusal(f"neighbours must be 'replace' or 'add-remove', not {neighbours!r}.")

@@ -10,8 +10,8 @@ from riskbound._base.refusal import Either, Option, Refusal
 from riskbound._base.words import list_some
 from riskbound.certificate import Certificate, Claim
 from riskbound.certificate.assumptions import SET_TARGETS
+from riskbound.certificate.estimates import OTHER_COUNTS
 from riskbound.certificate.view import (
-    OTHER_COUNTS,
     format_bound,
     format_measured,
     format_value,

@@ -8,7 +8,8 @@ from typing import Any
 
 from riskbound._base.formatting import Style, format_number
 from riskbound.certificate import Claim
-from riskbound.certificate.view import OTHER_COUNTS, format_bound, format_measured, name_claim
+from riskbound.certificate.estimates import estimate_words
+from riskbound.certificate.view import format_bound, format_measured, name_claim
 from riskbound.evaluation.comparison import format_ranks
 from riskbound.metrics import Metric, metric_named
 from riskbound.metrics.given import LOSS
@@ -42,7 +43,7 @@ def intervals(claims: Sequence[Claim], labels: Sequence[str] | None = None) -> C
     ]
     shown = [end for claim in claims if not claim.is_vacuous for end in (claim.lower, claim.upper)]
     estimates = [claim.estimate for claim in claims if claim.estimate is not None]
-    dot = format_measured(claims[0]) if claims[0].theorem in OTHER_COUNTS else "measured"
+    dot = format_measured(claims[0]) if estimate_words(claims[0]) else "measured"
     chart = Chart(
         rows=rows,
         limits=_around([*(shown or claims[0].limits), *estimates], claims[0].limits),

@@ -50,7 +50,7 @@ def test_the_claim_is_about_the_returned_predictor_and_pays_for_the_priors_scale
     )
     assert claim.upper < 0.3
     assert "Gibbs predictor" in found.certificate_.subject
-    assert "rows measured also trained" in str(found.certificate_)
+    assert "on its own training rows" in str(found.certificate_)
 
 
 @pytest.mark.parametrize(

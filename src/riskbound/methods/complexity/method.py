@@ -68,7 +68,7 @@ class Complexity(BoundingMethod):
     >>> from riskbound.models import Stump
     >>> search = CertifiedSearch(Stump(), method=Complexity())
     >>> print(search.fit(*load_breast_cancer(return_X_y=True)).certificate_["error"])
-    error: at most 15.6% (measured 7.7%, n = 569)
+    error: at most 15.6% (7.7% on its own training rows, n = 569)
     """
 
     name = "complexity"

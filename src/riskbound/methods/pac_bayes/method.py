@@ -226,7 +226,6 @@ class PACBayes(BoundingMethod):
         notes = ["The hidden layers and the prior were learned from the set-aside rows alone."]
         if len(model.classes_) < len(np.unique(np.concatenate([sample.y, model.classes_]))):
             notes.append("A class that those rows lack is never predicted. The bound counts that.")
-        notes.append("The rows measured also trained the last layer, so that figure may flatter.")
         return replace(bounded, notes=notes)
 
     def _bound_gaussian(

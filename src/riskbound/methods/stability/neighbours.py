@@ -73,5 +73,4 @@ def bound_neighbours(estimator: Any, sample: Sample, budget: Budget) -> tuple[Bo
         train_error=mean,
         complexity=k / n,
         subject=f"{describe_model(estimator)}, with ties in distance settled by a seeded order",
-        notes=["The measured value is the leave-one-out loss."],
     ), claim_at

@@ -92,6 +92,7 @@ def bound_by_constant(
         train_error=mean,
         complexity=constant,
         subject=describe_model(estimator),
+        notes=["Each row was scored by a fit without it."] if notion.removes else [],
         cautions=[
             Caution(
                 f"This rests on the caller's word that the stability constant is {constant:g}.",
