@@ -4,7 +4,6 @@ calamine lays a sheet out as a full rectangle before it can be asked the size, a
 process if that does not fit. One stray cell at XFD1048576 makes it ask for 550 GB.
 """
 
-import os
 import pickle
 import subprocess
 import sys
@@ -19,18 +18,25 @@ class WorkbookError(ValueError):
     """calamine could not answer."""
 
 
+def _not_started() -> ChildProcessError:
+    return ChildProcessError(
+        f"Workbooks are opened by a second Python process, and {sys.executable!r} could not start "
+        "one with python-calamine. Save the table as CSV."
+    )
+
+
 @contextmanager
 def asking(data: bytes, most_bytes: int, *, has_merges: bool) -> Iterator[Callable[..., Any]]:
     """Yield a function that puts a question to ``sheet_server.py``."""
     if not (spec := find_spec("python_calamine")) or not spec.origin:
         raise ModuleNotFoundError("Workbooks are read by python-calamine. Install it with pip.")
     # It needs this one package, and starts sooner without the others.
-    command = [sys.executable, "-S", "-P", str(Path(__file__).with_name("sheet_server.py"))]
-    environment = os.environ | {"PYTHONPATH": str(Path(spec.origin).parents[1])}
-    pipe = subprocess.PIPE
-    server: Any = subprocess.Popen(
-        command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment
-    )
+    script, packages = Path(__file__).with_name("sheet_server.py"), Path(spec.origin).parents[1]
+    command, pipe = [sys.executable, "-S", "-P", str(script), str(packages)], subprocess.PIPE
+    try:
+        server: Any = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
+    except (OSError, TypeError) as error:  # an embedded Python may name no executable
+        raise _not_started() from error
 
     def ask(*question: str) -> Any:
         try:
@@ -44,6 +50,8 @@ def asking(data: bytes, most_bytes: int, *, has_merges: bool) -> Iterator[Callab
         return answer
 
     try:
+        if server.stdout.read(1) != b"\0":
+            raise _not_started()
         pickle.dump((data, most_bytes, has_merges), server.stdin)
         yield ask
     finally:

@@ -1,7 +1,8 @@
 """The process in which calamine opens a workbook: a script that imports nothing of ours.
 
-It reads a workbook and a cap on its memory, then answers questions until its input ends. Each
-answer is a pickled pair: None and the result, or the words of an error and None.
+Its argument is the folder that holds calamine. It writes a zero byte once it has started, reads a
+workbook and a cap on its memory, then answers questions until its input ends. Each answer is
+a pickled pair: None and the result, or the words of an error and None.
 """
 
 import io
@@ -10,8 +11,6 @@ import sys
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
-
-import python_calamine as calamine
 
 
 def _cap_memory(most: int) -> None:
@@ -24,6 +23,11 @@ def _cap_memory(most: int) -> None:
 
 
 def _serve() -> None:
+    sys.path.append(sys.argv[1])  # last, so that no old backport there hides a standard module
+    import python_calamine as calamine
+
+    sys.stdout.buffer.write(b"\0")
+    sys.stdout.buffer.flush()
     data, most_bytes, has_merges = pickle.load(sys.stdin.buffer)
     _cap_memory(most_bytes)
 

@@ -49,7 +49,7 @@ def read_workbook(data: bytes, name: str, options: ReadOptions) -> Grid:
         marks = sheet_marks(data, titles.index(sheet), check_area)
         _mark_uncalculated(rows, marks, check_area)
         _fill_merged(rows, marks.merged if merged is None else merged, options.edition, is_excel)
-    except Refusal:
+    except (Refusal, ChildProcessError):
         raise
     except _DAMAGE as error:
         raise Refusal(
