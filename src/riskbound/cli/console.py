@@ -73,7 +73,7 @@ class _Console(Console):
         _discard(self.file)
 
     def print(self, *objects: Any, **options: Any) -> None:
-        with progress_hidden() if self.stderr else _writing_output():
+        with _writing_notes() if self.stderr else _writing_output():
             super().print(*objects, **options)
 
 
@@ -115,6 +115,16 @@ def _writing_output() -> Iterator[None]:
         _discard(sys.stdout)  # or Python would try again as it exits, and change the status
         if not isinstance(error, BrokenPipeError):
             raise
+
+
+@contextmanager
+def _writing_notes() -> Iterator[None]:
+    """A log that is full is no reason to lose the work, or to change the status."""
+    try:
+        with progress_hidden():
+            yield
+    except OSError:
+        _discard(sys.stderr)
 
 
 def note(text: object) -> None:

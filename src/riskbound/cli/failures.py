@@ -35,13 +35,15 @@ def exit_statuses() -> Iterator[None]:
             if stop.code == 1 and isinstance(cause, EOFError | BrokenPipeError):
                 raise cause from None
             raise
-    except Exception as error:
+    except (SystemExit, KeyboardInterrupt):
+        raise
+    except BaseException as error:  # a panic in a Rust library is no Exception
         raise SystemExit(_explain(error)) from None
     finally:
         _postponed.reset(token)
 
 
-def _explain(error: Exception) -> int:
+def _explain(error: BaseException) -> int:
     if isinstance(error, NotCertified):
         note(Message.of("FAIL: ", error))
         return 1
@@ -63,7 +65,7 @@ def _explain(error: Exception) -> int:
             f"--jobs; with --cache, finished fits are not repeated. {_NO_VERDICT}"
         )
     else:
-        traceback.print_exception(error)
+        note("".join(traceback.format_exception(error)).rstrip())
         note("This is a fault in riskbound or in the machine, and says nothing about the model.")
     return 3
 
