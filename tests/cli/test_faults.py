@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 import sys
 import threading
 import warnings
@@ -14,6 +15,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import riskbound as rb
 from riskbound._base.held_warnings import ignoring_warnings
+from riskbound._base.refusal import Refusal
 from riskbound.storage import check_destination, folder, write_folder
 from tests.audit.runs import patients
 
@@ -62,8 +64,13 @@ def test_a_fault_of_the_machine_is_a_message(cli, monkeypatch, error, status, wo
     assert "Traceback" not in result.err
 
 
-def test_only_a_failed_check_exits_with_1(cli, monkeypatch):
-    monkeypatch.setattr(rb, "certify_table", raising(EOFError()))
+class Panic(BaseException):
+    """As a library that is written in Rust raises."""
+
+
+@pytest.mark.parametrize("error", [EOFError(), Panic()])
+def test_only_a_failed_check_exits_with_1(cli, monkeypatch, error):
+    monkeypatch.setattr(rb, "certify_table", raising(error))
     assert cli(*CERTIFY).status == 3
 
 
@@ -181,14 +188,114 @@ def test_after_a_kill_at_any_step_the_next_command_finds_a_whole_run(monkeypatch
     assert all(each in (OLD, NEW) for each in found)
 
 
-def test_reading_a_run_finishes_its_interrupted_saving(cli, monkeypatch):
+def everything():
+    return {each: each.is_file() and each.read_bytes() for each in Path().rglob("*")}
+
+
+@pytest.mark.parametrize(
+    ("mine", "out", "overwrite"),
+    [
+        ("run/thesis.txt", "missing/../run", False),
+        ("run/thesis.txt", "missing/../run", True),
+        ("run/thesis.txt", "missing/../t.csv", True),
+        ("run/.savings.xlsx", "run", False),
+        ("run/.saving/thesis.txt", "run", False),
+        ("run/report.html", "run", True),
+        ("run/certificate.json/thesis.txt", "run", True),
+    ],
+)
+def test_only_an_earlier_run_is_replaced(mine, out, overwrite):
+    Path(mine).parent.mkdir(parents=True)
+    Path(mine).write_text("mine")
+    before = everything()
+    with pytest.raises(Refusal):
+        write_folder(Path(out), NEW, overwrite=overwrite)
+    assert everything() == before
+
+
+def test_a_file_that_arrives_while_saving_is_kept(monkeypatch):
+    write_folder(Path("run"), OLD)
+    monkeypatch.setattr(os, "fsync", lambda _: Path("run/notes.txt").write_text("mine"))
+    write_folder(Path("run"), NEW, overwrite=True)
+    assert contents("run") == NEW | {"notes.txt": b"mine"}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs modes and links")
+def test_a_private_folder_stays_private_and_a_link_stays_a_link():
+    Path("real").mkdir(mode=0o700)
+    Path("run").symlink_to("real")
+    write_folder(Path("run"), NEW)
+    assert Path("run").is_symlink()
+    assert (contents("real"), Path("real").stat().st_mode & 0o777) == (NEW, 0o700)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs links")
+def test_a_staging_folder_that_leads_elsewhere_moves_nothing(cli):
     cli(*CERTIFY, "--out", "run")
+    write_folder(Path("other"), OLD)
+    Path("run", folder._INSIDE, "old").mkdir(parents=True)
+    Path("run", folder._INSIDE, "draft").symlink_to(Path("other").resolve())
+    before = everything()
+    assert rb.storage.load_certificate("run").verify()
+    assert cli(*CERTIFY, "--out", "run", "--overwrite").status == 2
+    assert everything() == before
+
+
+def test_a_name_filled_after_a_kill_is_refused_before_the_work(monkeypatch):
+    write_folder(Path("run"), OLD)
+    with monkeypatch.context() as patch:
+        patch.setattr(folder, "_finish", lambda *_: False)
+        write_folder(Path("run"), NEW, overwrite=True)
+    Path("run").mkdir()
+    Path("run/certificate.json").write_text("restored")
+    with pytest.raises(Refusal, match="interrupted"):
+        check_destination(Path("run"), overwrite=True)
+
+
+def test_a_reader_names_the_rest_of_a_folder_that_was_half_filled(cli):
+    (draft := Path("run", folder._INSIDE, "draft")).mkdir(parents=True)
+    draft.with_name("old").mkdir()
+    (draft / "certificate.json").write_text("new")
+    result = cli("verify", "run")
+    assert result.status == 2
+    assert str(draft) in result.err
+    (draft / "certificate.json").rename("run/certificate.json")  # as it advises
+    check_destination(Path("run"), overwrite=True)
+    assert contents("run") == {"certificate.json": b"new"}
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a full device")
+@pytest.mark.parametrize(
+    ("more", "status"), [(["--by", "nothing"], 2), (["--out", "run"], 0), (["--no-such-flag"], 3)]
+)
+def test_notes_that_cannot_be_written_do_not_read_as_a_failed_check(cli, monkeypatch, more, status):
+    with Path("/dev/full").open("w") as full, monkeypatch.context() as patch:
+        patch.setattr(sys, "stderr", full)
+        assert cli(*CERTIFY, *more).status == status
+
+
+def test_a_reader_finds_an_interrupted_saving_and_changes_nothing(cli, monkeypatch):
+    cli(*SELECT, "--out", "run")
     with monkeypatch.context() as patch:
         patch.setattr(folder, "_finish", lambda *_: False)  # as if killed between the renames
-        cli(*CERTIFY, "--out", "run", "--overwrite", "--confidence", "0.9")
+        rb.load("run").save("run", overwrite=True, name="second")
     assert not Path("run").exists()
-    assert rb.storage.load_certificate("run").confidence_level == 0.9
+    before = everything()
+    assert rb.load("run").certificate.trail["name"] == "second"
+    assert rb.storage.load_certificate("run/certificate.json").verify()
+    assert "interrupted" in cli("verify", "run").err
+    assert everything() == before
+    check_destination(Path("run"), overwrite=True)
     assert sorted(each.name for each in Path().iterdir()) == ["run", "t.csv"]
+
+
+@pytest.mark.parametrize("executable", [None, "", shutil.which("false")])
+def test_a_python_that_cannot_start_is_not_blamed_on_the_workbook(cli, monkeypatch, executable):
+    patients().to_excel("t.xlsx", index=False)
+    monkeypatch.setattr(sys, "executable", executable)
+    result = cli("certify", "t.xlsx", *CERTIFY[2:])
+    assert result.status == 3
+    assert "second Python process" in result.err
 
 
 def test_notes_go_to_standard_error(cli):

@@ -37,7 +37,7 @@ from riskbound.metrics.metric import Stream
 from riskbound.sampling import Grouped
 from riskbound.sampling.judged import FIXED_JUDGE
 from riskbound.sampling.stratified import KNOWN_SHARES
-from riskbound.storage.folder import MODEL, RUN
+from riskbound.storage.folder import MODEL, RUN, located
 from riskbound.storage.run import Run, Trusted, load
 from riskbound.storage.run_files import load_certificate, read_run_file
 from riskbound.tables import ReadOptions, Table, as_table
@@ -225,7 +225,7 @@ def _open_run(
 ) -> tuple[Certificate, dict[str, Any], Any]:
     """Return the verified certificate, how the training table was read, and any model."""
     if isinstance(run, str | PathLike):
-        path = Path(run).expanduser()
+        path = located(Path(run).expanduser())
         if wants_model and (path / MODEL).is_file():
             run = load(path, trusted=trusted)
         else:

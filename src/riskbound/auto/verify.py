@@ -25,7 +25,7 @@ from riskbound.metrics.superseded import recounting
 from riskbound.plan.verdicts import as_first_judged
 from riskbound.report.record import facts, gate
 from riskbound.storage.early_runs import check_columns, check_summary
-from riskbound.storage.folder import CERTIFICATE, MODEL, REPORT, RUN
+from riskbound.storage.folder import CERTIFICATE, MODEL, REPORT, RUN, located
 from riskbound.storage.run_files import (
     DamagedRun,
     check_scikit_learn,
@@ -63,7 +63,7 @@ def verify(
     Verification
         False if a check or a requirement failed, or if ``data`` could not be recounted.
     """
-    path = Path(run).expanduser()
+    path = located(Path(run).expanduser())
     result = Verification(load_certificate(path))
     is_run = path.is_dir() or (path.name == CERTIFICATE and path.with_name(RUN).is_file())
     folder, model = path if path.is_dir() else path.parent, None

@@ -28,11 +28,11 @@ def report(
     from riskbound.certificate import VerificationError
     from riskbound.report import render_report
     from riskbound.storage import load_certificate
-    from riskbound.storage.folder import CERTIFICATE, REPORT, RUN
+    from riskbound.storage.folder import CERTIFICATE, REPORT, RUN, located
     from riskbound.storage.run_files import read_run_file
     from riskbound.tables.files.writing import write_whole
 
-    loaded = load_certificate(certificate)
+    loaded = load_certificate(certificate := located(certificate))
     file = certificate / CERTIFICATE if certificate.is_dir() else certificate
     is_run = file.name == CERTIFICATE
     out = out or (file.with_name(REPORT) if is_run else file.with_suffix(".html"))

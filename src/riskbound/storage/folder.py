@@ -2,7 +2,7 @@
 
 The files are written to ``draft`` in a hidden staging folder. Once they are all on disk, the old
 run moves to ``old`` there, and the draft takes its place. So where ``old`` exists the draft is
-whole, and any later command can finish a replacement that was killed.
+whole: a later save finishes a replacement that was killed, and a reader only looks there.
 
 The staging folder lies beside the run's. It lies inside one that cannot be renamed, such as a
 mounted volume; then the files move one by one, the certificate out first and in last.
@@ -11,6 +11,7 @@ mounted volume; then the files move one by one, the certificate out first and in
 import hashlib
 import os
 import shutil
+import stat
 import sys
 import tempfile
 import time
@@ -22,7 +23,8 @@ from riskbound._base.refusal import Message, Option, Refusal
 from riskbound._base.remarks import LOG
 
 CERTIFICATE, MODEL, REPORT, RUN = "certificate.json", "model.skops", "report.html", "run.json"
-_INSIDE = ".saving"
+_RUN_FILES = (CERTIFICATE, MODEL, REPORT, RUN)
+_INSIDE = ".riskbound-saving"
 _OUT = Option("out", python="folder")
 _ELSEWHERE = Message("Choose another {out}.", out=_OUT)
 _SECONDS_TO_WAIT = 60
@@ -34,17 +36,19 @@ class FolderTaken(Refusal):
 
 def check_destination(folder: Path, overwrite: bool = False) -> None:
     """Raise unless a run may be written at ``folder``. Call this before the work as well."""
-    recover(Path(folder))
+    _recover(Path(folder))
     _check(Path(folder), overwrite)
 
 
 def _check(folder: Path, overwrite: bool) -> None:
-    if folder.resolve() == Path.cwd():
+    real = folder.resolve()  # what is replaced: missing/../data does not exist, but names data
+    if real == Path.cwd():
         raise Refusal("A run needs a folder of its own, not the current one.", _ELSEWHERE)
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    nearest = next(path for path in (real, *real.parents) if path.exists())
     if not nearest.is_dir():
-        raise Refusal(f"{nearest} is a file, and a run needs a folder.", _ELSEWHERE)
-    names = {each.name for each in folder.iterdir()} if nearest == folder else set()
+        file = folder if nearest == real else nearest
+        raise Refusal(f"{file} is a file, and a run needs a folder.", _ELSEWHERE)
+    names = {each.name for each in real.iterdir()} if nearest == real else set()
     names = {name for name in names if not name.startswith(_INSIDE)}
     if names and not overwrite:
         raise FolderTaken(
@@ -53,10 +57,12 @@ def _check(folder: Path, overwrite: bool) -> None:
             out=_OUT,
             overwrite=Option("overwrite", True),
         )
-    if others := sorted(names - {CERTIFICATE, MODEL, REPORT, RUN}):
+    ours = {name for name in _RUN_FILES if (real / name).is_file()}
+    if others := sorted(names - ours if CERTIFICATE in ours else names):
         raise FolderTaken(
-            f"{folder} holds files that riskbound did not write, such as {others[0]}, and "
-            "replacing it would lose them.",
+            f"{folder} holds files that "
+            f"{'belong to no certificate' if others[0] in ours else 'riskbound did not write'}, "
+            f"such as {others[0]}, and replacing it would lose them.",
             "Move them, or choose another {out}.",
             out=_OUT,
         )
@@ -79,6 +85,9 @@ def write_folder(folder: Path, files: Mapping[str, bytes], *, overwrite: bool = 
         _check(named, overwrite)  # another run may have been saved while this one waited
         try:
             (staging / "draft").mkdir(parents=True)
+            if folder.exists():  # a private folder stays so
+                with suppress(OSError):  # some drives have no modes
+                    (staging / "draft").chmod(folder.stat().st_mode | stat.S_IRWXU)
             for name, content in files.items():
                 with (staging / "draft" / name).open("wb") as file:
                     file.write(content)
@@ -92,14 +101,38 @@ def write_folder(folder: Path, files: Mapping[str, bytes], *, overwrite: bool = 
             _finish(staging, folder)
 
 
-def recover(folder: Path) -> None:
+def _recover(folder: Path) -> None:
     """Finish a replacement of ``folder`` that was killed half way, or wait for one under way."""
-    with suppress(OSError):  # a reader may have no right to write here
-        for staging in _stagings(resolved := folder.resolve()):
-            if (staging / "old").exists():
-                with _alone_in(resolved.parent):
-                    if _finish(staging, resolved):
+    for staging in _stagings(real := folder.resolve()):
+        if os.path.exists(staging / "old"):  # noqa: PTH110  # Path.exists may raise
+            try:
+                with _alone_in(real.parent):
+                    if _finish(staging, real):
                         LOG.warning(f"Finished saving {folder}, which had been interrupted.")
+            except OSError as error:
+                raise Refusal(
+                    f"An interrupted saving of {folder} cannot be finished ({error.strerror}). "
+                    f"Take what you need from {staging}, and delete it."
+                ) from None
+
+
+def located(path: Path) -> Path:
+    """Return where to read a run or its certificate, if a replacement was killed. Nothing moves."""
+    folder = path.parent if path.name == CERTIFICATE else path
+    with suppress(OSError):
+        beside, inside = _stagings(real := folder.resolve())
+        if (real / CERTIFICATE).exists() or not (_is_due(beside) or _is_due(inside)):
+            return path
+        with _alone_in(real.parent):  # waits for a replacement that is still under way
+            if _is_due(inside):
+                raise Refusal(
+                    f"Saving {folder} was interrupted. To finish it, move the files of "
+                    f"{inside / 'draft'} into it."
+                )
+            if _is_due(beside) and not real.exists():
+                LOG.warning(f"Saving {folder} was interrupted. Reading it in {beside / 'draft'}.")
+                return beside / "draft" / path.relative_to(folder)
+    return path
 
 
 def _stagings(folder: Path) -> tuple[Path, Path]:
@@ -111,7 +144,9 @@ def _stagings(folder: Path) -> tuple[Path, Path]:
 def _can_rename(folder: Path) -> bool:
     if not folder.exists():
         return True
-    try:  # asking the system covers permissions, sticky folders and every kind of mount
+    if folder.parent.stat().st_mode & stat.S_ISVTX and folder.stat().st_uid != os.geteuid():
+        return False  # as in /tmp, where only its owner may
+    try:  # asking the system covers permissions and every kind of mount
         with tempfile.TemporaryDirectory(prefix=_INSIDE, dir=folder) as probe:
             Path(probe).rename(folder.parent / Path(probe).name).rmdir()
     except OSError:
@@ -126,20 +161,29 @@ def _move_old_aside(staging: Path, folder: Path) -> None:
         (staging / "old").mkdir()
 
 
+def _is_due(staging: Path) -> bool:
+    """Say whether a whole draft waits to be moved."""
+    return (staging / "old").exists() and any((staging / "draft").glob("*"))
+
+
 def _finish(staging: Path, folder: Path) -> bool:
     """Put a whole draft in place, say if there was one, and remove the staging folder."""
     draft, old = staging / "draft", staging / "old"
-    is_due = old.exists() and draft.exists()
+    if any(each.is_symlink() for each in (staging, draft, old)):
+        raise Refusal(f"{staging} holds a link that riskbound did not make. Delete it.")
+    is_due = _is_due(staging)
     if is_due and staging.parent != folder:
         draft.rename(folder)  # fails, and so keeps both runs, if someone has filled that name
     elif is_due:
         if not (cleared := staging / "cleared").exists():
-            for name in (CERTIFICATE, MODEL, REPORT, RUN):
+            for name in _RUN_FILES:
                 (folder / name).unlink(missing_ok=True)
             cleared.mkdir()
         for file in sorted(draft.iterdir(), key=lambda file: file.name == CERTIFICATE):
             file.rename(folder / file.name)
-        draft.rmdir()
+    for late in old.glob("*"):  # put there by someone else while the draft was written
+        if late.name not in _RUN_FILES and not late.name.startswith(_INSIDE):
+            late.rename(folder / late.name)
     shutil.rmtree(staging, ignore_errors=True)
     return is_due
 

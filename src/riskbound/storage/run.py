@@ -24,7 +24,7 @@ from riskbound.models.columns import encoders_in, left_out_by
 from riskbound.models.covering import intervals_of, sets_of
 from riskbound.models.decider import Decider
 from riskbound.storage.early_runs import check_columns
-from riskbound.storage.folder import MODEL, RUN, check_destination
+from riskbound.storage.folder import MODEL, RUN, check_destination, located
 from riskbound.storage.run_files import (
     DamagedRun,
     check_scikit_learn,
@@ -167,7 +167,7 @@ class Run:
                 "libraries": self.certificate.trail.get("libraries") or libraries_in(self.model)
             },
         )
-        certificate = with_earlier_tries(certificate, Path(folder))
+        certificate = with_earlier_tries(certificate, Path(folder).resolve())
         write_run(
             folder,
             certificate,
@@ -269,7 +269,7 @@ def load(folder: str | PathLike[str], *, trusted: Trusted = ()) -> Run:
     """
     from riskbound.storage.model_file import load_model  # loads skops
 
-    folder = Path(folder)
+    folder = located(Path(folder))
     certificate = load_certificate(folder)
     if not (folder / MODEL).is_file() or not (folder / RUN).is_file():
         raise Refusal(f"{folder} has no {MODEL} with its {RUN}. Give the folder of a selection.")

@@ -17,7 +17,7 @@ from riskbound.certificate.hashing import checksum
 from riskbound.certificate.json_format import SEALED_FROM
 from riskbound.certificate.limits import MOST_DEPTH, is_too_deep
 from riskbound.plan.verdicts import ALL_OR_NOTHING, check_requirements
-from riskbound.storage.folder import CERTIFICATE, MODEL, REPORT, RUN, recover, write_folder
+from riskbound.storage.folder import CERTIFICATE, MODEL, REPORT, RUN, located, write_folder
 
 FORMAT = 2
 
@@ -125,8 +125,8 @@ def load_summary(folder: Path) -> dict[str, Any] | None:
 @working("Reading the certificate")
 def load_certificate(path: Path | str) -> Certificate:
     """Read a certificate from its file, or from a run folder."""
-    recover(Path(path).parent if Path(path).name == CERTIFICATE else Path(path))
-    file = Path(path, CERTIFICATE) if Path(path).is_dir() else Path(path)
+    path = located(Path(path))
+    file = path / CERTIFICATE if path.is_dir() else path
     if not file.is_file():
         raise Refusal(f"There is no {file}. Give a certificate, or a saved run's folder.")
     return Certificate.from_json(file.read_bytes())
