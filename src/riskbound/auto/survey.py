@@ -26,7 +26,7 @@ from riskbound.auto.survey_methods import by_family, find_obstacle, reason_in, u
 from riskbound.auto.survey_result import Survey, SurveyRow, as_entries
 from riskbound.bounds.budget import Budget
 from riskbound.certificate.trail import recorded
-from riskbound.challenge import VOUCHED_FOR, refuse_coded_classes, review_rows
+from riskbound.challenge import VOUCHED_FOR, Review, refuse_coded_classes, review_rows
 from riskbound.fitting import Data
 from riskbound.fitting.data import is_pairwise
 from riskbound.fitting.rows import take_rows
@@ -35,13 +35,13 @@ from riskbound.methods.summary import constant_predictor
 from riskbound.metrics import default_metric
 from riskbound.metrics.capped import cap_spanning
 from riskbound.models.columns import TableEncoder, left_out_by
-from riskbound.sampling import make_design
+from riskbound.sampling import Design, make_design
 from riskbound.search import CertifiedSearch
 from riskbound.selection.candidates import Space, make_space
 from riskbound.selection.kinds import TableShape
 from riskbound.selection.training_rows import check_groups, check_rows, check_target
 from riskbound.storage.run import Run
-from riskbound.tables import ReadOptions, describe_rows
+from riskbound.tables import ReadOptions, TrainingData, describe_rows
 from riskbound.tables.datasets.shift import profile_of
 
 _SHARE_FOR_CAP = 0.1
@@ -133,9 +133,7 @@ def survey(
     design = make_design(len(y), groups=check_groups(groups, len(y)), time=time, seed=random_state)
     review = VOUCHED_FOR
     if not independent:
-        encoding = [make_pipeline(TableEncoder(), "passthrough")]  # as every family starts
-        models = encoding if space is None else space.candidates
-        review = review_rows(Data(X, y), design, models, is_classification, data and data.dropped)
+        review = _review(Data(X, y), design, space, is_classification, data)
 
     families, obstacles = list(FAMILIES), dict[str, str]()
     own_search = partial(
@@ -200,15 +198,38 @@ def survey(
             **facts_of(search, len(y))._asdict(),
         )
 
-    rows = tuple(map(try_family, families))
+    return _conclude(tuple(map(try_family, families)), Data(X, y), design, data, schema)
+
+
+def _review(
+    used: Data,
+    design: Design,
+    space: Space | None,
+    is_classification: bool,
+    data: TrainingData | None,
+) -> Review:
+    """Look for related rows and leaks, once for all families."""
+    encoding = [make_pipeline(TableEncoder(), "passthrough")]  # as every family starts
+    models = encoding if space is None else space.candidates
+    return review_rows(used, design, models, is_classification, data and data.dropped)
+
+
+def _conclude(
+    rows: tuple[SurveyRow, ...],
+    used: Data,
+    design: Design,
+    data: TrainingData | None,
+    schema: dict[str, Any] | None,
+) -> Survey:
+    """Pick the family with the least bound, and make its model a run."""
     certified = [(row.certificate, row) for row in rows if row.certificate is not None]
     if not certified:
         raise Refusal("No family could certify this table.", "{why}", why=rows[0].reason)
     certificate, best = min(certified, key=lambda pair: pair[0].claims[0].upper)
-    constant = constant_predictor(y, certificate.claims, design)
+    constant = constant_predictor(used.y, certificate.claims, design)
     assert constant is not None
     summary = {"survey": as_entries(rows, constant), "constant": constant}
-    rows_seen = X if data is None else data.X
+    rows_seen = used.X if data is None else data.X
     profile = profile_of(rows_seen, left_out_by(best.model)) if is_public(certificate) else {}
     if data is None:
         run = Run(best.model, certificate, (schema or {}) | {"profile": profile}, summary)
