@@ -172,3 +172,10 @@ def _width(text: str) -> float:
         else 1
         for letter in text
     )
+
+
+def style_axes(ax: Axes) -> None:
+    """Give a plot with two scales its thin, grey frame and ticks."""
+    ax.tick_params(colors=MUTED, labelsize=9, length=3)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[["left", "bottom"]].set(color=MUTED, linewidth=0.6)

@@ -12,7 +12,7 @@ from riskbound._base.inputs import Rows, Vector
 from riskbound._base.words import counted, plain
 from riskbound.evaluation.log_monitoring import LogMonitoring
 from riskbound.evaluation.monitor import Monitoring
-from riskbound.report.chart import INK, MUTED, RULE, shorten
+from riskbound.report.chart import INK, MUTED, RULE, shorten, style_axes
 
 _LINE, _LIMIT, _ALARM = "#17558c", "#9a5b00", "#b3261e"
 _MOST_CLAIMS, _MOST_POINTS = 6, 1500
@@ -108,9 +108,7 @@ def _finish(ax: Axes, result: Monitoring, x: Vector) -> None:
     else:
         ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=True))
         ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.12g}"))
-    ax.spines[["top", "right"]].set_visible(False)
-    ax.spines[["left", "bottom"]].set(color=MUTED, linewidth=0.6)
-    ax.tick_params(colors=MUTED, labelsize=9, length=3)
+    style_axes(ax)
     ax.grid(axis="y", color=RULE, linewidth=0.6)
 
 

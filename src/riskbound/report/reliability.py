@@ -16,7 +16,7 @@ from riskbound.certificate import Certificate, Claim
 from riskbound.certificate.assumptions import SET_TARGETS
 from riskbound.metrics import metric_named
 from riskbound.metrics.calibration import CalibrationError
-from riskbound.report.chart import INK, MUTED, RULE
+from riskbound.report.chart import INK, MUTED, RULE, style_axes
 
 _LINE, _BARS, _DIAGONAL = "#17558c", "#d5d9de", "#9a5b00"
 _MARGIN_INCHES, _MOST_INCHES = 0.65, 4.2
@@ -134,9 +134,7 @@ class Reliability:
         ax.set_ylabel("share that came true", color=MUTED, size=9)
         for axis in (ax.xaxis, ax.yaxis):
             axis.set_major_formatter(PercentFormatter(1, decimals=0))
-        ax.tick_params(colors=MUTED, labelsize=9, length=3)
-        ax.spines[["top", "right"]].set_visible(False)
-        ax.spines[["left", "bottom"]].set(color=MUTED, linewidth=0.6)
+        style_axes(ax)
         ax.spines["left"].set_bounds(0, 1)
         ax.grid(axis="y", color=RULE, linewidth=0.6)
         ax.legend(loc="upper left", fontsize=8, edgecolor=RULE, labelcolor=INK)

@@ -16,7 +16,7 @@ from riskbound.evaluation.cut import TRADE_OFF, Counts, Cut
 from riskbound.metrics import Metric, metric_named
 from riskbound.metrics.answered import ANSWERED, Answered
 from riskbound.metrics.rates import PRECISION, RECALL, SPECIFICITY, Rate
-from riskbound.report.chart import INK, MUTED, RULE
+from riskbound.report.chart import INK, MUTED, RULE, style_axes
 from riskbound.report.svg import inline_figure
 
 _LINE, _BOX = "#17558c", "#b9d5ec"
@@ -144,7 +144,5 @@ def _draw_panel(ax: Axes, x: Axis, y: Axis) -> None:
         drawn.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         drawn.set_major_formatter(lambda tick, _: f"{100 * tick:.10g}%")
         drawn.set_label_text(axis.label, color=MUTED, size=9)
-    ax.tick_params(colors=MUTED, labelsize=9, length=3)
-    ax.spines[["top", "right"]].set_visible(False)
-    ax.spines[["left", "bottom"]].set(color=MUTED, linewidth=0.6)
+    style_axes(ax)
     ax.grid(color=RULE, linewidth=0.6)

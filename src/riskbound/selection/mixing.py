@@ -121,6 +121,5 @@ def _temperature(scores: Floats, targets: Vector) -> float:
         return float(np.square(softmax(sharpened, axis=1) - targets).sum())
 
     found = minimize_scalar(brier, bounds=(-2, 4), method="bounded", options={"xatol": 0.02})
-    return float(
-        f"{spread / np.exp(found.x):.3g}"
-    )  # rounded, so that no processor's last bit shows
+    # Rounded, so that no processor's last bit shows.
+    return float(f"{spread / np.exp(found.x):.3g}")

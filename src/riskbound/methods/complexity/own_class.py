@@ -181,9 +181,7 @@ class OwnClass(RuleClass):
                 with ignoring_warnings():
                     model = clone(self._unfitted).fit(deepcopy(X), flips)
                     n_errors = int(np.count_nonzero(model.predict(X) != flips))
-            except (
-                Exception
-            ):  # it may raise anything on few rows or on noise, which refutes nothing
+            except Exception:  # failing on few rows or on noise refutes nothing
                 continue
             if _log_chance(n_errors, n) < level:
                 return (
