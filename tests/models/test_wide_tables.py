@@ -105,7 +105,8 @@ def test_the_screen_for_shifted_columns_hides_no_finding(monkeypatch, n_rows):
 )
 def test_dates_are_hashed_as_python_spells_them(unit, odd):
     dates = np.array(["2020-02-29T13:04:05", "1960-01-01", odd], "M8[us]").astype(f"M8[{unit}]")
-    assert hashing._column_bytes(dates) == json.dumps(dates.tolist(), default=str).encode()
+    spelt = json.dumps((dates if unit == "D" else dates.astype("M8[us]")).tolist(), default=str)
+    assert hashing._column_bytes(dates) == spelt.encode()
 
 
 def test_a_repeated_index_makes_a_copy_only_of_an_equal_row():

@@ -111,12 +111,22 @@ def factorise(column: Vector) -> tuple[list[Any], Codes]:
         values = in_order(set(items))
         position = {value: at for at, value in enumerate(values)}
         return values, np.fromiter(map(position.__getitem__, items), np.intp, len(items))
+    column = in_microseconds(column)
     if len(np.unique(column[:10_000])) > 100:  # hashing and searching are slow for many values
         distinct, codes = np.unique(column, return_inverse=True)
     else:
         distinct = np.unique(column)
         codes = np.searchsorted(distinct, column)
     return (distinct.astype(str) if column.dtype.kind in "mM" else distinct).tolist(), codes
+
+
+def in_microseconds(column: Vector) -> Vector:
+    """Give times one unit where that loses nothing, since each library and reader picks its own."""
+    if column.dtype.kind not in "mM" or np.datetime_data(column.dtype)[0] not in ("s", "ms", "ns"):
+        return column
+    converted = column.astype(f"{column.dtype.kind}8[us]")
+    is_exact = np.array_equal(converted.astype(column.dtype), column, equal_nan=True)
+    return converted if is_exact else column
 
 
 def in_order(values: Iterable[Any]) -> list[Any]:

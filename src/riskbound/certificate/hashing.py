@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from riskbound._base.frames import each_column
-from riskbound._base.inputs import factorise
+from riskbound._base.inputs import factorise, in_microseconds, is_missing
 
 
 def hash_values(*data: object) -> str:
@@ -56,12 +56,15 @@ def _column_bytes(column: np.ndarray) -> bytes:
     if column.dtype.kind in "biuf":
         numbers = column.astype("<f8") + 0.0  # one zero, and below, one NaN
         return np.where(np.isnan(numbers), np.nan, numbers).tobytes()
+    if column.dtype.kind == "O":  # a gap is None, NaN or NA, as the container likes
+        column = np.where(is_missing(column), np.array(None), column)
+    column = in_microseconds(column)
     return json.dumps(_date_texts(column) or column.tolist(), default=str).encode()
 
 
 def _date_texts(column: np.ndarray) -> list[str | None]:
     """Spell whole seconds as ``str`` does each ``datetime``, but all at once; or return nothing."""
-    if column.dtype not in ("M8[s]", "M8[ms]", "M8[us]"):
+    if column.dtype != "M8[us]":
         return []
     seconds, (first, last) = column.astype("M8[s]"), np.array(["0001", "10000"], "M8[s]")
     if not np.all(np.isnat(column) | ((seconds == column) & (seconds >= first) & (seconds < last))):

@@ -34,4 +34,6 @@ def take_rows(X: Any, rows: ArrayLike) -> Any:
     if type(X) is np.ndarray:
         # take is quicker, but would change any other layout, and with it the rounding of sums.
         return X.take(as_rows(rows), axis=0) if X.flags.c_contiguous else X[as_rows(rows)]
-    return index_rows(X.tocsr() if sparse.issparse(X) else X, as_rows(rows))
+    taken = index_rows(X.tocsr() if sparse.issparse(X) else X, as_rows(rows))
+    # All of a frame's rows come as a view, through which a step with copy=False would write.
+    return taken.copy() if hasattr(X, "iloc") and len(taken) == len(X) else taken

@@ -66,7 +66,8 @@ class TfidfEncoder(TableEncoder):
         hasher = HashingVectorizer(ngram_range=(1, 2), alternate_sign=False, norm=None)
         if hasattr(self, "any_script_"):
             hasher.set_params(tokenizer=words_in, token_pattern=None)
-        texts = (pd.Series(np.asarray(columns[at], object)).fillna("") for at in self.texts_)
+        cells = (np.asarray(columns[at], object) for at in self.texts_)
+        texts = (np.where(pd.isna(each), "", each) for each in cells)
         return sparse.hstack([hasher.transform(map(str, each)) for each in texts], format="csr")
 
 

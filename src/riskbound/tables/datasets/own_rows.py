@@ -138,7 +138,7 @@ def _as_dtype(values: pd.Series, dtype: str) -> pd.Series:
     """Convert to the training type; or, like pandas, to floats if a gap or a value does not fit."""
     kind = pd.api.types.pandas_dtype(dtype).kind
     if kind not in "biu":
-        return values.astype(dtype)
+        return values.astype(dtype).where(values.notna())  # or "str" may spell a gap as "None"
     present = values.dropna().tolist()
     with suppress(TypeError, ValueError, OverflowError):
         if (converted := values.astype(dtype)).dropna().tolist() == present:
