@@ -1,10 +1,10 @@
 """A stored model opens only with the scikit-learn that saved it."""
 
-from importlib.metadata import version
-
 import pytest
 
-_RELEASE = tuple(map(int, version("scikit-learn").split(".")[:2]))
+from tests.versions import release
+
+_RELEASE = release("scikit-learn")
 INSTALLED = "scikit-learn-{}.{}".format(*_RELEASE)
 
 

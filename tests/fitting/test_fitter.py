@@ -30,6 +30,7 @@ from tests.fitting.helpers import (
     table,
     variants,
 )
+from tests.versions import needs_scikit_learn, release
 
 
 def assert_plain(candidates, X, y, splits, scorer=PREDICTIONS, **fit_params):
@@ -70,7 +71,10 @@ def test_a_common_transformer_is_fitted_once_for_each_split(monkeypatch, unshare
         [StandardScaler(with_mean=False), SimpleImputer()],
         [StandardScaler(with_std=False).set_output(transform="pandas"), PCA(2)],
         [make_pipeline(StandardScaler(), PCA(2, copy=False))],
-        [TargetEncoder(cv=KFold(2))],  # whose fit_transform is not fit, then transform
+        pytest.param(
+            [TargetEncoder(cv=KFold(2))],  # whose fit_transform is not fit, then transform
+            marks=needs_scikit_learn(1, 9, reason="TargetEncoder takes no splitter"),
+        ),
     ],
     ids=["in place", "no mean", "frames", "nested", "cross-fitted"],
 )
@@ -80,7 +84,10 @@ def test_shared_transformers_give_the_pipelines_predictions(steps, convert, unsh
     y = y + np.linspace(0, 0.5, len(y))
     models = [Ridge(solver="svd", copy_X=False), KNeighborsRegressor(3), Ridge(solver="lsqr")]
     given = convert(X.copy())
-    assert_plain([make_pipeline(*steps, model) for model in models], given, y, folds(y)[:1])
+    # Before 3.1, a copy of a frame changes its layout, and so the last digit of a sum.
+    scorer = PREDICTIONS if release("pandas") >= (3, 1) else get_scorer("r2")
+    candidates = [make_pipeline(*steps, model) for model in models]
+    assert_plain(candidates, given, y, folds(y)[:1], scorer)
     assert unshared["whole"] == []
     np.testing.assert_array_equal(given, X)
 

@@ -21,6 +21,7 @@ from riskbound.fitting import Data, Fitter
 from riskbound.fitting.paths import PATHS, find_path, forest, support_vectors
 from riskbound.fitting.paths.shared_path import Unshareable
 from tests.fitting.helpers import PREDICTIONS, SHAPES, folds, plain_scores, table, variants
+from tests.versions import release
 
 EXAMPLES = int(os.environ.get("RISKBOUND_PATH_EXAMPLES", "2"))
 
@@ -122,6 +123,8 @@ def test_path_gives_the_plain_fits_responses(kind, shape, seed):
     members = members_of(kind, seed, **fixed)
     n_columns = int(rng.choice([1, 4, 20]))
     X, y = table(shape, seed, regression=not is_classifier(members[0]), n_columns=n_columns)
+    if release("scikit-learn") < (1, 9) and kind is KNeighborsClassifier:
+        y = np.unique(y, return_inverse=True)[1]  # its own Manhattan search fails on text labels
     weighted = "n_neighbors" not in FAMILIES[kind][0] and rng.random() < 0.3
     weights = rng.uniform(0.5, 2, 70) if weighted else None
     assert_like_plain_fits(members, X[:70], y[:70], X[50:], weights)

@@ -31,6 +31,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import riskbound as rb
+from tests.versions import needs_scikit_learn, release
 
 RNG = np.random.default_rng(0)
 N = 120
@@ -221,7 +222,9 @@ def test_a_target_encoder_keeps_its_own_kind_of_folds(shuffle):
     encoder = TargetEncoder() if shuffle else TargetEncoder(shuffle=False)
     model, grid = make_pipeline(encoder, RidgeClassifier()), {"ridgeclassifier__alpha": [0.1, 9]}
     seeded = clone(model)
-    if shuffle:
+    if shuffle and release("scikit-learn") < (1, 9):
+        seeded.set_params(targetencoder__random_state=0)
+    elif shuffle:
         seeded.set_params(targetencoder__cv=StratifiedKFold(shuffle=True, random_state=0))
     options = {"rows": rows, "cv": 2, "scoring": "roc_auc"}
     assert_same(fit_both(model, grid, **options)[0], fit_both(seeded, grid, **options)[1], rows)
@@ -283,7 +286,16 @@ class TestRouting:
         with sklearn.config_context(enable_metadata_routing=True):
             yield
 
-    @pytest.mark.parametrize(("to_fit", "to_score"), [(True, True), ("w", False), (False, "w")])
+    @pytest.mark.parametrize(
+        ("to_fit", "to_score"),
+        [
+            pytest.param(
+                True, True, marks=needs_scikit_learn(1, 8, reason="no routing to Pipeline.score")
+            ),
+            ("w", False),
+            (False, "w"),
+        ],
+    )
     def test_weights_go_where_they_are_requested(self, to_fit, to_score):
         model = Ridge().set_fit_request(sample_weight=to_fit)
         model.set_score_request(sample_weight=to_score)

@@ -78,9 +78,12 @@ def make_candidate(estimator: Any, params: Mapping[str, Any], seed: int) -> Any:
 
 
 def _seed_encoder(encoder: TargetEncoder, is_classification: bool, seed: int) -> None:
-    """Give it the folds that it would make, but seeded: its ``random_state`` is deprecated."""
-    settings = vars(encoder)
-    if settings.get("shuffle", True) and settings.get("random_state") in (None, "deprecated"):
+    """Seed the folds that it would make. Where ``random_state`` is deprecated, hand them to it."""
+    if not getattr(encoder, "shuffle", True):
+        return
+    if (given := getattr(encoder, "random_state", "deprecated")) is None:
+        encoder.random_state = seed
+    elif given == "deprecated":
         stratify = is_classification and encoder.target_type != "continuous"
         folds = StratifiedKFold if stratify else KFold
         encoder.cv = folds(encoder.cv, shuffle=True, random_state=seed)

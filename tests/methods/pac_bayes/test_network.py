@@ -19,6 +19,7 @@ import riskbound as rb
 from riskbound.models import GibbsNetworkClassifier
 from riskbound.storage.model_file import load_model
 from tests.saved_with import saved_with
+from tests.versions import needs_scikit_learn
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -55,7 +56,14 @@ def test_the_claim_is_about_the_returned_predictor_and_pays_for_the_priors_scale
 
 @pytest.mark.parametrize(
     "estimator",
-    [network(early_stopping=True), network(warm_start=True), network(solver="lbfgs")],
+    [
+        pytest.param(
+            network(early_stopping=True),
+            marks=needs_scikit_learn(1, 9, reason="it cannot stop early on text labels"),
+        ),
+        network(warm_start=True),
+        network(solver="lbfgs"),
+    ],
     ids=["early stopping", "warm start", "lbfgs"],
 )
 def test_the_prior_is_the_same_whatever_the_certifying_rows_hold(estimator):
