@@ -7,6 +7,7 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from typing import Annotated, Any
 
 import typer
@@ -56,10 +57,15 @@ def _program(
     """Hold the options that come before any command."""
 
 
+@cache
+def _built() -> Any:
+    """Build the parsers once. Calling ``app`` would build them again each time."""
+    return typer.main.get_command(app)
+
+
 def _refuse_repeats(arguments: Sequence[str]) -> None:
     """Refuse a second value where one is meant. Typer would silently keep the last."""
-    command: Any = typer.main.get_command(app)
-    words = list(arguments)
+    command, words = _built(), list(arguments)
     while words and words[0] in getattr(command, "commands", ()):
         command = command.commands[words.pop(0)]
     parser = command.make_parser(typer.Context(command, resilient_parsing=True))
@@ -81,4 +87,4 @@ def main(arguments: Sequence[str] | None = None) -> None:
     with exit_statuses():
         _refuse_repeats(sys.argv[1:] if arguments is None else arguments)
         with showing_remarks():
-            app(arguments, prog_name="riskbound")
+            _built()(arguments, prog_name="riskbound")
