@@ -11,7 +11,9 @@ WORKERS = --numprocesses auto --maxprocesses 4 --dist worksteal
 demo: $(VENV)/.product
 	$(BIN)/riskbound demo
 
+# Compiling first spares each of the processes that the tests start.
 test: $(VENV)/.test
+	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest $(WORKERS)
 
 # The same tests, with the oldest libraries that pyproject.toml allows.

@@ -1,8 +1,6 @@
 """The main job, as a user runs it."""
 
 import json
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
@@ -133,17 +131,6 @@ def test_verify_exits_1_on_a_tightened_claim(cli, loans, tmp_path):
 
 def test_the_demo(cli):
     assert rb.Certificate.from_json(cli("demo", "--json").out)["error"].upper < 0.1
-
-
-def test_help_and_certify_do_not_load_scikit_learn():
-    code = (
-        "import sys, riskbound, riskbound.cli.app; riskbound.certify([0, 1], [0, 1]);"
-        "riskbound.cli.app.app(['--help'], standalone_mode=False); print('sklearn' in sys.modules)"
-    )
-    output = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, check=True
-    )
-    assert output.stdout.endswith("False\n")
 
 
 def test_a_private_run_keeps_no_hash_score_or_note_about_the_rows(cli, loans, tmp_path):

@@ -55,10 +55,9 @@ def assert_no_leak(candidate, method, *, runs=8, **shape):
     Returns the bounds. A valid method fails for at most one seed in 1,000; with 8 runs, one that
     leaks every other time or more is likely to be caught.
     """
+    options = {"method": method, "error_score": "raise", "independent": True}
     searches = (
-        CertifiedSearch(candidate, method=method, random_state=seed, error_score="raise").fit(
-            *coin_flips(seed, **shape)
-        )
+        CertifiedSearch(candidate, random_state=seed, **options).fit(*coin_flips(seed, **shape))
         for seed in range(runs)
     )
     uppers = np.array([search.certificate_["error"].upper for search in searches])

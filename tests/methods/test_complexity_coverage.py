@@ -17,7 +17,7 @@ def certified(model, bound, X, y, seed=0, two_sided=False, **options):
     search = CertifiedSearch(
         model, method=method, random_state=seed, two_sided=two_sided, error_score="raise"
     )
-    return search.fit(X, y).certificate_["error"]
+    return search.set_params(independent=True).fit(X, y).certificate_["error"]
 
 
 def thresholds(count):
@@ -64,7 +64,7 @@ def test_both_sides_cover_a_stumps_true_error(bound):
         method = Complexity(bound, n_draws=5)
         search = CertifiedSearch(Stump(), method=method, two_sided=True, random_state=seed)
         X, y = noisy_threshold(seed, 800)
-        claim = search.fit(X, y).certificate_["error"]
+        claim = search.set_params(independent=True).fit(X, y).certificate_["error"]
         stump = search.best_estimator_
         truth = 0.3 + 0.4 * abs(np.clip(stump.threshold_, 0, 1) - 0.5)
         assert stump.direction_ == 1

@@ -235,7 +235,7 @@ def test_a_known_true_error_is_covered_and_not_by_far(method, noise, slack):
         x = generator.random((100, 1))
         labels = (x[:, 0] > 0.5) ^ (generator.random(100) < noise)
         search = CertifiedSearch(Threshold(), method=method, confidence_level=0.8)
-        search.set_params(random_state=seed).fit(x, labels.astype(int))
+        search.set_params(random_state=seed, independent=True).fit(x, labels.astype(int))
         off = abs(getattr(search.best_estimator_, "cut_", 0) - 0.5)  # a constant is off by half
         gaps.append(claim_of(search).upper - (noise + off * (1 - 2 * noise)))
     assert_covers(np.sum(np.array(gaps) < 0), len(gaps), delta=0.2)

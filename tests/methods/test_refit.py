@@ -22,7 +22,7 @@ def test_a_refit_that_is_far_worse_than_the_certified_model_is_covered():
     for seed in range(runs):
         X, y = two_clouds(100, 100, seed)
         model = RidgeClassifier(alpha=1e-9, fit_intercept=False)
-        search = rb.CertifiedSearch(model, random_state=seed).fit(X, y)
+        search = rb.CertifiedSearch(model, random_state=seed, independent=True).fit(X, y)
         refit, certificate = search.certify_refit(X, y, two_clouds(500, 100, seed + runs)[0])
         truth = stats.norm.sf(4 * refit.coef_.flat[0] / np.linalg.norm(refit.coef_))
         carried_over += search.certificate_["error"].upper < truth

@@ -29,7 +29,7 @@ def test_the_literal_algorithm_1_fails_on_noise_where_ours_holds():
         X, y = coin_flips(120, 300, seed)
         search = rb.CertifiedSearch(
             OneFeature(), {"column": range(300)}, cv=rb.HoldOut(0.5), random_state=seed
-        ).set_params(method=rb.CrossValidation(2))
+        ).set_params(method=rb.CrossValidation(2), independent=True)
         ours.append(search.fit(X, y).certificate_["error"].upper)
         literal.append(literal_algorithm_1(X, y, [test for _, test in search.splits_]))
     assert_covers(np.sum(np.array(ours) < 0.5), runs)
@@ -52,7 +52,8 @@ def test_the_random_picks_true_error_is_covered_tightly(method, slack):
         noise, y = coin_flips(300, 2, seed)
         X = noise + np.outer(2 * y - 1, [1, 0])
         search = rb.CertifiedSearch(RidgeClassifier(), method=method, confidence_level=0.8)
-        members = search.set_params(random_state=seed).fit(X, y).best_estimator_.members
+        search.set_params(random_state=seed, independent=True)
+        members = search.fit(X, y).best_estimator_.members
         lines = [np.append(m.coef_, m.intercept_) / np.linalg.norm(m.coef_) for m in members]
         truth = np.mean([stats.norm.sf([w + b, w - b]) for w, _, b in lines])
         gaps.append(search.certificate_["error"].upper - truth)

@@ -75,7 +75,8 @@ def test_neighbours_cover_on_tied_rows_that_are_sorted_by_class():
         labels = (generator.random(400) < rates[cells]).astype(int)
         order = np.argsort(labels)
         rows = cells[order, None], labels[order]
-        search = fit(KNeighborsClassifier(1), None, *rows, confidence_level=0.5, random_state=seed)
+        options = {"confidence_level": 0.5, "random_state": seed, "independent": True}
+        search = fit(KNeighborsClassifier(1), None, *rows, **options)
         true = np.abs(search.predict([[0], [1], [2]]) - rates).mean()
         gaps.append(claim_of(search).upper - true)
     assert_covers(np.sum(np.array(gaps) < 0), len(gaps), delta=0.5)
@@ -95,7 +96,9 @@ def test_coin_flips_are_not_certified_below_one_half(leak):
 @pytest.mark.parametrize("estimator", [hinge(3e-6), logistic(3e-6, fit_intercept=False)])
 def test_linear_classifiers_cover_a_known_error(estimator):
     for seed in range(3):
-        search = fit(estimator, None, *two_clouds(seed, 10_000), random_state=seed)
+        search = fit(
+            estimator, None, *two_clouds(seed, 10_000), random_state=seed, independent=True
+        )
         linear, claim = search.best_estimator_[-1], claim_of(search)
         length = np.linalg.norm(linear.coef_)
         # The limiter moves only far rows, which stay on their side of the boundary.

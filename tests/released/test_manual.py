@@ -2,15 +2,19 @@
 
 import json
 import pkgutil
+from functools import reduce
 
 import pytest
+import typer
 
+from riskbound.cli.app import app
 from tests.manual import PAGES, ROOT, examples, read, run_examples
 
 MANUAL = ROOT / "tests/samples/manual-18f74e3"
 RELEASED_PAGES = sorted(MANUAL.glob("*.txt"))
 NAMES = json.loads(read(MANUAL / "names.json"))
 FLAGS = json.loads(read(MANUAL / "flags.json"))
+PROGRAM = typer.main.get_command(app)
 
 
 def test_every_released_block_is_stored():
@@ -37,12 +41,13 @@ def test_released_names_exist():
     assert [name for name in NAMES if not exists(name)] == []
 
 
-def accepts(cli, command, flag):
-    """An unknown flag is refused before --help is acted on, and a known one is never used."""
-    return cli(*command.split()[1:], "--help", flag, "0", "0").status == 0
+@pytest.mark.parametrize("command", FLAGS)
+def test_released_flags_exist(command):
+    found = reduce(lambda group, name: group.commands[name], command.split()[1:], PROGRAM)
+    options = found.get_params(typer.Context(found))
+    assert set(FLAGS[command]) <= {flag for o in options for flag in (*o.opts, *o.secondary_opts)}
 
 
 @pytest.mark.parametrize("command", FLAGS)
-def test_released_flags_exist(command, cli):
-    assert [flag for flag in FLAGS[command] if not accepts(cli, command, flag)] == []
-    assert not accepts(cli, command, "--no-such-flag")
+def test_released_commands_show_their_help(command, cli):
+    assert cli(*command.split()[1:], "--help").status == 0

@@ -26,7 +26,7 @@ def assert_covers_one_half(uppers, mean_at_most):
 
 def upper(search, seed, *data):
     """At 80% confidence, so that few runs can show a miss rate that is too high."""
-    search.set_params(random_state=seed, confidence_level=0.8)
+    search.set_params(random_state=seed, confidence_level=0.8, independent=True)
     return search.fit(*data).certificate_["error"].upper
 
 
@@ -50,10 +50,7 @@ def test_pure_noise_with_supervised_feature_selection():
 @pytest.mark.parametrize("method", [rb.HoldOut(), rb.CrossValidation(3), rb.Bootstrap(2)], ids=repr)
 def test_repeated_patient_rows(method):
     patients = np.repeat(np.arange(60), 4)
-    search, uppers = (
-        rb.CertifiedSearch(KNeighborsClassifier(1), method=method, independent=True),
-        [],
-    )
+    search, uppers = rb.CertifiedSearch(KNeighborsClassifier(1), method=method), []
     for seed in range(40):
         X, y = coin_flips(60, 30, seed)
         uppers.append(upper(search, seed, X[patients], y[patients], patients))
