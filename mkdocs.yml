@@ -6,7 +6,7 @@ theme:
   highlightjs: false # it would load a script from the network
 hooks: [docs/site.py]
 exclude_docs: |
-  /site.py
+  /site*.py
   __pycache__/
 validation:
   omitted_files: warn
@@ -24,6 +24,7 @@ plugins:
         python:
           paths: [src]
           options:
+            extensions: [docs/site_types.py]
             docstring_style: numpy
             docstring_options: { warnings: false } # these docstrings describe several arguments at once
             docstring_section_style: list

@@ -83,7 +83,7 @@ def check_requirements(
 
     Parameters
     ----------
-    result : Certificate, or what :func:`compare` gives with a baseline
+    result : Certificate, or what compare gives with a baseline
     require : str or list of str
         Such as ``"recall>=90%"``, or for a comparison ``"new-old>=-1%"``.
     all_or_nothing : bool
