@@ -88,10 +88,10 @@ SCORE = Values("score", "mean score", higher_is_better=True)
 DIFFERENCE = Values(
     "difference",
     "difference in mean score",
-    "The best model is the one with the highest mean score on new cases.",
+    "The better model is the one with the higher mean score on new cases.",
 )
 LOSS_DIFFERENCE = Values(
     "loss_difference",
     "difference in mean loss",
-    "The best model is the one with the lowest mean loss on new cases.",
+    "The better model is the one with the lower mean loss on new cases.",
 )
