@@ -117,11 +117,6 @@ def write_run(
     LOG.info(f"Saved {', '.join(sorted(files))} in {folder}.")
 
 
-def load_summary(folder: Path) -> dict[str, Any] | None:
-    """Return the leaderboard and notes of a run, if it has any."""
-    return read_run_file(folder).get("summary") if (folder / RUN).is_file() else None
-
-
 @working("Reading the certificate")
 def load_certificate(path: Path | str) -> Certificate:
     """Read a certificate from its file, or from a run folder."""
