@@ -96,9 +96,7 @@ def test_coin_flips_are_not_certified_below_one_half(leak):
 @pytest.mark.parametrize("estimator", [hinge(3e-6), logistic(3e-6, fit_intercept=False)])
 def test_linear_classifiers_cover_a_known_error(estimator):
     for seed in range(3):
-        search = fit(
-            estimator, None, *two_clouds(seed, 10_000), random_state=seed, independent=True
-        )
+        search = fit(estimator, None, *two_clouds(seed, 10_000), random_state=seed)
         linear, claim = search.best_estimator_[-1], claim_of(search)
         length = np.linalg.norm(linear.coef_)
         # The limiter moves only far rows, which stay on their side of the boundary.

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from riskbound._base import frames
+from riskbound._base.inputs import in_microseconds
 from riskbound.certificate import hashing
 from riskbound.certificate.hashing import hash_values
 from riskbound.models.columns import TableEncoder, encoders_in
@@ -105,7 +106,7 @@ def test_the_screen_for_shifted_columns_hides_no_finding(monkeypatch, n_rows):
 )
 def test_dates_are_hashed_as_python_spells_them(unit, odd):
     dates = np.array(["2020-02-29T13:04:05", "1960-01-01", odd], "M8[us]").astype(f"M8[{unit}]")
-    spelt = json.dumps((dates if unit == "D" else dates.astype("M8[us]")).tolist(), default=str)
+    spelt = json.dumps(in_microseconds(dates).tolist(), default=str)
     assert hashing._column_bytes(dates) == spelt.encode()
 
 
