@@ -1,6 +1,5 @@
 """The page in a real browser: wide, narrow and in print, with markup wherever users write."""
 
-import os
 import shutil
 from dataclasses import replace
 
