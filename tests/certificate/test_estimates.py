@@ -5,6 +5,7 @@ from sklearn.datasets import make_blobs
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC, LinearSVC
+from sklearn.tree import DecisionTreeClassifier
 
 import riskbound as rb
 from riskbound.certificate.view import format_value
@@ -42,3 +43,17 @@ def test_an_estimate_from_training_rows_is_named(estimator, method, rows):
 def test_an_error_on_unseen_rows_is_still_called_measured(method):
     search = rb.CertifiedSearch(RandomForestClassifier(5), method=method).fit(X, Y)
     assert "\nMeasured " in str(search.certificate_)
+
+
+@pytest.mark.parametrize("metric", ["error", "accuracy"])
+def test_a_leaderboard_of_bounds_rounds_as_the_headline_does(metric, tmp_path):
+    sizes = {"max_leaf_nodes": [2, 3]}
+    search = rb.CertifiedSearch(
+        DecisionTreeClassifier(), sizes, method=rb.Complexity(), metrics=metric
+    )
+    search.fit(X[:100], Y[:100]).save(tmp_path / "run")
+    run = rb.load(tmp_path / "run")
+    assert (
+        f"{run.summary['leaderboard'][0]['score']:.1%}" != run.table[1][1]
+    )  # the nearest is tighter
+    assert str(run.certificate).splitlines()[0].endswith(f" {run.table[1][1]}.")

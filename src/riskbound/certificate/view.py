@@ -158,6 +158,13 @@ def selection_style(certificate: "Certificate", summary: Mapping[str, Any]) -> S
     return metric_named(summary.get("metric", certificate.claims[0].metric) or "").style
 
 
+def selection_rounding(summary: Mapping[str, Any]) -> str:
+    """Round a leaderboard of bounds outward, so that the winner's is not below the headline's."""
+    if not summary.get("scores_are_bounds"):
+        return ROUND_HALF_EVEN
+    return ROUND_FLOOR if metric_named(summary["metric"]).higher_is_better else ROUND_CEILING
+
+
 def beats(claim: Claim, value: float) -> bool:
     """Say whether a claim guarantees better than ``value``."""
     return (

@@ -73,6 +73,8 @@ def summarise(method: Method, problem: Problem, outcome: Outcome) -> dict[str, A
         "selection_metric": f"bound on {name}" if "bound" in results else f"{name} in selection",
         "leaderboard": rows,
     }
+    if "bound" in results:
+        summary["scores_are_bounds"] = True
     if method.hashes_data:  # a private method publishes nothing else about the rows
         test = outcome.attributes.get("test_indices_")
         summary["constant"] = constant_predictor(

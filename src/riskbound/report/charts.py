@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from decimal import ROUND_CEILING, ROUND_FLOOR
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN
 from typing import Any
 
 from riskbound._base.formatting import Style, format_number
@@ -109,14 +109,17 @@ def _standing(entry: Mapping[str, Any]) -> str:
     return f"weight {entry['weight']:.0%}: " if entry.get("weight") else ""
 
 
-def leaderboard(entries: Sequence[Mapping[str, Any]], label: str, style: Style) -> Chart:
+def leaderboard(
+    entries: Sequence[Mapping[str, Any]], label: str, style: Style, rounding: str = ROUND_HALF_EVEN
+) -> Chart:
     """Chart selection scores as dots, since they come with no interval."""
     scores = [_finite(entry.get("score")) for entry in entries]
     percent = style == "percent"
     rows = [
         Row(
             label=str(entry["name"]),
-            value=_standing(entry) + ("no score" if score is None else format_number(score, style)),
+            value=_standing(entry)
+            + ("no score" if score is None else format_number(score, style, rounding)),
             point=score,
             bold=bool(entry.get("chosen")),
             faint=score is None,

@@ -14,7 +14,7 @@ from riskbound._base.shell import shell_words
 from riskbound._base.words import plain
 from riskbound.certificate import Certificate
 from riskbound.certificate.survey_table import SurveyTable
-from riskbound.certificate.view import COMPARISONS, View, selection_style
+from riskbound.certificate.view import COMPARISONS, View, selection_rounding, selection_style
 from riskbound.evaluation.comparison import Comparison, read_comparison
 from riskbound.report import charts, record, sections
 from riskbound.report.coverage import size_figures
@@ -66,7 +66,11 @@ def render_report(
         view=comparison.view if comparison else View.of(certificate, constant),
         comparison=isinstance(comparison, Comparison) and sections.comparison_section(comparison),
         leaderboard=len(leaderboard) > 1
-        and inline_figures(charts.leaderboard(leaderboard, summary["selection_metric"], style)),
+        and inline_figures(
+            charts.leaderboard(
+                leaderboard, summary["selection_metric"], style, selection_rounding(summary)
+            )
+        ),
         sizes=size_figures(certificate, trail or {}),
         curve=TradeOff.of(certificate, trail or {}),
         survey=survey and inline_figures(charts.survey(survey, constant and constant["value"])),

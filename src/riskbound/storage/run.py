@@ -17,7 +17,7 @@ from riskbound._base.words import listing, quoted
 from riskbound.certificate import Certificate
 from riskbound.certificate.notebook import as_html, html_table
 from riskbound.certificate.text import align, as_text
-from riskbound.certificate.view import NO_GUARANTEE, View, selection_style
+from riskbound.certificate.view import NO_GUARANTEE, View, selection_rounding, selection_style
 from riskbound.evaluation.cut import Cut
 from riskbound.metrics.brier import Brier
 from riskbound.models.columns import encoders_in, left_out_by
@@ -193,8 +193,11 @@ class Run:
             selection_style(self.certificate, self.summary),
         )
         rows = [["Candidate", heading[0].upper() + heading[1:], ""]]
+        rounding = selection_rounding(self.summary)
         for entry in entries:
-            score = "-" if entry["score"] is None else format_number(entry["score"], style)
+            score = (
+                "-" if entry["score"] is None else format_number(entry["score"], style, rounding)
+            )
             rows.append(
                 [entry["name"], score, "chosen" if entry["chosen"] else entry["remark"] or ""]
             )
