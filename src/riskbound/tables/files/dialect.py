@@ -6,7 +6,7 @@ lines. So the text is tidied and its quotes are checked first, and lines are cou
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -50,8 +50,8 @@ class Dialect:
         cells, widths = self._split(self._tidied(text), width, GridBuilder("The file", trim=False))
         found, n_rows = cells.tolist(), len(widths)
         return [
-            [cell.lstrip(" " * self.trim) for cell in found[at::n_rows][:count]]
-            for at, count in enumerate(widths.tolist())
+            [cell.lstrip(" " * self.trim) for cell in found[at::n_rows][:size]]
+            for at, size in enumerate(widths.tolist())
         ]
 
     def n_sound_rows(self, text: str) -> int:
@@ -125,6 +125,12 @@ class Dialect:
         """Return how many rows have ``width``, their cells by column, and the other rows."""
         if not text:
             return 0, Texts.of([]), []
+        if "\0" in text:  # at which some releases of Arrow miss the next separator or line break
+            used = set(text)
+            spare = next(each for each in map(chr, count(0xE000)) if each not in used)
+            n_rows, cells, uneven = self._parse(text.replace("\0", spare), width)
+            cells = Texts.from_arrow(pc.replace_substring(cells.arrow, spare, "\0"))
+            return n_rows, cells, [r._replace(text=r.text.replace(spare, "\0")) for r in uneven]
         uneven = []
 
         def set_aside(row: Any) -> str:
