@@ -1,6 +1,7 @@
 """One column's cells as numbers, labels or ids, or a message that names the cell at fault."""
 
 import re
+import sys
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import compress
@@ -156,12 +157,22 @@ class Column:
         for missing in self._missing_numbers():
             values[values == missing] = np.nan
         if self.bare is None and (infinite := np.flatnonzero(np.isinf(values))).size:
+            self._refuse_too_many_digits(infinite[0])
             raise self.fault(
                 infinite[0],
                 "is not a finite number.",
                 "Fix the cell, or pass {missing} if it means that there is no value.",
             )
         return values
+
+    def _refuse_too_many_digits(self, row: int) -> None:
+        if (cell := str(self.cells[row])).isdecimal() and len(cell) > sys.float_info.max_10_exp:
+            offer = ", or pass {text} if the column holds ids or codes"
+            raise self.fault(
+                row,
+                f"has {len(cell):,} digits, too many for a number.",
+                f"Fix the cell{'' if self.table.has_fixed_kinds else offer}.",
+            )
 
     def _may_be_choices(self) -> Refusal:
         row = next(row for row, cell in enumerate(self.cells) if LISTED.fullmatch(cell))
@@ -263,6 +274,7 @@ class Column:
 
     def _not_a_number(self, wrong: Codes, mark: str | None, unit: str) -> Refusal:
         row = self.spellings.first_row(wrong[0])
+        self._refuse_too_many_digits(row)
         n_others = int(self.spellings.counts[wrong].sum()) - 1
         kind = "a number"
         if self._amounts.is_number[wrong[0]]:
