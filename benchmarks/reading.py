@@ -130,9 +130,34 @@ def certify(path):
     return rb.certify_table(path, truth="y", prediction="said")
 
 
+def by_pandas(path, columns):
+    if str(path).endswith(".parquet"):
+        return pd.read_parquet(path, columns=columns)
+    return pd.read_csv(path, usecols=columns)
+
+
 def certify_by_pandas(path):
-    frame = pd.read_csv(path, usecols=["y", "said"])
+    frame = by_pandas(path, ["y", "said"])
     return rb.certify(frame["y"], frame["said"])
+
+
+def with_text(frame):
+    return frame.assign(note=sentences(len(frame), 380))
+
+
+def with_numbers(frame):
+    return frame.join(numbers(len(frame), 100).add_prefix("unused_"))
+
+
+def predicting(path):
+    """Yield each job's name, and the times from the file and by way of pandas."""
+    mixed(1000).to_csv(path, index=False)
+    run = rb.select(path, target="y", models="linear")
+    rows = mixed(50_000).drop(columns="y")
+    for name, frame in {"50,000 rows": rows, "and 2 kB of unused text": with_text(rows)}.items():
+        frame.to_csv(path, index=False)
+        ways = lambda: run.predict(path), lambda: run.predict(by_pandas(path, [*rows]))
+        yield f"predict, {name}", *(seconds(way, 2) for way in ways)
 
 
 def peak_megabytes(function, path):
@@ -146,7 +171,10 @@ def peak_megabytes(function, path):
 
 OUTPUTS = {
     "certify, 50,000 rows": lambda: outputs(50_000),
-    "certify, and 2 kB of unused text": lambda: outputs(50_000).assign(note=sentences(50_000, 380)),
+    "certify, and 2 kB of unused text": lambda: with_text(outputs(50_000)),
+    "certify, and 100 unused numbers": lambda: with_numbers(outputs(50_000)),
+    "certify from Parquet, and the text": lambda: with_text(outputs(50_000)),
+    "certify from Parquet, and the numbers": lambda: with_numbers(outputs(50_000)),
     "certify, 10 million rows": lambda: outputs(10_000_000),
 }
 
@@ -164,16 +192,19 @@ def main(*words):
         path = Path(folder, "table")
         print("| File | riskbound, s | pandas, s | Ratio |\n|---|---|---|---|")
         for name in chosen(CASES):
-            write, by_pandas = CASES[name]
+            write, parse = CASES[name]
             write(path)
-            show(name, seconds(partial(typed, path)), seconds(partial(by_pandas, path)))
+            show(name, seconds(partial(typed, path)), seconds(partial(parse, path)))
         print("\n| Job | From the file, s | pandas, then arrays, s | Ratio | Peak, MB |")
         print("|---" * 5 + "|")
         for name in chosen(OUTPUTS):
-            OUTPUTS[name]().to_csv(path, index=False)
+            file = path.with_suffix(".parquet" if "Parquet" in name else ".csv")
+            getattr(OUTPUTS[name](), f"to_{file.suffix[1:]}")(file, index=False)
             ways = certify, certify_by_pandas
-            peaks = " against ".join(f"{peak_megabytes(way, path):,.0f}" for way in ways)
-            show(name, *(seconds(partial(way, path), 2) for way in ways), peaks)
+            peaks = " against ".join(f"{peak_megabytes(way, file):,.0f}" for way in ways)
+            show(name, *(seconds(partial(way, file), 2) for way in ways), peaks)
+        for row in predicting(path) if chosen(["predict"]) else ():
+            show(*row, "")
 
 
 if __name__ == "__main__":

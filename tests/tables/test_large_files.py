@@ -18,6 +18,7 @@ from riskbound.tables.cells.dates import read_dates
 from riskbound.tables.cells.numbers import parse_number
 from riskbound.tables.files import decoding, delimited, dialect, limits, source
 from riskbound.tables.files.formats import cell_text, cell_texts
+from riskbound.tables.files.texts import Texts
 
 
 @pytest.fixture
@@ -173,3 +174,28 @@ def test_past_a_limit_on_length(read, small_blocks, monkeypatch, limit, content,
 @pytest.mark.parametrize("pattern", ["id,y\n{},1\n2,0", '{{"id": {}, "y": 1}}\n{{"id": 2}}'])
 def test_an_id_of_thousands_of_digits_is_kept(read, pattern):
     assert read(pattern.format("7" * 20_000)).ids("id").tolist() == ["7" * 20_000, "2"]
+
+
+@pytest.mark.parametrize("n_digits", [350, 20_000])
+def test_and_is_too_long_to_be_a_feature(read, n_digits):
+    content = "id,y\n" + "".join(f"{at or '7' * n_digits},{at % 2}\n" for at in range(40))
+    with pytest.raises(Refusal, match=rf"line 2.* has {n_digits:,} digits.*text=.* holds ids"):
+        training_data(read(content), target="y")
+    assert training_data(read(content, text=("id",)), target="y").X["id"].nunique() == 40
+
+
+@pytest.mark.parametrize("trim", [True, False])
+def test_a_nul_hides_no_line_break(read, trim):
+    """Arrow skips ahead by words once it has seen 32,768 long cells."""
+    cells = ["a" * 12] * 40_000 + ["b" * (12 + at) + "\0" for at in range(8)] + ["\ue000" * 4]
+    found = read("\n".join(["name", *cells]), trim=trim, encoding="utf-8").cells["name"]
+    assert found.tolist() == [cell.strip("\0" * trim) for cell in cells]
+
+
+def test_equal_cells_have_equal_fingerprints():
+    pick = random.Random(0)
+    for _ in range(200):
+        some = ["".join(pick.choices("aé", k=pick.choice([0, 1, 3, 7, 8, 9, 30]))) for _ in "1234"]
+        cells = Texts.of(pick.choices(some, k=12))[pick.randrange(3) : pick.randrange(9, 13)]
+        assert len({*zip(cells, cells.fingerprints().tolist(), strict=True)}) == len({*cells})
+    assert len({*Texts.of([*map(str, range(5000))]).fingerprints()}) == 5000

@@ -47,6 +47,14 @@ def test_scores_comparisons_and_holdouts(name, cli, tmp_path):
     assert "seem to repeat" in made.err
 
 
+@pytest.mark.parametrize("pattern", ["{}", "{} and what follows from it?", None])
+def test_an_id_that_most_rows_lack(pattern):
+    rows = resampled("x7")
+    rows["x7"] = rows["x7"].map(pattern.format if pattern else float)
+    with pytest.raises(ValueError, match="100 values in 500"):
+        rb.certify_table(pd.concat([results(700, seed=3), rows]), **COLUMNS)
+
+
 def test_groups_that_are_too_fine():
     rows = resampled("question").assign(attempt=np.arange(500))
     with pytest.raises(ValueError, match="such groups"):

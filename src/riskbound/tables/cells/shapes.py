@@ -24,7 +24,9 @@ class Shapes:
 
     def __init__(self, cells: Texts) -> None:
         self.cells = cells
-        is_short = cells.lengths <= _LONGEST
+        is_short = (lengths := cells.lengths) <= _LONGEST
+        if (is_short & (lengths > 2 * _LATEST_DIGIT)).any():  # spares the shapes of most sentences
+            is_short &= ~cells.matches(rf"^[ -/:-~]{{{_LATEST_DIGIT + 1}}}")
         codes, shapes = cells[is_short].translated(_TO_ONES).factors
         self._n_shapes = len(shapes) + 1  # the last stands for every long cell
         self._codes = np.full(len(cells), len(shapes))

@@ -96,6 +96,8 @@ def _look_like_ids(cells: Stored) -> bool:
     sample = cells if len(cells) < 5000 else cells[:: 1 + len(cells) // 5000]
     if not bytes(sample.view).translate(None, b"0123456789+-.,") or sample.lengths.max() > 300:
         return False
+    if sample[:50].matches(r"^-?[0-9]*[.,][0-9]|^([!-~]+ +){2}[!-~]").any():
+        return False  # a decimal or three words is in no series, and is no hash
     texts = sample.factors[1].tolist()
     if not re.search("[a-zA-Z]", "".join(texts)):
         return False

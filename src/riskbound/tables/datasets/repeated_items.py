@@ -154,7 +154,10 @@ def _signs(
             if _POSITION.fullmatch(fold(name)) and (ties := _across(cells, group_of, results())):
                 yield name, _describe(table, name, ties)
             continue
-        if _count_among(cells if groups is None else cells[rows], sample) == n_sampled:
+        each = cells if groups is None else cells[rows]
+        if not (name in key or _is_named(name)) and _are_mostly_alone(each):
+            continue  # then their ties are neither even nor those of most values
+        if _count_among(each, sample) == n_sampled:
             continue  # no value in the sample comes again
         ties = _Ties.of(cells, rows)
         if _FEWEST_ITEMS <= len(ties.sizes) < len(ties.rows) and (
@@ -243,6 +246,17 @@ def _period(codes: Codes) -> int | None:
 def _factorised(cells: Stored) -> tuple[Codes, Any]:
     codes, values = cells.factors if isinstance(cells, Texts) else pd.factorize(cells)
     return codes, values
+
+
+def _are_mostly_alone(cells: Stored) -> bool:
+    """Tell by a sort, without reading long texts, that over half the rows tie with no other."""
+    if isinstance(cells, Texts):
+        cells = cells.fingerprints()
+    if cells.dtype.kind not in "fiu":
+        return False
+    ordered = np.sort(cells)
+    rises = ordered[1:] > ordered[:-1]  # never to or from NaN
+    return 2 * np.count_nonzero(rises[1:] & rises[:-1]) > len(cells)
 
 
 def _count_among(cells: Stored, sample: Any) -> int:

@@ -74,12 +74,17 @@ def _stored_floats(values: Floats) -> Texts:
 
 def json_lines(lines: Iterable[str], name: str) -> Iterator[tuple[int, Any]]:
     """Yield each line's number and its JSON value."""
+    scan = _DECODER.scan_once  # type: ignore[attr-defined]  # raw_decode, less two calls a line
     for number, line in enumerate(lines, 1):
-        if (text := line.strip()) and line[:3] != "```":
+        try:
+            value, end = scan(text := line.strip(), 0)
+        except (StopIteration, ValueError, RecursionError):
+            if not text or line[:3] == "```":
+                continue
             value, end = _parse_json(text, 0, name, number)
-            if end < len(text):
-                raise _not_json(json.JSONDecodeError("Extra data", text, end), name, number)
-            yield number, value
+        if end < len(text):
+            raise _not_json(json.JSONDecodeError("Extra data", text, end), name, number)
+        yield number, value
 
 
 def json_document(lines: Iterable[str], name: str) -> Iterator[tuple[int, Any]]:
@@ -171,7 +176,7 @@ class _Rows:
                     '{"column": value, ...}.'
                 )
             values = tuple(record.values())
-            if [*record] != keys or dict in set(map(type, values)):
+            if [*record] != keys or dict in map(type, values):
                 record = _flattened(record, "", {})
                 keys += [key for key in record if key not in known]
                 known.update(record)

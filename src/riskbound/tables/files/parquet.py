@@ -107,7 +107,9 @@ def _cells(column: Any, options: ReadOptions) -> Stored:
 def _texts(array: Any, options: ReadOptions) -> Texts:
     """Write values as Python prints them. Arrow does so for the usual types."""
     if types.is_dictionary(kind := array.type):
-        levels = Texts.joined([_texts(array.dictionary, options), Texts.of([""])])
+        levels = _texts(array.dictionary, options)
+        if array.null_count:
+            levels = Texts.joined([levels, Texts.of([""])])
         return levels[as_numpy(array.indices.cast(pa.int64()).fill_null(len(levels) - 1))]
     if _is_text(kind):
         array.validate(full=True)

@@ -174,6 +174,22 @@ class Texts:
             return True
         return len(array.unique()) == len(self)
 
+    def fingerprints(self) -> NDArray[np.uint64]:
+        """Mix each cell's length and its first, middle and last 8 bytes. Equal cells agree."""
+        if len(self.data) < 8:
+            return self.lengths.astype(np.uint64)
+        words = np.ndarray(len(self.data) - 7, "<u8", self.data, strides=(1,))
+        lengths = self.lengths
+        spare, unused = np.maximum(lengths - 8, 0), (8 * np.maximum(8 - lengths, 0)).astype("u8")
+        mixed = lengths.astype(np.uint64)
+        for skip in (0, spare // 2, spare) if spare.any() else (0,):
+            starts = self.offsets[:-1] + skip
+            within = np.minimum(starts, len(words) - 1)  # a short last cell starts past them
+            word = words[within] >> (8 * (starts - within)).astype(np.uint64)
+            mixed = (mixed + (word << unused)) * np.uint64(0x9E3779B97F4A7C15)
+            mixed ^= mixed >> 32
+        return mixed
+
     def trimmed(self, trim: bool = True) -> "Texts":
         """Drop stray spaces and invisible characters and write each accent one way, if ``trim``."""
         signed = np.frombuffer(self.view, np.int8)  # in which all but ASCII is negative
