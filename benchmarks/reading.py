@@ -151,9 +151,9 @@ def with_numbers(frame):
 
 def predicting(path):
     """Yield each job's name, and the times from the file and by way of pandas."""
-    mixed(1000).to_csv(path, index=False)
+    mixed(1000).drop(columns="town").to_csv(path, index=False)
     run = rb.select(path, target="y", models="linear")
-    rows = mixed(50_000).drop(columns="y")
+    rows = mixed(50_000).drop(columns=["town", "y"])
     for name, frame in {"50,000 rows": rows, "and 2 kB of unused text": with_text(rows)}.items():
         frame.to_csv(path, index=False)
         ways = lambda: run.predict(path), lambda: run.predict(by_pandas(path, [*rows]))

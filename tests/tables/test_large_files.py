@@ -12,8 +12,10 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
+from riskbound._base.labels import category_key
 from riskbound._base.refusal import Refusal
 from riskbound.tables import training_data
+from riskbound.tables.cells import spellings
 from riskbound.tables.cells.dates import read_dates
 from riskbound.tables.cells.numbers import parse_number
 from riskbound.tables.files import decoding, delimited, dialect, limits, source
@@ -190,6 +192,13 @@ def test_a_nul_hides_no_line_break(read, trim):
     cells = ["a" * 12] * 40_000 + ["b" * (12 + at) + "\0" for at in range(8)] + ["\ue000" * 4]
     found = read("\n".join(["name", *cells]), trim=trim, encoding="utf-8").cells["name"]
     assert found.tolist() == [cell.strip("\0" * trim) for cell in cells]
+
+
+def test_keys_of_many_texts_are_those_of_each(monkeypatch):
+    monkeypatch.setattr(spellings, "_BYTES_AT_ONCE", 30)
+    pick = random.Random(0)
+    texts = ["".join(pick.choices("aBÉ 3.0", k=pick.randrange(6))) for _ in range(1000)] + [""] * 40
+    assert spellings.category_keys(Texts.of(texts)[3:]) == [*map(category_key, texts[3:])]
 
 
 def test_equal_cells_have_equal_fingerprints():

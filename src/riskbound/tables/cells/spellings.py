@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,7 @@ MISSING = DASHES | {
 # Among words these can be real classes: a severity of "none", a diagnosis of "unknown".
 MISSING_AMONG_NUMBERS = MISSING | {"none", "nil", "missing", "unknown", "undefined", "..", "n.d."}
 UNCALCULATED = "(uncalculated formula)"  # stands in a workbook's cell that has no result
+_BYTES_AT_ONCE = 1 << 18  # so that each pass over them stays in the processor's cache
 
 
 @cache
@@ -62,6 +64,11 @@ def category_keys(cells: Texts) -> list[str]:
     >>> category_keys(Texts.of(["New York", "New  York", "3.0", "ÉTÉ", " a", "30"]))
     ['new york', 'new york', '3', 'été', 'a', '30']
     """
+    step = 1 + _BYTES_AT_ONCE * len(cells) // (len(cells.view) + 1)
+    return [*chain.from_iterable(_keys(cells[at : at + step]) for at in range(0, len(cells), step))]
+
+
+def _keys(cells: Texts) -> list[str]:
     cells = cells.translated(bytes(range(256)).lower())
     signed, keys = np.frombuffer(cells.data, np.int8), cells.tolist()
     is_space = signed == ord(" ")

@@ -63,7 +63,10 @@ class Texts:
 
     @property
     def arrow(self) -> Any:
-        """The same memory as an Arrow array."""
+        """The same memory as an Arrow array.
+
+        A slice's offsets do not start at 0, which ``ascii_lower`` and its kin get wrong.
+        """
         buffers = [None, pa.py_buffer(self.offsets), pa.py_buffer(self.data)]
         return pa.Array.from_buffers(pa.large_string(), len(self), buffers)
 
