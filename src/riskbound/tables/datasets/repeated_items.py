@@ -256,7 +256,7 @@ def _are_mostly_alone(cells: Stored) -> bool:
         return False
     ordered = np.sort(cells)
     rises = ordered[1:] > ordered[:-1]  # never to or from NaN
-    return 2 * np.count_nonzero(rises[1:] & rises[:-1]) > len(cells)
+    return 2 * int(np.count_nonzero(rises[1:] & rises[:-1])) > len(cells)
 
 
 def _count_among(cells: Stored, sample: Any) -> int:
