@@ -84,8 +84,8 @@ _LINE: ContextVar[_Line | None] = ContextVar("line", default=None)
 
 def is_terminal() -> bool:
     """Say whether standard error is a terminal."""
-    try:
-        return _LINE.get() is not None or sys.stderr.isatty()
+    try:  # while any line is on show, sys.stderr is rich's stand-in for the terminal
+        return _LINE.get() is not None or _SCREEN.locked() or sys.stderr.isatty()
     except (AttributeError, ValueError):  # None, a stand-in that only writes, or a closed file
         return False
 
