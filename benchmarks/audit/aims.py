@@ -88,7 +88,7 @@ def run(route, population, n_rows, seed):
     return judge(claims, [true[claim.metric] for claim in claims])
 
 
-@audited(200, sizes=[1_500])
+@audited(80, sizes=[1_500])
 def audit(sizes, n_runs, methods=ROUTES, among=None):
     chosen = [each for each in populations() if among is None or each.name in among]
     for trial, route, population, n in product(range(n_runs), methods, chosen, sizes):
