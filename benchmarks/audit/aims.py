@@ -82,13 +82,13 @@ def run(route, population, n_rows, seed):
     search = rb.CertifiedSearch(**SEARCHES[seed % len(SEARCHES)], **ROUTES[route], **options)
     try:
         claims = search.fit(X, y, groups).certificate_.claims
-    except rb.NotCertified:
+    except rb.Refusal:  # a missed target, or one on which groups and rows disagree
         return judge((), ())
     true = true_values(search.predict(population.X), population)
     return judge(claims, [true[claim.metric] for claim in claims])
 
 
-@audited(80, sizes=[1_500])
+@audited(170, sizes=[1_500])
 def audit(sizes, n_runs, methods=ROUTES, among=None):
     chosen = [each for each in populations() if among is None or each.name in among]
     for trial, route, population, n in product(range(n_runs), methods, chosen, sizes):

@@ -62,7 +62,7 @@ def run(population, n_rows, seed, by=False):
     return min(slacks) < 0, slacks[0]
 
 
-@audited(300)
+@audited(500)
 def audit(sizes, n_runs):
     for at, (is_by, population) in enumerate(product((False, True), populations())):
         method = "coverage, by" if is_by else "coverage"

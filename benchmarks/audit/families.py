@@ -23,9 +23,6 @@ from riskbound.sampling import Grouped
 CHOOSING = ("resampling", "complexity", "stability", "privacy")
 # Counts that only cost time: every bound must hold whatever they are.
 MOST = {"n_estimators": 10, "n_resamples": 5, "max_rounds": 4, "most_rows_seen": 20_000}
-# These slow defaults get a share of the runs. Hold-out has an audit of its own, and stability's
-# bound is far from the truth.
-SHARES = {"resampling": 1 / 8, "stability": 1 / 8}
 
 
 @dataclass(frozen=True)
@@ -98,7 +95,7 @@ def plan(populations, n_rows, n_runs):
     for population in populations:
         for cell in cells(population, n_rows):
             if cell.is_default:
-                counted.append((cell, ceil(n_runs * SHARES.get(cell.family, 1))))
+                counted.append((cell, n_runs))
             elif population.name != "noise":  # where most variants' bounds are vacuous
                 pooled[cell.recipe.name, cell.metric].append(cell)
             if cell.recipe.takes_any_model or (

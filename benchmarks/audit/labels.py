@@ -121,7 +121,7 @@ def report(runs):
     return "\n\n".join([table(runs, ["method", "population"]), *exact])
 
 
-@audited(300, sizes=[100, 600], report=report)
+@audited(500, sizes=[100, 600], report=report)
 def audit(sizes, n_runs, cases=CASES):
     for key, n in product(cases, sizes):
         generator = np.random.default_rng([[*CASES].index(key), n])
