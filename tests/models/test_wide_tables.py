@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -100,9 +101,12 @@ def test_the_screen_for_shifted_columns_hides_no_finding(monkeypatch, n_rows):
     assert 100 < len(found) < 500
 
 
-@pytest.mark.parametrize("unit", ["D", "s", "ms", "us", "ns"])
 @pytest.mark.parametrize(
-    "odd", ["NaT", "1969-12-31T23:59:59.5", "0001-01-01", "0000-12-31", "10000"]
+    ("unit", "odd"),
+    [
+        *product(["D", "s", "ms", "us", "ns"], ["NaT", "1969-12-31T23:59:59.5"]),
+        *product(["D", "s", "ms", "us"], ["0001-01-01", "0000-12-31", "10000"]),  # too far for ns
+    ],
 )
 def test_dates_are_hashed_as_python_spells_them(unit, odd):
     dates = np.array(["2020-02-29T13:04:05", "1960-01-01", odd], "M8[us]").astype(f"M8[{unit}]")
