@@ -14,7 +14,7 @@ import pytest
 
 from riskbound._base.labels import category_key
 from riskbound._base.refusal import Refusal
-from riskbound.tables import training_data
+from riskbound.tables import ReadOptions, training_data
 from riskbound.tables.cells import spellings
 from riskbound.tables.cells.dates import read_dates
 from riskbound.tables.cells.numbers import parse_number
@@ -46,6 +46,15 @@ def test_cells_and_lines_are_those_that_python_wrote(read, small_blocks, separat
     assert [*map(list, zip(*table.cells.values(), strict=True))] == rows
     assert table.lines.tolist() == lines[1:]
     assert table.notes == []
+
+
+@pytest.mark.parametrize("odd", ["7", "", '"7"', '"a,b"', '"a\nb"', '"a\n,,,,\nb"', '5" é', "7,8"])
+def test_a_wide_file_is_split_as_a_narrow_one(monkeypatch, odd):
+    text = "".join(f"{at},{odd if at % 7 == 3 else 1},x,,{odd}\n" for at in range(60))
+    monkeypatch.setattr(dialect, "_BLOCK", 40)
+    narrow = dialect.Dialect(",", ReadOptions()).rows(text, 5)
+    monkeypatch.setattr(dialect, "_WIDE", 5)
+    assert dialect.Dialect(",", ReadOptions()).rows(text, 5) == narrow
 
 
 def late(line):

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from pyarrow import csv
 
 from riskbound._base.refusal import Refusal
+from riskbound.tables.files.decoding import lines_of
 from riskbound.tables.files.grid import Counts, Grid, GridBuilder
 from riskbound.tables.files.limits import LIMITS, check_shape
 from riskbound.tables.files.texts import Texts, as_numpy
@@ -23,6 +24,7 @@ from riskbound.tables.read_options import READING, ReadOptions
 
 # Arrow's cost for each column of a block must be small beside that of its cells.
 _BLOCK, _BLOCK_PER_COLUMN, _LARGEST_BLOCK = 1 << 19, 4000, 1 << 26
+_WIDE = 2000
 _QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
 _UNIT = "\x1f"  # stands in for a separator that is not ASCII, which Arrow does not take
 
@@ -131,6 +133,8 @@ class Dialect:
             n_rows, cells, uneven = self._parse(text.replace("\0", spare), width)
             cells = Texts.from_arrow(pc.replace_substring(cells.arrow, spare, "\0"))
             return n_rows, cells, [r._replace(text=r.text.replace(spare, "\0")) for r in uneven]
+        if width >= _WIDE and (found := self._parse_wide(text, width)):
+            return *found, []
         uneven = []
 
         def set_aside(row: Any) -> str:
@@ -159,10 +163,29 @@ class Dialect:
         chunks = [*chain.from_iterable(column.chunks for column in table.columns)]
         return table.num_rows, Texts.from_arrow(pa.chunked_array(chunks, pa.large_string())), uneven
 
+    def _parse_wide(self, text: str, width: int) -> tuple[int, Texts] | None:
+        """Parse even rows as one column, which spares Arrow's cost for each of thousands."""
+        parts, n_rows = [], 0
+        for block in _at_least(_BLOCK, lines_of([text])):
+            data = np.frombuffer(block.encode(errors="backslashreplace"), np.uint8)
+            ends = np.flatnonzero(data == ord("\n"))
+            lines = np.split(data == ord(self._delimiter), ends[:-1])
+            if {*map(np.count_nonzero, lines)} != {width - 1}:
+                return None
+            column = block.translate({ord(self._delimiter): "\n"})
+            if self._sound_end(column) < len(column) or column.startswith("\ufeff"):
+                return None
+            parts.append(self._parse(column, 1)[1])
+            if len(parts[-1]) != len(ends) * width:  # quotes hold a separator or a line break
+                return None
+            n_rows += len(ends)
+        return n_rows, Texts.joined(parts).transposed(n_rows)
+
     def _split(self, text: str, width: int, builder: GridBuilder) -> tuple[Texts, Counts]:
         """Return all the rows' cells by column, with short rows padded, and the rows' widths."""
         if len(text) * width > LIMITS["sparse"] and width > 100:  # Arrow pads empty lines itself
-            check_shape(builder.name, text.count("\n\n"), width, len(text))
+            n_empty = sum(len(line) == 1 for line in lines_of([text]))
+            check_shape(builder.name, text.count("\n\n") if n_empty else 0, width, len(text))
         n_even, cells, uneven = self._parse(text, width)
         widths = np.full(n_even + len(uneven), width, np.int64)
         places = np.array([row.number - 1 for row in uneven], np.intp)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ Cells = NDArray[Any]
 Stored: TypeAlias = Texts | Cells  # the latter where the source stores floats or integers as such
 Counts = NDArray[np.int64]
 _CELLS_AT_ONCE, _ROWS_AT_ONCE = 200_000, 2000
+_FIRST_ROWS = 150
 _Row = TypeVar("_Row", bound=Sequence[Any])
 
 
@@ -30,10 +31,31 @@ class Grid:
     names: list[str] | None = None  # where the format names its columns itself
     declared_text: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
+    n_filled: Counts = field(default_factory=lambda: np.zeros(0, np.int64))  # in each row
+    ends: list["Block"] = field(default_factory=list)  # the first rows and the last, once more
+
+    def rows(self, indices: NDArray[np.intp]) -> Texts:
+        """Return the cells of some rows, given in order, as one row after another."""
+        parts, width = [], len(self.columns)
+        for start, n_rows, cells in self.ends:
+            if len(cells) == n_rows * width:
+                inside = indices[(start <= indices) & (indices < start + n_rows)] - start
+                parts += [cells[(inside[:, None] + n_rows * np.arange(width)).ravel()]]
+        if sum(map(len, parts)) == len(indices) * width:
+            return Texts.joined([part for part in parts if len(part)] or [Texts.of([])])
+        return Texts.joined([column[indices] for column in self.columns]).transposed(width)
 
     def row(self, index: int | np.intp) -> list[str]:
         """Return the cells of one row."""
-        return [c.data[c.offsets[index] : c.offsets[index + 1]].decode() for c in self.columns]
+        return self.rows(np.array([index])).tolist()
+
+
+class Block(NamedTuple):
+    """Consecutive rows, as one column after another."""
+
+    start: int
+    n_rows: int
+    cells: Texts
 
 
 def stored(cells: Stored) -> Stored:
@@ -47,14 +69,17 @@ class GridBuilder:
     def __init__(self, name: str, trim: bool, unit: str = "line") -> None:
         self.name, self.trim, self.unit = name, trim, unit
         self._data: list[bytearray] = []
-        self._blocks: list[tuple[NDArray[np.int32], Counts, Counts]] = []
-        self._n_rows = self._n_written = 0
+        self._lengths: list[NDArray[Any]] = []
+        self._rows: list[tuple[Counts, Counts, Counts]] = []
+        self._ends: list[Block] = []
+        self._n_rows = self._n_written = self._width = 0
 
     def reserve(self, n_rows: int, width: int, n_written: int) -> None:
         """Count a block against the limits, before its short rows are padded to ``width``."""
         self._n_rows += n_rows
         self._n_written += n_written
-        check_shape(self.name, self._n_rows, max(width, len(self._data)), self._n_written)
+        self._width = max(self._width, width)
+        check_shape(self.name, self._n_rows, self._width, self._n_written)
 
     def add(self, cells: Texts, lines: Counts, widths: Counts) -> None:
         """Add a block, given as one column after another."""
@@ -63,25 +88,43 @@ class GridBuilder:
         if (longest := int(lengths.max(initial=0))) > LIMITS["cell"]:
             line = lines[lengths.argmax() % len(lines)]
             check_length(f"{self.name}, {self.unit} {line}", cell=longest)
+        self._rows.append((lines, widths, np.count_nonzero(lengths, axis=0)))
+        start = self._ends[-1].start + self._ends[-1].n_rows if self._ends else 0
+        if self._ends:
+            self._spread(self._ends[-1])
+        first = [block for block in self._ends[:-1] if block.start < _FIRST_ROWS]
+        self._ends = [*first, *self._ends[-1:], Block(start, len(lines), cells)]
+
+    def _spread(self, block: Block) -> None:
+        """Add a block's cells to their columns."""
+        lengths = block.cells.lengths.reshape(-1, block.n_rows)
         self._data.extend(bytearray() for _ in range(len(lengths) - len(self._data)))
-        view, ends = memoryview(cells.data), cells.offsets[:: len(lines)].tolist()
+        view, ends = memoryview(block.cells.data), block.cells.offsets[:: block.n_rows].tolist()
         for data, start, stop in zip(self._data, ends, ends[1:], strict=False):
             data += view[start:stop]
-        self._blocks.append((lengths.astype(np.int32), lines, widths))
+        self._lengths.append(lengths.astype(np.min_scalar_type(lengths.max(initial=0))))
 
     def grid(self) -> Grid:
         """Return all the rows."""
-        stop = sum(len(lines) for _, lines, _ in self._blocks)
-        offsets = np.zeros((len(self._data), stop + 1), np.int64)
-        grid = Grid([], np.empty(stop, np.int64), np.empty(stop, np.int64), self.unit)
-        while self._blocks:
-            lengths, lines, widths = self._blocks.pop()
-            start = stop - len(lines)
-            offsets[: len(lengths), start + 1 : stop + 1] = lengths
-            grid.lines[start:stop], grid.widths[start:stop] = lines, widths
-            stop = start
-        grid.columns = [*map(Texts, self._data, np.cumsum(offsets, axis=1, out=offsets))]
-        return grid
+        if not self._rows:
+            return Grid([], np.zeros(0, np.int64), np.zeros(0, np.int64), self.unit)
+        lines, widths, n_filled = map(np.concatenate, zip(*self._rows, strict=True))
+        self._rows.clear()
+        columns = self._columns(len(lines))
+        return Grid(columns, lines, widths, self.unit, n_filled=n_filled, ends=self._ends)
+
+    def _columns(self, n_rows: int) -> list[Texts]:
+        if len(self._ends) == 1:  # as in most wide tables, whose columns can then share its memory
+            cells = self._ends[0].cells
+            starts = range(0, len(cells), n_rows)
+            return [Texts(cells.data, cells.offsets[at : at + n_rows + 1]) for at in starts]
+        self._spread(self._ends[-1])
+        offsets, stop = np.zeros((len(self._data), n_rows + 1), np.int64), n_rows + 1
+        while self._lengths:
+            width, height = (lengths := self._lengths.pop()).shape
+            offsets[:width, stop - height : stop] = lengths
+            stop -= height
+        return [*map(Texts, self._data, np.cumsum(offsets, axis=1, out=offsets))]
 
 
 def batches(rows: Iterable[tuple[int, _Row]]) -> Iterator[tuple[Counts, list[_Row]]]:

@@ -1,7 +1,7 @@
 """Which rows of a grid are data: not the titles, the header, the empty rows or the totals."""
 
 import re
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import compress, islice, pairwise, takewhile
 
 import numpy as np
@@ -67,9 +67,7 @@ def _trim_to_data(
     grid: Grid, keep: NDArray[np.bool_], name: str, options: ReadOptions
 ) -> list[str]:
     """Strike from ``keep`` every row that is not data, and return the headings."""
-    n_filled = np.zeros(len(keep), np.int64)
-    for column in grid.columns:
-        n_filled += column.offsets[1:] != column.offsets[:-1]
+    n_filled = grid.n_filled
     filled = np.flatnonzero(keep & (n_filled > 0))
     if not filled.size:
         raise Refusal(f"{name} is empty. Check that it was saved whole.")
@@ -128,31 +126,26 @@ class _Head:
 
     def __init__(self, grid: Grid, filled: NDArray[np.intp]) -> None:
         rows, self.grid = filled[:_ROWS_SEARCHED], grid
-        self.places: dict[int, int] = {index: at for at, index in enumerate(rows.tolist())}
-        span, shape = slice(int(rows[0]), int(rows[-1]) + 1), (len(grid.columns), len(rows))
-        cells = Texts.joined([column[span] for column in grid.columns])
-        if (height := span.stop - span.start) > len(rows):
-            cells = cells[(height * np.arange(shape[0])[:, None] + rows - span.start).ravel()]
-        self._cells, self._body = cells, len(rows) // 2
-        self._is_filled = (cells != "").reshape(shape)
-        self._is_value = ~is_among(cells, MISSING_AMONG_NUMBERS).reshape(shape)
-        self._is_number = Shapes(cells).are_numbers().reshape(shape)
-        is_value, is_number = self._is_value[:, self._body :], self._is_number[:, self._body :]
+        self.places: list[int] = rows.tolist()
+        later, width = rows[len(rows) // 2 :], len(grid.columns)
+        self._later = cells = grid.rows(later)
+        self._is_value = is_value = ~is_among(cells, MISSING_AMONG_NUMBERS).reshape(-1, width)
         # One long row must not make the header look short.
-        usual_width = np.median(grid.widths[rows[self._body :]])
-        is_used = is_value.any(axis=1) & (np.arange(shape[0]) < usual_width)
-        is_early = is_value & (np.cumsum(is_value, axis=1, dtype=np.uint8) <= 20)
-        is_numeric = (is_early & is_number).sum(axis=1) > 0.7 * is_early.sum(axis=1)
-        self.used: list[int] = np.flatnonzero(is_used).tolist()
-        self.numeric: list[int] = np.flatnonzero(is_used & is_numeric).tolist()
+        is_used = is_value.any(axis=0) & (np.arange(width) < np.median(grid.widths[later]))
+        is_early = is_value & (np.cumsum(is_value, axis=0, dtype=np.uint8) <= 20)
+        is_number = is_early.copy()
+        is_number[is_early] = Shapes(cells[is_early.ravel()]).are_numbers()
+        is_numeric = is_number.sum(axis=0) > 0.7 * is_early.sum(axis=0)
+        self.used = np.flatnonzero(is_used)
+        self.numeric = np.flatnonzero(is_used & is_numeric)
+        self.cells = cache(lambda index: grid.rows(np.array([index])))
 
     @cached_property
     def categories(self) -> dict[int, set[str]]:
         """The columns of words that have few of them, with those words."""
-        found, n_rows = {}, len(self.places)
-        for j in set(self.used) - set(self.numeric):
-            cells = self._cells[j * n_rows + self._body : (j + 1) * n_rows]
-            values = [*compress(cells, self._is_value[j, self._body :])]
+        found = {}
+        for j in np.setdiff1d(self.used, self.numeric).tolist():
+            values = [*compress(self._later[j :: len(self.grid.columns)], self._is_value[:, j])]
             if 1 < len(set(values)) <= len(values) / 4:
                 found[j] = set(values)
         return found
@@ -165,13 +158,14 @@ class _Head:
 
     def spans(self, index: int) -> bool:
         """Tell whether a row reaches across the table. A first column may have no name."""
-        filled = self._is_filled[self.used, self.places[index]]
+        filled = (self.cells(index) != "")[self.used]
         return bool(2 * filled.sum() > len(filled) or (len(filled) == 2 and filled[1]))
 
     def _count(self, index: int) -> tuple[int, int]:
         """Count a row's values, and the numbers among them, where the later rows have numbers."""
-        at = self.places[index]
-        return self._is_value[self.numeric, at].sum(), self._is_number[self.numeric, at].sum()
+        cells = self.cells(index)[self.numeric]
+        is_value = ~is_among(cells, MISSING_AMONG_NUMBERS)
+        return int(is_value.sum()), int(Shapes(cells).are_numbers().sum())
 
     def is_wordy(self, index: int) -> bool:
         """Tell whether a row has words, and no number, where the later rows have numbers."""
@@ -212,16 +206,18 @@ def _find_header(grid: Grid, filled: NDArray[np.intp], name: str, options: ReadO
     wide = [*islice(filter(head.spans, head.places), 12)] or [int(filled[0])]
     header = wide[0]
     for above, index in pairwise(wide):
-        if all(fold(column[index]) == fold(column[header]) for column in grid.columns):
+        if all(
+            fold(a) == fold(b) for a, b in zip(head.cells(index), head.cells(header), strict=True)
+        ):
             break
         follows_gap = index - 1 not in head.places and above - wide[0] < 8
-        follows_remark = grid.columns[0][header].startswith("#")
+        follows_remark = head.cells(header)[0].startswith("#")
         if head.is_wordy(index):  # export details or group names stand above the real names
             is_better = follows_gap or (
                 above == header and (follows_remark or head.names_more(index, header))
             )
         else:
-            is_better = not head.numeric and follows_gap and head.names_more(index, header)
+            is_better = not head.numeric.size and follows_gap and head.names_more(index, header)
         if is_better:
             header = index
     line = int(grid.lines[header])
@@ -244,13 +240,14 @@ def _refuse_more_headings(grid: Grid, head: _Head, header: int, name: str) -> No
     below = [index for index in head.places if index > header][:_MOST_HEADINGS]
     extra = list(takewhile(lambda index: head.is_heading(index, header), below))
     # Qualtrics ends its headings with a row of these, whatever the answers look like.
-    if coded := [index for index in below[:2] if grid.columns[0][index].startswith('{"ImportId"')]:
+    if coded := [index for index in below[:2] if head.cells(index)[0].startswith('{"ImportId"')]:
         extra = [index for index in below if index <= coded[0]]
     if not extra:
         return
     lines = tuple(int(grid.lines[index]) for index in extra)
     skip = reading("skip_lines", lines)
-    words = listing(filter(None, (grid.columns[j][extra[0]] for j in head.numeric or head.used)), 5)
+    shown = head.cells(extra[0])[head.numeric if head.numeric.size else head.used]
+    words = listing(filter(None, shown), 5)
     if coded or len(lines) > 1:
         raise Refusal(
             f"{name} has {counted(len(lines), f'more {grid.unit}')} of headings under the names "

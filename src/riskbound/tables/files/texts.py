@@ -88,14 +88,14 @@ class Texts:
     @overload
     def __getitem__(self, rows: slice | NDArray[Any]) -> "Texts": ...
     def __getitem__(self, rows: Any) -> "str | Texts":
-        if isinstance(rows, int | np.integer):
-            at = range(len(self))[rows]
-            return self.data[self.offsets[at] : self.offsets[at + 1]].decode()
         if isinstance(rows, slice):
-            start, stop, step = rows.indices(len(self))
+            start, stop, step = rows.indices(len(self.offsets) - 1)
             if step == 1:
                 return Texts(self.data, self.offsets[start : max(start, stop) + 1])
             rows = np.arange(start, stop, step)
+        elif isinstance(rows, int | np.integer):
+            at = range(len(self))[rows]
+            return self.data[self.offsets[at] : self.offsets[at + 1]].decode()
         if (rows := np.asarray(rows)).dtype == bool:
             return self if rows.all() else Texts.from_arrow(self.arrow.filter(rows))
         if len(rows) == len(self) and np.array_equal(rows, np.arange(len(rows))):
@@ -129,6 +129,11 @@ class Texts:
     def tolist(self) -> list[str]:
         """Return Python's strings."""
         return [*self] if len(self) <= 20 else self.astype(object).tolist()
+
+    def transposed(self, n_parts: int) -> "Texts":
+        """Turn so many rows, end to end, into columns end to end, or the reverse."""
+        order = np.arange(len(self), dtype=np.int32).reshape(n_parts, -1).T.ravel()
+        return Texts.from_arrow(pc.take(self.arrow, order, boundscheck=False))
 
     def holds(self, text: str) -> bool:
         """Tell whether any cell has a character."""
