@@ -72,8 +72,13 @@ def test_the_benchmarks_that_share_code_still_import(name):
 
 
 @pytest.mark.parametrize(
-    ("module", "heavy"), [("riskbound.cli.app", "scipy"), ("riskbound.plan", "scipy.stats")]
+    ("code", "heavy"),
+    [
+        ("import riskbound.cli.app as app; app.parser_of()", "scipy"),
+        ("import riskbound.plan", "scipy.stats"),
+        ("import riskbound.storage.run, riskbound.storage.model_file", "riskbound.selection"),
+    ],
 )
-def test_start_up_loads_no_library_that_it_can_do_without(module, heavy):
-    program = f"import sys, {module}; sys.exit({heavy!r} in sys.modules)"
+def test_start_up_loads_no_library_that_it_can_do_without(code, heavy):
+    program = f"import sys; {code}; sys.exit({heavy!r} in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0

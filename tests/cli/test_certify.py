@@ -186,10 +186,10 @@ def test_certifying_comparing_and_planning_do_not_load_scikit_learn(write):
     ]
     code = f"""
 import sys, riskbound
-from riskbound.cli.app import app
+from riskbound.cli.app import parser_of
 riskbound.certify([0, 1], [0, 1])
 for command in {commands}:
-    assert not app(command, standalone_mode=False)
+    assert not parser_of()(command, standalone_mode=False)
 assert "sklearn" not in sys.modules
 """
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)

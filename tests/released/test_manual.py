@@ -7,14 +7,14 @@ from functools import reduce
 import pytest
 import typer
 
-from riskbound.cli.app import app
+from riskbound.cli.app import parser_of
 from tests.manual import PAGES, ROOT, examples, read, run_examples
 
 MANUAL = ROOT / "tests/samples/manual-18f74e3"
 RELEASED_PAGES = sorted(MANUAL.glob("*.txt"))
 NAMES = json.loads(read(MANUAL / "names.json"))
 FLAGS = json.loads(read(MANUAL / "flags.json"))
-PROGRAM = typer.main.get_command(app)
+PROGRAM = parser_of()
 
 
 def test_every_released_block_is_stored():

@@ -8,38 +8,21 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from importlib import import_module
 from typing import Annotated, Any
 
 import typer
 
 import riskbound
 from riskbound._base.refusal import Refusal
-from riskbound.cli.certify import certify
-from riskbound.cli.compare import compare
 from riskbound.cli.console import say, showing_remarks
-from riskbound.cli.demo import demo
 from riskbound.cli.failures import exit_statuses
-from riskbound.cli.holdout import holdout
-from riskbound.cli.monitor import monitor
-from riskbound.cli.plan import plan
-from riskbound.cli.predict import predict
-from riskbound.cli.report import report
-from riskbound.cli.sample import sample
-from riskbound.cli.select import select
-from riskbound.cli.survey import survey
-from riskbound.cli.verify import verify
 
-app = typer.Typer(
-    help="Pick the best model, and get a guarantee on its error.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+# Each is in the module of its name, which is imported only if the command is run or listed.
+_COMMANDS = (
+    *("demo", "select", "predict", "survey", "certify", "compare", "sample", "monitor", "verify"),
+    *("report", "plan", "holdout"),
 )
-for _command in (demo, select, predict, survey, certify, compare, sample, monitor, verify, report):
-    app.command()(_command)
-app.add_typer(plan, name="plan")
-app.add_typer(holdout, name="holdout")
 
 
 def _show_version(asked: bool) -> None:
@@ -48,7 +31,6 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _program(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
@@ -58,14 +40,28 @@ def _program(
 
 
 @cache
-def _built() -> Any:
-    """Build the parsers once. Calling ``app`` would build them again each time."""
+def parser_of(commands: tuple[str, ...] = _COMMANDS) -> Any:
+    """Return the program's parser, with some or all of its commands."""
+    app = typer.Typer(
+        help="Pick the best model, and get a guarantee on its error.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback()(_program)
+    for name in commands:
+        command = getattr(import_module(f"riskbound.cli.{name}"), name)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command()(command)
     return typer.main.get_command(app)
 
 
-def _refuse_repeats(arguments: Sequence[str]) -> None:
+def _refuse_repeats(command: Any, arguments: Sequence[str]) -> None:
     """Refuse a second value where one is meant. Typer would silently keep the last."""
-    command, words = _built(), list(arguments)
+    words = list(arguments)
     while words and words[0] in getattr(command, "commands", ()):
         command = command.commands[words.pop(0)]
     parser = command.make_parser(typer.Context(command, resilient_parsing=True))
@@ -85,6 +81,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if arguments is None:  # a last search through every loaded library would add half a second
         atexit.register(gc.freeze)
     with exit_statuses():
-        _refuse_repeats(sys.argv[1:] if arguments is None else arguments)
+        words = tuple(sys.argv[1:] if arguments is None else arguments)
+        parser = parser_of(words[:1] if words and words[0] in _COMMANDS else _COMMANDS)
+        _refuse_repeats(parser, words)
         with showing_remarks():
-            _built()(arguments, prog_name="riskbound")
+            parser(arguments, prog_name="riskbound")

@@ -12,6 +12,7 @@ from riskbound.cli.console import note, say_rows
 from riskbound.cli.options import Overwrite
 from riskbound.cli.reading import with_read_options
 from riskbound.cli.saving import check_csv_out
+from riskbound.cli.start_up import lasting_objects
 from riskbound.tables.read_options import ReadOptions
 
 
@@ -51,7 +52,8 @@ def predict(
     if out is not None:
         run_files = [path for path in folder.glob("*.*") if path.suffix not in (".csv", ".tsv")]
         check_csv_out(out, [Path(data).expanduser(), *run_files], overwrite, "predictions.csv")
-    run = riskbound.load(folder, trusted=trust or ())
+    with lasting_objects():
+        run = riskbound.load(folder, trusted=trust or ())
     columns = run.predict_frame(data, read_options, probabilities=probabilities, check=not no_check)
     separator = "\t" if out is not None and out.suffix.lower() == ".tsv" else ","
     with working("Writing the predictions"):

@@ -11,6 +11,7 @@ from riskbound.cli.console import say, say_table
 from riskbound.cli.gating import finish
 from riskbound.cli.reading import with_read_options
 from riskbound.cli.saving import check_out, save_run
+from riskbound.cli.start_up import lasting_objects
 from riskbound.tables import ReadOptions
 
 if TYPE_CHECKING:
@@ -101,10 +102,11 @@ def select(
     read_options: ReadOptions,
 ) -> None:
     """Pick the best model for a table, and certify its error."""
-    from riskbound.certificate.text import as_text
-    from riskbound.certificate.view import NO_GUARANTEE
-    from riskbound.fitting.cluster import on_cluster
-    from riskbound.plan.verdicts import check_requirements
+    with lasting_objects():
+        from riskbound.certificate.text import as_text
+        from riskbound.certificate.view import NO_GUARANTEE
+        from riskbound.fitting.cluster import on_cluster
+        from riskbound.plan.verdicts import check_requirements
 
     check_out(out, overwrite, cache)
     with on_cluster(scheduler):

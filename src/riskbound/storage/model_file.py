@@ -11,7 +11,6 @@ from skops.io.exceptions import UnsupportedTypeException
 
 import riskbound.models
 from riskbound._base.refusal import Option, Refusal
-from riskbound.selection.kinds import KINDS
 from riskbound.storage.library_types import library_types, names_estimator
 from riskbound.storage.model_checks import model_parts, unsound_part
 from riskbound.storage.model_hash import reading_model
@@ -92,9 +91,12 @@ def _dotted_names(trusted: Iterable[Any]) -> list[str]:
 def _allowed_types(dump: bytes, trusted: list[str]) -> list[str]:
     with reading_model():
         found: list[str] = skops.io.get_untrusted_types(data=dump)
-    known = _ALLOWED.union(trusted, *(kind.trusted for kind in KINDS.values()))
-    known |= library_types(dump, found)
+    known = _ALLOWED.union(trusted, library_types(dump, found))
     if refused := [name for name in found if name not in known and not _is_our_model(name)]:
+        from riskbound.selection.kinds import KINDS  # loads all that selection needs
+
+        known = known.union(*(kind.trusted for kind in KINDS.values()))
+    if refused := [name for name in refused if name not in known]:
         raise Refusal(
             f"The model holds types that riskbound does not load: {', '.join(refused)}. Loading "
             "them could run code.",

@@ -16,7 +16,6 @@ from riskbound.certificate import Certificate
 from riskbound.certificate.hashing import checksum
 from riskbound.certificate.json_format import SEALED_FROM
 from riskbound.certificate.limits import MOST_DEPTH, is_too_deep
-from riskbound.plan.verdicts import ALL_OR_NOTHING, check_requirements
 from riskbound.storage.folder import CERTIFICATE, MODEL, REPORT, RUN, located, write_folder
 
 FORMAT = 2
@@ -54,6 +53,8 @@ def with_record(
     certificate: Certificate, name: str | None, require: str | Sequence[str]
 ) -> Certificate:
     """Complete the trail with the date, a name and verdicts. Earlier requirements stay."""
+    from riskbound.plan.verdicts import ALL_OR_NOTHING  # which loading a run does not need
+
     trail = certificate.trail
     asked = trail.get("call", {}).get("options", {}).get("require")
     together = certificate.provenance.get(ALL_OR_NOTHING)
@@ -78,6 +79,8 @@ def required(trail: Mapping[str, Any]) -> list[str]:
 
 def judge(certificate: Certificate, texts: Iterable[str]) -> list[dict[str, Any]]:
     """Return a verdict, as plain JSON, on each claim that each requirement is about."""
+    from riskbound.plan.verdicts import check_requirements
+
     return [
         {"requirement": verdict.requirement, "passed": bool(verdict.passed), "text": verdict.text}
         for verdict in check_requirements(certificate, list(texts)).each
