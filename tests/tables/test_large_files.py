@@ -18,6 +18,7 @@ from riskbound.tables import ReadOptions, training_data
 from riskbound.tables.cells import spellings
 from riskbound.tables.cells.dates import read_dates
 from riskbound.tables.cells.numbers import parse_number
+from riskbound.tables.datasets.features import features_like, read_features
 from riskbound.tables.files import decoding, delimited, dialect, limits, source
 from riskbound.tables.files.formats import cell_text, cell_texts
 from riskbound.tables.files.texts import Texts
@@ -108,6 +109,24 @@ def test_columns_that_are_read_together_keep_their_own_marks_and_faults(read):
     assert spoilt.numbers("comma")[1] == 0.25
     with pytest.raises(Refusal, match="'3-4' is not a number"):
         spoilt.numbers("whole")
+
+
+@pytest.mark.parametrize("missing", [(), ("7",)])
+def test_new_columns_read_together_are_as_when_read_alone(read, missing):
+    columns = {
+        "late point": ["7"] * 19 + ["0.5"],
+        "late comma": ["7"] * 19 + ["0,5"],
+        "late proof": ["1.250"] * 19 + ["0.5"],
+        "whole": ["-0", "n.a.", *map(str, range(18))],
+    }
+    content = pd.DataFrame(columns).to_csv(index=False, sep=";")
+    table = read(content, missing=missing)
+    X, schema = read_features(table, [*columns])
+    assert [entry["decimal"] for entry in schema["features"]] == [".", ",", ".", None]
+    assert X.iloc[-1].tolist() == [0.5, 0.5, 0.5, 17]
+    assert features_like(table, schema, ()).to_numpy().tobytes() == X.to_numpy().tobytes()
+    with pytest.raises(Refusal, match="'0,5' is not a number"):
+        features_like(read(content.replace("1.250", "0,5", 1)), schema, ())
 
 
 @pytest.mark.parametrize("pattern", ["${:,.2f}", "({:,.0f})", "{:.3f}%", "-{:,.1f} kg"])

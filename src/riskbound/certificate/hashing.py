@@ -10,6 +10,8 @@ import numpy as np
 from riskbound._base.frames import each_column
 from riskbound._base.inputs import factorise, in_microseconds, is_missing
 
+_AS_THEY_ARE = frozenset({str, int, bool, type(None)})
+
 
 def hash_values(*data: object) -> str:
     """Hash the values of arrays, frames, sparse matrices and lists, whatever their container."""
@@ -83,5 +85,9 @@ def _as_said(value: object) -> object:
     if isinstance(value, float):
         return int(value) if value.is_integer() else value
     if isinstance(value, dict):
-        return {k if isinstance(k, str) else json.dumps(k): _as_said(v) for k, v in value.items()}
+        said = {}
+        for key, inner in value.items():
+            name = key if isinstance(key, str) else json.dumps(key)
+            said[name] = inner if type(inner) in _AS_THEY_ARE else _as_said(inner)
+        return said
     return [*map(_as_said, value)] if isinstance(value, list | tuple) else value

@@ -31,8 +31,8 @@ def counts_too_many(inputs: Mapping[str, Any]) -> bool:
 
 def is_too_deep(document: Any) -> bool:
     """Say whether JSON is nested so deeply that going through it could exhaust the stack."""
-    level = [document]
+    level, nesting = [document], {dict, list}
     for _ in range(MOST_DEPTH):
         holders = (each.values() if type(each) is dict else each for each in level)
-        level = [part for each in holders for part in each if type(part) in (dict, list)]
+        level = [part for each in holders for part in each if type(part) in nesting]
     return bool(level)

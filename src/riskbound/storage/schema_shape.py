@@ -3,6 +3,8 @@
 import codecs
 import re
 from collections.abc import Iterator
+from itertools import repeat
+from operator import contains
 from typing import Any
 
 from riskbound.storage.folder import RUN
@@ -46,7 +48,7 @@ def check_schema(schema: Any) -> None:
     shape: Any = dict
     if isinstance(schema, dict) and schema.get("format") in (1, 2):
         shape = _TABLE if schema["format"] == 1 else _FRAME if "names" in schema else _NAMELESS
-    faults = [*_faults(schema, shape, "schema")]
+    faults = [*_faults([schema], shape, "schema")]
     if not faults and shape is not dict:
         faults += _misfits(schema)
     for fault in faults:
@@ -89,19 +91,33 @@ def _is_dtype(name: str) -> bool:
         return False
 
 
-def _faults(value: Any, shape: Any, path: str) -> Iterator[str]:
-    if isinstance(shape, dict) and isinstance(value, dict):
-        for key, inner in shape.items():
-            name, optional, partner = key.partition("?")
-            for each in value if name == "*" else [name]:
-                if each in value and (not partner or partner in value):
-                    yield from _faults(value[each], inner, f"{path}.{each}")
-                elif each in value or not optional:
-                    yield f"{path}.{partner or each} is missing"
-    elif isinstance(shape, list) and isinstance(value, list):
-        for at, item in enumerate(value):
-            yield from _faults(item, shape[0], f"{path}[{at}]")
-    elif isinstance(shape, dict | list) or not (
-        value in shape if isinstance(shape, tuple) else isinstance(value, shape)
+def _faults(values: list[Any], shape: Any, path: str) -> Iterator[str]:
+    """Yield what is wrong with any of some values. Many go at once, for a table may be wide."""
+    kind = type(shape) if isinstance(shape, dict | list) else shape
+    if not (
+        all(value in kind for value in values)
+        if isinstance(kind, tuple)
+        else all(issubclass(each, kind) for each in set(map(type, values)))
     ):
         yield f"{path} is not valid"
+    elif isinstance(shape, list):
+        for value in values:
+            yield from _each(value, shape[0], (f"{path}[{at}]" for at in range(len(value))))
+    elif isinstance(shape, dict) and "*" in shape:
+        for value in values:
+            yield from _each([*value.values()], shape["*"], (f"{path}.{key}" for key in value))
+    elif isinstance(shape, dict):
+        for key, inner in shape.items():
+            name, optional, partner = key.partition("?")
+            holders = [value for value in values if name in value] if optional else values
+            if all(map(contains, holders, repeat(partner or name))):
+                yield from _faults([value[name] for value in holders], inner, f"{path}.{name}")
+            else:
+                yield f"{path}.{partner or name} is missing"
+
+
+def _each(values: list[Any], shape: Any, paths: Iterator[str]) -> Iterator[str]:
+    """Go through values one by one only to name those at fault."""
+    if any(_faults(values, shape, "")):
+        for value, path in zip(values, paths, strict=True):
+            yield from _faults([value], shape, path)

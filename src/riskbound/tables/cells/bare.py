@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from riskbound.tables.cells.spellings import is_among
 from riskbound.tables.files.grid import Stored
 from riskbound.tables.files.texts import Mask, Texts, as_numpy
 
-_CELLS_AT_ONCE = 50_000
+_CELLS_AT_ONCE, _SHORT, _FIRST_CELLS = 50_000, 4_500, 8
 _BARE = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 _TO_POINTS = bytes.maketrans(b",", b".")
 
@@ -47,59 +48,68 @@ class BareReader:
 
     def read(self, name: str, cells: Texts) -> Bare | None:
         """Return a column's values, or None if any cell is neither bare digits nor missing."""
-        if cells is self._columns.get(name) and (size := _CELLS_AT_ONCE // (len(cells) + 1)) > 10:
-            if name in self._untried:
-                start = self._untried[name] // size * size
-                self._try_together(self._names[start : start + size])
-            if name in self._found:
-                return self._found[name]
-        if not self._starts_bare(cells, 50):
+        if cells is self._columns.get(name) and self._is_read_together(name):
+            return self._found[name]
+        if not all(map(self._may_be_bare, islice(cells, 50))):
             return None
         if (found := self._read([cells])) is None and not all(map(str.isascii, cells[:50])):
             found = self._read([Texts.of([*map(_in_ascii_digits, cells)])])
         return found[0] if found else None
 
+    def with_points(self, name: str) -> Floats | None:
+        """Return a short column's values, if it surely has decimal points or has no mark."""
+        bare = self._found[name] if self._is_read_together(name) else None
+        return bare.values if bare and bare.is_certain and bare.mark != "," else None
+
+    def _is_read_together(self, name: str) -> bool:
+        if name in self._untried and 0 < (n_rows := len(self._columns[name])) < _SHORT:
+            size = _CELLS_AT_ONCE // n_rows
+            start = self._untried[name] // size * size
+            self._try_together(self._names[start : start + size])
+        return name in self._found
+
     def _try_together(self, names: list[str]) -> None:
         group = {}
         for name in names:
             del self._untried[name]
-            if isinstance(cells := self._columns[name], Texts) and self._starts_bare(cells, 1):
+            if isinstance(cells := self._columns[name], Texts) and self._may_be_bare(cells[0]):
                 group[name] = cells
         if group and (found := self._read([*group.values()])):
             self._found |= zip(group, found, strict=True)
 
-    def _starts_bare(self, cells: Texts, count: int) -> bool:
-        return all(_BARE.fullmatch(c) or fold(c) in self._missing for c in islice(cells, count))
+    def _may_be_bare(self, cell: str) -> bool:
+        return bool(_BARE.fullmatch(cell)) or fold(cell) in self._missing
 
     def _read(self, columns: Sequence[Texts]) -> list[Bare | None] | None:
         """Read columns of one length, or return None if any has a cell that cannot be read."""
-        cells, shape = Texts.joined(columns), (len(columns), len(columns[0]))
-        is_number = _end_in_digits(cells)
-        is_word = ~is_number & (cells != "")
-        if is_word.any() and not is_among(cells[is_word], self._missing).all():
+        written, shape = Texts.joined(columns), (len(columns), len(columns[0]))
+        is_number = _end_in_digits(written)
+        is_word = ~is_number & (written != "")
+        if is_word.any() and not is_among(written[is_word], self._missing).all():
             return None
-        cells = cells.translated(_TO_POINTS) if cells.holds(",") else cells
+        cells = written.translated(_TO_POINTS) if written.holds(",") else written
         valid = None if is_number.all() else pa.py_buffer(np.packbits(is_number, bitorder="little"))
         buffers = [valid, *cells.arrow.buffers()[1:]]
         numbers = pa.Array.from_buffers(pa.large_string(), len(cells), buffers)
         try:
-            values = as_numpy(numbers.cast(pa.float64())).reshape(shape)
+            values = as_numpy(numbers.cast(pa.float64())).reshape(shape) + 0.0  # -0.0 is 0.0
         except pa.ArrowInvalid:
             return None
         if np.isinf(values).any():
             return None
-        is_number, is_word = is_number.reshape(shape), is_word.reshape(shape)
-        found = [*map(_marked, values, columns, np.asarray(is_word.any(axis=1)), is_number)]
+        is_number = is_number.reshape(shape)
+        marks = np.full(len(columns), None)
+        is_bare = np.ones(len(columns), bool)
+        for mark in filter(written.holds, ".,"):
+            has_mark = _in_any_number(written, is_number, partial(_have, mark))
+            is_bare &= ~(has_mark & marks.astype(bool))
+            marks[has_mark] = mark
+        is_certain = ~marks.astype(bool)
+        is_certain |= _in_any_number(cells, is_number & ~is_certain[:, None], _tell_their_mark)
         for at in np.flatnonzero(~is_number.any(axis=1)).tolist():
-            if not is_among(columns[at], self._missing_alone).all():
-                found[at] = None
-        if not all(each is None or each.is_certain for each in found):
-            has_mark = pc.match_substring(numbers, ".")
-            reads_either_way = pc.match_substring_regex(numbers, f"^{EITHER_WAY.pattern}$")
-            is_telling = as_numpy(pc.and_not(has_mark, reads_either_way).fill_null(False))
-            for at in np.flatnonzero(is_telling.reshape(shape).any(axis=1)).tolist():
-                found[at] = (each := found[at]) and each._replace(is_certain=True)
-        return found
+            is_bare[at] = is_among(columns[at], self._missing_alone).all()
+        found = map(Bare, values, marks.tolist(), is_certain.tolist())
+        return [each if ok else None for each, ok in zip(found, is_bare.tolist(), strict=True)]
 
 
 def _end_in_digits(cells: Texts) -> Mask:
@@ -110,23 +120,24 @@ def _end_in_digits(cells: Texts) -> Mask:
     return (last >= ord("0")) & (last <= ord("9"))
 
 
-def _marked(values: Floats, cells: Texts, has_words: bool, is_number: Mask) -> Bare | None:
-    """Find the mark, and whether the first cells make it certain."""
-    marks = [mark for mark in ".," if cells.holds(mark)]
-    if has_words and marks and (len(marks) > 1 or not _shows(cells, marks[0], is_number)):
-        cells = cells[is_number]  # a full stop may be that of "n.a."
-        marks = [mark for mark in marks if cells.holds(mark)]
-        is_number = is_number[is_number]
-    if len(marks) != 1:
-        return None if marks else Bare(values, None, True)
-    return Bare(values, marks[0], _shows(cells, marks[0], is_number))
+def _in_any_number(cells: Texts, is_number: Mask, test: Callable[[Texts], Mask]) -> Mask:
+    """Mark the columns in which a number passes a test. Their first cells mostly settle it."""
+    n_columns, n_rows = is_number.shape
+    rows = np.arange(min(n_rows, _FIRST_CELLS))
+    places = n_rows * np.arange(n_columns)[:, None] + rows
+    passes = test(cells[places.ravel()]).reshape(places.shape) & is_number[:, rows]
+    found = np.asarray(passes.any(axis=1))
+    if (is_open := is_number & ~found[:, None]).any():
+        is_open[is_open] = test(cells[is_open.ravel()])
+    return np.asarray(found | is_open.any(axis=1))
 
 
-def _shows(cells: Texts, mark: str, is_number: Mask) -> bool:
-    for at, cell in enumerate(islice(cells, 20)):
-        if mark in cell and is_number[at] and not EITHER_WAY.fullmatch(cell):
-            return True
-    return False
+def _have(mark: str, cells: Texts) -> Mask:
+    return as_numpy(pc.match_substring(cells.arrow, mark))
+
+
+def _tell_their_mark(cells: Texts) -> Mask:
+    return _have(".", cells) & ~cells.matches(f"^{EITHER_WAY.pattern}$")
 
 
 def _in_ascii_digits(cell: str) -> str:

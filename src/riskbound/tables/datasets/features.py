@@ -94,10 +94,21 @@ def features_like(table: Table, schema: Mapping[str, Any], unused: Collection[st
     Those in ``unused`` need not be in the table, and come back blank.
     """
     values = {}
+    is_as_written = not table.options.missing and table.options.decimal != ","
     for entry in schema["features"]:
         name = entry["name"]
         if name in unused:
             values[name] = np.full(table.n_rows, _BLANK[entry["kind"]])
+            continue
+        is_plain = (
+            entry["kind"] == "number" and entry.get("decimal") != "," and not entry.get("unit")
+        )
+        if (
+            is_plain
+            and is_as_written
+            and (found := table.bare_reader.with_points(name)) is not None
+        ):
+            values[name] = found  # nothing is left to settle or to refuse
             continue
         column = table.column(name)
         values[name], _ = _read(column, entry)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -205,11 +206,11 @@ def _lacks(name: str, absent: list[Any], present: list[Any]) -> Refusal:
 
 def _new_ids(columns: list[Any], features: list[Any]) -> list[Any]:
     """Return the columns by which a reader joins predictions back to the new rows."""
-    used = {fold(str(name)) for name in features}
+    used = cache(lambda: {fold(str(name)) for name in features})
 
     def is_id(name: str) -> bool:
         is_weak = is_row_number_name(name) or fold(name) == "name"
-        return fold(name) not in used if is_weak else is_id_name(name)
+        return fold(name) not in used() if is_weak else is_id_name(name)
 
     return [name for name in columns if is_id(heading(name))]
 
