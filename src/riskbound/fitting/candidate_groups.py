@@ -20,7 +20,7 @@ from riskbound.fitting.scoring import sees_only_responses
 from riskbound.fitting.sklearn_private import has_callbacks, has_valid_steps
 
 _BARE_PIPELINE = {name: value for name, value in vars(Pipeline([])).items() if name != "steps"}
-_SCALARS = {str, int, float, bool, type(None), np.int64, np.float64}
+SCALARS = {str, int, float, bool, type(None), np.int64, np.float64}
 
 
 @dataclass
@@ -93,7 +93,7 @@ def _identity(estimator: Any, varied: Sequence[str] = ()) -> object:
     """Return a key that is equal only for estimators alike in all but ``varied``, or None."""
     if type(estimator).__module__.startswith("sklearn."):
         fixed = {name: value for name, value in vars(estimator).items() if name not in varied}
-        if all(type(value) in _SCALARS for value in fixed.values()):
+        if all(type(value) in SCALARS for value in fixed.values()):
             return type(estimator), repr(fixed)
         estimator = type(estimator), fixed
     try:

@@ -1,8 +1,11 @@
 """From an estimator and a grid to unfitted, seeded candidates."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain, groupby
 from typing import Any
 
 from sklearn.base import clone
@@ -15,7 +18,8 @@ from sklearn.utils import get_tags
 from riskbound._base.assumption import Assumption
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.checks import check_whole
-from riskbound.fitting.sklearn_private import legacy_type
+from riskbound.fitting.candidate_groups import SCALARS
+from riskbound.fitting.sklearn_private import has_callbacks, legacy_type
 
 RANDOM_DRAWS = 10  # the default of RandomizedSearchCV
 
@@ -37,7 +41,7 @@ class Space:
 def make_space(estimator: Any, param_grid: Any, seed: int, n_iter: int | None = None) -> Space:
     """Return a candidate for each point of the grid, or for ``n_iter`` random ones."""
     params = _settings(param_grid, n_iter, seed)
-    candidates = [make_candidate(estimator, each, seed) for each in params]
+    candidates = [_seeded(each, seed) for each in _each_configured(estimator, params)]
     kinds = set(map(estimator_type, candidates))
     if kinds not in ({"classifier"}, {"regressor"}):
         raise Refusal("The candidates must be all classifiers or all regressors.")
@@ -60,9 +64,51 @@ def _settings(grid: Any, n_iter: int | None, seed: int) -> list[dict[str, Any]]:
 
 def make_candidate(estimator: Any, params: Mapping[str, Any], seed: int) -> Any:
     """Configure a clone, seed whatever was left unseeded, and refuse what has seen data."""
+    return _seeded(_configured(estimator, params), seed)
+
+
+def _configured(estimator: Any, params: Mapping[str, Any]) -> Any:
     candidate = clone(estimator)
     if params and not isinstance(candidate, FrozenEstimator):
         candidate.set_params(**clone(params, safe=False))
+    return candidate
+
+
+def _each_configured(estimator: Any, settings: list[dict[str, Any]]) -> Iterator[Any]:
+    """Yield a clone for each setting. Those that differ only in scalars are copies of one.
+
+    ``clone`` and a nested ``set_params`` inspect every part's signature, several times over. That
+    takes longer than scoring a candidate on a shared path.
+    """
+
+    def frame(params: dict[str, Any]) -> list[tuple[str, int | None]]:
+        return [(name, None if type(v) in SCALARS else id(v)) for name, v in params.items()]
+
+    for names, group in groupby(settings, frame):
+        first, *others = group
+        model = _configured(estimator, first)
+        paths = {name: name.rpartition("__") for name, held in names if held is None}
+        parts = model.get_params() | {"": model} if others and _copies_as_it_clones(model) else {}
+        if not parts or any(owner not in parts for owner, _, _ in paths.values()):
+            yield from chain([model], map(partial(_configured, estimator), others))
+            continue
+        for params in (first, *others):
+            candidate, copies = deepcopy((model, [parts[path[0]] for path in paths.values()]))
+            for part, (name, (_, _, own_name)) in zip(copies, paths.items(), strict=True):
+                part.set_params(**{own_name: params[name]})
+            yield candidate
+
+
+def _copies_as_it_clones(model: Any) -> bool:
+    """Say whether no part has its own way to be cloned or set, and none shares callbacks."""
+    return all(
+        type(part).__module__.startswith("sklearn.")
+        and not (isinstance(part, FrozenEstimator) or has_callbacks(part))
+        for part in parts_of(model)
+    )
+
+
+def _seeded(candidate: Any, seed: int) -> Any:
     for part in parts_of(candidate):
         if isinstance(part, FrozenEstimator) or any(map(is_learned, vars(part))):
             raise Refusal(
