@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from riskbound._base.inputs import Floats, as_array, as_numbers, check_seed, factorise
+from riskbound._base.inputs import Floats, Rows, Vector, as_array, as_numbers, check_seed, factorise
 from riskbound._base.refusal import Option, Refusal
 from riskbound.bounds.checks import check_whole
 
@@ -77,15 +77,26 @@ def sample(proxy: ArrayLike, n_labels: int, *, random_state: int = 0) -> Draw:
             f"There are only {len(scores):,} rows.",
             "Lower {n_labels}; or label them all, and certify with no judge.",
         )
+    pool = fingerprint(scores)
     # NumPy keeps a bit generator's own stream the same in every version, unlike its shuffles.
-    lots = np.random.PCG64(seed_for(scores, check_seed(random_state))).random_raw(len(scores))
-    order, n_uniform = np.argsort(lots, kind="stable"), n
-    verdicts, counts = np.unique(scores, return_counts=True)
-    if scores.ndim == 1 and len(verdicts) == 2 and n <= most_labels(len(scores)):
-        n_uniform -= n // ONE_IN
-        rest = order[n_uniform:]
-        rest[:] = rest[np.argsort(scores[rest] != verdicts[counts.argmin()], kind="stable")]
-    return Draw(rows=order[:n].tolist(), n_uniform=n_uniform, pool=fingerprint(scores))
+    lots = np.random.PCG64(_seed_of(pool, check_seed(random_state))).random_raw(len(scores))
+    rows, n_uniform = _first_drawn(lots, n), n
+    verdicts = [scores == scores.min(), scores == scores.max()]
+    if scores.ndim == 1 and np.all(verdicts[0] ^ verdicts[1]) and n <= most_labels(len(scores)):
+        rows = rows[: (n_uniform := n - n // ONE_IN)]
+        for has_verdict in sorted(verdicts, key=np.count_nonzero):
+            has_verdict[rows] = False
+            rest = np.flatnonzero(has_verdict)
+            rows = np.append(rows, rest[_first_drawn(lots[rest], n - len(rows))])
+    return Draw(rows=rows.tolist(), n_uniform=n_uniform, pool=pool)
+
+
+def _first_drawn(lots: Vector, n: int) -> Rows:
+    """Return the start of a stable ``argsort``, without sorting the rest."""
+    rows = (
+        np.flatnonzero(lots <= np.partition(lots, n)[n]) if n < len(lots) else np.arange(len(lots))
+    )
+    return rows[np.argsort(lots[rows], kind="stable")[:n]]
 
 
 def most_labels(n_rows: int) -> int:
@@ -103,7 +114,11 @@ def seed_for(scores: Floats, seed: int) -> list[int]:
     With the default seed alone, everyone would label the same places. Where those happen to lie
     early or late, nearly every file of that length that is sorted by difficulty would be misjudged.
     """
-    return [seed, _OWN_STREAM, int(fingerprint(scores), 16)]
+    return _seed_of(fingerprint(scores), seed)
+
+
+def _seed_of(pool: str, seed: int) -> list[int]:
+    return [seed, _OWN_STREAM, int(pool, 16)]
 
 
 def as_scores(proxy: Any, n_rows: int | None = None) -> Floats:
@@ -120,5 +135,7 @@ def as_scores(proxy: Any, n_rows: int | None = None) -> Floats:
 def fingerprint(scores: Floats) -> str:
     """Hash each column's ranks, which outlast a change of spelling, and not the columns' order."""
     columns = scores.reshape(len(scores), -1).T
-    ranks = sorted(np.unique(c, return_inverse=True)[1].astype("<i8").tobytes() for c in columns)
+    ranks = sorted(
+        np.unique(c, return_inverse=True)[1].astype("<i8", copy=False).tobytes() for c in columns
+    )
     return hashlib.sha256(b"".join(ranks)).hexdigest()[:12]
