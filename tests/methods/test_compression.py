@@ -22,7 +22,7 @@ from riskbound import CertifiedSearch, Compression, check_requirements
 from riskbound.bounds import campi_garatti_upper, compression_upper
 from riskbound.methods.compression.rebuilding import content_order
 from riskbound.models.gibbs_linear import GibbsLinearClassifier
-from riskbound.plan.forecast import forecast_size
+from riskbound.plan.forecast import forecast_sizes
 from tests.coverage import assert_covers
 from tests.methods.leaks import LEAKS, SupervisedProjection, assert_no_leak, coin_flips
 
@@ -348,7 +348,7 @@ def test_a_missed_requirement_is_given_a_size_at_the_same_share_of_rows_picked()
     target = round((claim.estimate + claim.upper) / 2, 3)
     (verdict,) = check_requirements(certificate, f"error<={target}").each
     assert "of rows picked or still wrong is the truth" in verdict.text
-    size = forecast_size(claim, target)
+    (size,) = forecast_sizes([claim], target)
     assert campi_garatti_upper(round(size * claim.estimate), size, delta=0.05) < target
     assert size < 10 * claim.n
 

@@ -7,7 +7,7 @@ from sklearn.metrics import f1_score
 
 import riskbound as rb
 from riskbound.metrics.superseded import recounting
-from riskbound.plan.forecast import forecast_size
+from riskbound.plan.forecast import forecast_sizes
 
 METRICS = ["balanced_accuracy", "roc_auc", "f1"]
 OLDER = ["balanced-error", "auc", "f1"]
@@ -106,6 +106,6 @@ def test_the_forecast_size_passes_about_four_times_in_five(metric):
 
     first, truth = claim(1200, 0), claim(100_000, 1).estimate
     room = 0.8 * (first.estimate - first.lower)
-    n = 1200 * forecast_size(first, first.estimate - room) // first.n
+    n = 1200 * forecast_sizes([first], first.estimate - room)[0] // first.n
     # With a true rate of 0.8, the count is outside this range for under one seed in 1,000.
     assert 22 <= sum(claim(n, seed).lower >= truth - room for seed in range(2, 42)) <= 39

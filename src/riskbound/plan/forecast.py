@@ -1,7 +1,8 @@
 """From a claim that fell short of a target, a rough size at which it would not."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from riskbound.bounds.budget import Budget
 from riskbound.bounds.gaffke import tallied_mean
 from riskbound.bounds.registry import find_theorem
 from riskbound.certificate import Claim
+from riskbound.certificate.claim import recompute_all
 from riskbound.plan.power import MAX_ROWS, BinomialTest, TooManyRowsError
 from riskbound.plan.stratified import repeated_strata, strata_variance
 
@@ -20,26 +22,26 @@ POWER = 0.8
 
 
 @working("Estimating the size needed")
-def forecast_size(claim: Claim, target: float) -> int | None:
-    """Estimate the ``n`` at which ``claim`` would clear ``target`` four times in five.
+def forecast_sizes(claims: Sequence[Claim], target: float) -> list[int | None]:
+    """Estimate the ``n`` at which each claim would clear ``target`` four times in five.
 
     It takes the measured value, which must be on the right side of the target, for the truth.
     None means more than ``MAX_ROWS``.
     """
-    assert claim.estimate is not None
-    budget = Budget.of(claim.delta).split(2 if claim.side == "both" else 1)
-    try:
-        if claim.theorem == "quantile":
-            size = _for_quantile(claim, target, budget)
-        elif claim.theorem == "binomial":
-            at_zero, at_one = claim.inputs.get("scale", (0.0, 1.0))
-            rates = [(each - at_zero) / (at_one - at_zero) for each in (target, claim.estimate)]
-            size = _rows(rates[0], rates[1], budget)
-        else:
-            size = _by_scaling(claim, target)
-    except TooManyRowsError:
-        return None
-    return max(size, claim.n + 1)
+    scaled = {at: claim for at, claim in enumerate(claims) if claim.theorem not in _BY_FORMULA}
+    sizes = _by_scaling(scaled, target)
+    for at, claim in enumerate(claims):
+        if at not in scaled:
+            budget = Budget.of(claim.delta).split(2 if claim.side == "both" else 1)
+            with suppress(TooManyRowsError):
+                sizes[at] = _BY_FORMULA[claim.theorem](claim, target, budget)
+    return [max(sizes[at], claim.n + 1) if at in sizes else None for at, claim in enumerate(claims)]
+
+
+def _for_binomial(claim: Claim, target: float, budget: Budget) -> int:
+    at_zero, at_one = claim.inputs.get("scale", (0.0, 1.0))
+    rates = [(each - at_zero) / (at_one - at_zero) for each in (target, claim.estimate)]
+    return _rows(rates[0], rates[1], budget)
 
 
 def _rows(target: float, expected: float, budget: Budget) -> int:
@@ -59,33 +61,46 @@ def _for_quantile(claim: Claim, target: float, budget: Budget) -> int:
     return _rows(1 - share, 1 - float(rank) / claim.n, budget)
 
 
-def _by_scaling(claim: Claim, target: float) -> int:
-    """Repeat the sample until its bound clears the target by the usual scatter of an estimate."""
-    assert claim.estimate is not None
+_BY_FORMULA = {"binomial": _for_binomial, "quantile": _for_quantile}
+
+
+def _by_scaling(claims: Mapping[int, Claim], target: float) -> dict[int, int]:
+    """Repeat each sample until its bound clears the target by the usual scatter of an estimate.
+
+    They double together, since many bounds take little longer than one. Any that would pass
+    ``MAX_ROWS`` is left out.
+    """
+    sizes, times, before = {}, 1, dict[int, float]()
+    scatters = {at: _scatter(claim) for at, claim in claims.items()}
+    while claims:
+        larger = [
+            replace(claim, n=claim.n * times, inputs=_repeated(claim.inputs, times))
+            for claim in claims.values()
+        ]
+        short = {}
+        for (at, claim), found in zip(claims.items(), recompute_all(larger), strict=True):
+            estimate, lower, upper = found
+            assert estimate is not None
+            assert claim.estimate is not None
+            slack = upper - estimate if claim.estimate < target else estimate - lower
+            # The margin at this size, over the margin that the target allows.
+            now = float(slack + scatters[at] / math.sqrt(times)) / abs(target - claim.estimate)
+            if now > 1:
+                if claim.n * times <= MAX_ROWS:
+                    short[at], before[at] = claim, now
+            elif times == 1:
+                sizes[at] = claim.n
+            else:  # between two doublings the margin is close to a power of the size
+                step = math.log(before[at]) / math.log(before[at] / now)
+                sizes[at] = math.ceil(claim.n * times / 2 * 2**step)
+        claims, times = short, 2 * times
+    return sizes
+
+
+def _scatter(claim: Claim) -> float:
     scale = claim.limits[1] - claim.limits[0]
-    scatter = (
-        special.ndtri(POWER) * scale * math.sqrt(_variance(claim.theorem, claim.inputs, claim.n))
-    )
-    is_ceiling, allowed = claim.estimate < target, abs(target - claim.estimate)
-
-    def room(times: int) -> float:
-        """Return the margin at this size, over the margin that the target allows."""
-        larger = replace(claim, n=claim.n * times, inputs=_repeated(claim.inputs, times))
-        estimate, lower, upper = larger.recompute()
-        assert estimate is not None
-        slack = upper - estimate if is_ceiling else estimate - lower
-        return float(slack + scatter / math.sqrt(times)) / allowed
-
-    times, before, now = 1, math.inf, room(1)
-    while now > 1:
-        if claim.n * times > MAX_ROWS:
-            raise TooManyRowsError
-        times *= 2
-        before, now = now, room(times)
-    if times == 1:
-        return claim.n
-    # Between two doublings the margin is close to a power of the size.
-    return math.ceil(claim.n * times / 2 * 2 ** (math.log(before) / math.log(before / now)))
+    deviation = math.sqrt(_variance(claim.theorem, claim.inputs, claim.n))
+    return float(special.ndtri(POWER) * scale * deviation)
 
 
 def _repeated(inputs: Mapping[str, Any], times: int) -> dict[str, Any]:

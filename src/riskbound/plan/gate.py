@@ -22,7 +22,7 @@ from riskbound.evaluation.subgroups import LEFT_OUT
 from riskbound.evaluation.weighting import PER, POOLED, disagrees
 from riskbound.metrics import metric_named
 from riskbound.metrics.answered import WHEN_ABSTAINING
-from riskbound.plan.forecast import forecast_size
+from riskbound.plan.forecast import forecast_sizes
 from riskbound.plan.power import MAX_ROWS
 from riskbound.plan.stratified import COUNTED
 
@@ -31,6 +31,7 @@ _FORM = re.compile(
     r"(?P<number>[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2})?)\s*(?P<percent>%?)",
     re.IGNORECASE,
 )
+_ANOTHER_FELL_SHORT = "Another claim fell short, and the test was all or nothing."
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ class Requirement:
             self._check_every_subgroup(claims, certificate)
         for claim in claims:
             self._check_quantity(claim, certificate)
-        return [self._verdict(claim, certificate) for claim in claims]
+        return self._verdicts(claims, certificate)
 
     def covers(self, subgroup: str | None) -> bool:
         """Say whether this is about a subgroup; or, given None, about everyone."""
@@ -214,63 +215,61 @@ class Requirement:
             claims = [claim for claim in claims if getattr(claim, field) in names]
         return claims
 
-    def _verdict(self, claim: Claim, certificate: Certificate) -> Verdict:
-        passed = self._is_met(claim.lower if self.is_floor else claim.upper)
-        opening = f"{'PASS' if passed else 'FAIL'} {self.text}: {self._finding(claim)}."
-        is_withheld = claim.is_vacuous and certificate.assumes(SET_TARGETS)
-        alone, size, advice = claim.recomputed() if is_withheld else claim, None, ""
-        if not self._is_met(alone.lower if self.is_floor else alone.upper):
-            size, advice = self._advice(alone, certificate.unit)
-        elif not passed:
-            advice = "Another claim fell short, and the test was all or nothing."
-        return Verdict(self.text, claim, passed, size, f"{opening} {advice}".rstrip(), self)
+    def _verdicts(self, claims: list[Claim], certificate: Certificate) -> list[Verdict]:
+        is_together = certificate.assumes(SET_TARGETS)
+        alone = [c.recomputed() if c.is_vacuous and is_together else c for c in claims]
+        short = {at: claim for at, claim in enumerate(alone) if not self._passes(claim)}
+        advice = {at: self._why_no_size(claim, certificate.unit) for at, claim in short.items()}
+        hopeful = [at for at, reason in advice.items() if reason is None]
+        forecasts = forecast_sizes([short[at] for at in hopeful], self.target) if hopeful else []
+        sizes = {}
+        for at, size in zip(hopeful, forecasts, strict=True):
+            sizes[at], advice[at] = _advise_size(short[at], size, certificate.unit)
+        verdicts = []
+        for at, claim in enumerate(claims):
+            passed = self._passes(claim)
+            opening = f"{'PASS' if passed else 'FAIL'} {self.text}: {self._finding(claim)}."
+            text = f"{opening} {advice.get(at, '' if passed else _ANOTHER_FELL_SHORT)}".rstrip()
+            verdicts.append(Verdict(self.text, claim, passed, sizes.get(at), text, self))
+        return verdicts
+
+    def _passes(self, claim: Claim) -> bool:
+        return self._is_met(claim.lower if self.is_floor else claim.upper)
 
     def _finding(self, claim: Claim) -> str:
         finding = "has no guarantee" if claim.is_vacuous else f"is {format_bound(claim)}"
         return f"{name_claim(claim)} {finding}"
 
-    def _advice(self, claim: Claim, unit: str) -> tuple[int | None, str]:
-        rows = "rows" if unit == "row" else f"{unit}s with a row"
-        counted = metric_named(claim.metric).counted(claim.of, rows) or f"{unit}s"
-        counted = COUNTED.get(claim.theorem, "{}").format(counted)
+    def _why_no_size(self, claim: Claim, unit: str) -> str | None:
+        """Say why no size can be forecast for a claim that fell short, unless one can."""
         if claim.estimate is None and metric_named(claim.metric).compares_levels:
-            return None, claim.note or ""
+            return claim.note or ""
         if claim.estimate is None:
-            return None, f"There is nothing to count: it needs {counted}."
+            return f"There is nothing to count: it needs {_counted(claim, unit)}."
         measured = format_measured(claim)
         if any(not entry["n"] for entry in claim.inputs.get("classes", ())):
-            return None, f"It needs {unit}s of every class first."
+            return f"It needs {unit}s of every class first."
         if claim.estimate <= self.target if self.is_floor else claim.estimate >= self.target:
             if claim.theorem in OTHER_COUNTS:  # not an error rate, so it need not stay as it is
-                return None, (
+                return (
                     f"The {measured} leaves no room. More {unit}s could help if few are still "
                     "wrong, since the share that is picked tends to fall."
                 )
             if self._could_be_noise(claim):
-                return None, (
+                return (
                     f"Chance alone lifts the measured {measured} above the truth, so more {unit}s "
                     "could help."
                 )
             if self._could_be_luck(claim):
-                return None, (
+                return (
                     f"The measured {measured} leaves no room, so more {unit}s would help only if "
                     "this sample was unlucky."
                 )
-            return None, (
+            return (
                 f"More {unit}s are unlikely to help: the measured {measured} is itself clearly "
                 "short. It takes a better model."
             )
-        if (size := forecast_size(claim, self.target)) is None:
-            return None, (
-                f"The measured {measured} is so near the target that over {MAX_ROWS:,} {unit}s "
-                "would be needed."
-            )
-        step = 10 ** max(0, len(str(size)) - 2)
-        size = -(-size // step) * step
-        return size, (
-            f"More {unit}s could help: if the measured {measured} is the truth, about {size:,} "
-            f"{counted} would pass 4 times in 5. There are {claim.n:,} here."
-        )
+        return None
 
     def _could_be_noise(self, claim: Claim) -> bool:
         """Whether a value that chance inflates is not shown to be above the target: advice only."""
@@ -284,6 +283,28 @@ class Requirement:
         assert claim.estimate is not None
         end = claim.lower if self.is_floor else claim.upper
         return abs(self.target - claim.estimate) <= abs(end - claim.estimate)
+
+
+def _advise_size(claim: Claim, size: int | None, unit: str) -> tuple[int | None, str]:
+    """Round a forecast up, and put it in words."""
+    measured = format_measured(claim)
+    if size is None:
+        return None, (
+            f"The measured {measured} is so near the target that over {MAX_ROWS:,} {unit}s "
+            "would be needed."
+        )
+    step = 10 ** max(0, len(str(size)) - 2)
+    size = -(-size // step) * step
+    return size, (
+        f"More {unit}s could help: if the measured {measured} is the truth, about {size:,} "
+        f"{_counted(claim, unit)} would pass 4 times in 5. There are {claim.n:,} here."
+    )
+
+
+def _counted(claim: Claim, unit: str) -> str:
+    rows = "rows" if unit == "row" else f"{unit}s with a row"
+    counted = metric_named(claim.metric).counted(claim.of, rows) or f"{unit}s"
+    return COUNTED.get(claim.theorem, "{}").format(counted)
 
 
 def _same(name: str | None, typed: str | None) -> bool:
