@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
-from itertools import islice
+from itertools import compress, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ from riskbound.tables.cells.spellings import is_among
 from riskbound.tables.files.grid import Stored
 from riskbound.tables.files.texts import Mask, Texts, as_numpy
 
-_CELLS_AT_ONCE, _SHORT, _FIRST_CELLS = 50_000, 4_500, 8
+_CELLS_AT_ONCE, _SHORT, _FIRST_CELLS = 50_000, 4_500, 3
 _BARE = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 _TO_POINTS = bytes.maketrans(b",", b".")
 
@@ -52,8 +52,8 @@ class BareReader:
             return self._found[name]
         if not all(map(self._may_be_bare, islice(cells, 50))):
             return None
-        if (found := self._read([cells])) is None and not all(map(str.isascii, cells[:50])):
-            found = self._read([Texts.of([*map(_in_ascii_digits, cells)])])
+        if (found := self._read(cells, 1)) is None and not all(map(str.isascii, cells[:50])):
+            found = self._read(Texts.of([*map(_in_ascii_digits, cells)]), 1)
         return found[0] if found else None
 
     def with_points(self, name: str) -> Floats | None:
@@ -65,24 +65,25 @@ class BareReader:
         if name in self._untried and 0 < (n_rows := len(self._columns[name])) < _SHORT:
             size = _CELLS_AT_ONCE // n_rows
             start = self._untried[name] // size * size
-            self._try_together(self._names[start : start + size])
+            self._try_together(self._names[start : start + size], n_rows)
         return name in self._found
 
-    def _try_together(self, names: list[str]) -> None:
-        group = {}
+    def _try_together(self, names: list[str], n_rows: int) -> None:
         for name in names:
             del self._untried[name]
-            if isinstance(cells := self._columns[name], Texts) and self._may_be_bare(cells[0]):
-                group[name] = cells
-        if group and (found := self._read([*group.values()])):
-            self._found |= zip(group, found, strict=True)
+        group = {name: each for name in names if isinstance(each := self._columns[name], Texts)}
+        cells = Texts.joined([*group.values()])
+        may_be_bare = [*map(self._may_be_bare, cells[::n_rows].tolist())]
+        if n_columns := sum(may_be_bare):
+            found = self._read(cells[np.repeat(may_be_bare, n_rows)], n_columns)
+            self._found |= zip(compress(group, may_be_bare), found, strict=True) if found else ()
 
     def _may_be_bare(self, cell: str) -> bool:
         return bool(_BARE.fullmatch(cell)) or fold(cell) in self._missing
 
-    def _read(self, columns: Sequence[Texts]) -> list[Bare | None] | None:
-        """Read columns of one length, or return None if any has a cell that cannot be read."""
-        written, shape = Texts.joined(columns), (len(columns), len(columns[0]))
+    def _read(self, written: Texts, n_columns: int) -> list[Bare | None] | None:
+        """Read columns that are end to end, or return None if any cell cannot be read."""
+        shape = n_columns, (n_rows := len(written) // n_columns)
         is_number = _end_in_digits(written)
         is_word = ~is_number & (written != "")
         if is_word.any() and not is_among(written[is_word], self._missing).all():
@@ -98,8 +99,8 @@ class BareReader:
         if np.isinf(values).any():
             return None
         is_number = is_number.reshape(shape)
-        marks = np.full(len(columns), None)
-        is_bare = np.ones(len(columns), bool)
+        marks = np.full(n_columns, None)
+        is_bare = np.ones(n_columns, bool)
         for mark in filter(written.holds, ".,"):
             has_mark = _in_any_number(written, is_number, partial(_have, mark))
             is_bare &= ~(has_mark & marks.astype(bool))
@@ -107,7 +108,8 @@ class BareReader:
         is_certain = ~marks.astype(bool)
         is_certain |= _in_any_number(cells, is_number & ~is_certain[:, None], _tell_their_mark)
         for at in np.flatnonzero(~is_number.any(axis=1)).tolist():
-            is_bare[at] = is_among(columns[at], self._missing_alone).all()
+            column = written[at * n_rows : (at + 1) * n_rows]
+            is_bare[at] = is_among(column, self._missing_alone).all()
         found = map(Bare, values, marks.tolist(), is_certain.tolist())
         return [each if ok else None for each, ok in zip(found, is_bare.tolist(), strict=True)]
 

@@ -62,14 +62,19 @@ def refuse_shifted(X: Any, profile: Profile) -> None:
 def _findings(X: Any, profile: Profile) -> Iterator[tuple[str, str]]:
     names, numbers, others = _split(X)
     n_rows, n_blank = len(numbers), np.isnan(numbers).sum(axis=0)
-    may_differ = _may_differ(numbers, n_rows - n_blank, [profile.get(name, {}) for name in names])
-    for at, (name, count) in enumerate(zip(names, n_blank.tolist(), strict=True)):
-        if (seen := profile.get(name)) is not None:
-            finding = _other_blanks(count, n_rows, seen)
-            if not finding and may_differ[at] and count < n_rows and "low" in seen:
+    profiles = [profile.get(name, {}) for name in names]
+    low, high, size, blank, n = (
+        np.array([seen.get(key, np.nan) for seen in profiles], float)
+        for key in ("low", "high", "size", "blank", "n")
+    )
+    may_differ = _may_differ(numbers, n_rows - n_blank, low, high, size)
+    for at in np.flatnonzero(may_differ | _are_far(n_blank, n_rows, _usual(blank, n))).tolist():
+        if seen := profiles[at]:
+            finding = _other_blanks(int(n_blank[at]), n_rows, seen)
+            if not finding and may_differ[at] and n_blank[at] < n_rows and "low" in seen:
                 finding = _other_numbers(numbers[~np.isnan(numbers[:, at]), at], seen)
             if finding:
-                yield name, finding
+                yield names[at], finding
     for name, column in others.items():
         if (seen := profile.get(name)) is not None:
             finding = _other_blanks(int(pd.isna(column).sum()), n_rows, seen)
@@ -79,12 +84,8 @@ def _findings(X: Any, profile: Profile) -> Iterator[tuple[str, str]]:
                 yield name, finding
 
 
-def _may_differ(numbers: Floats, counts: Any, profiles: list[Mapping[str, Any]]) -> Any:
+def _may_differ(numbers: Floats, counts: Any, low: Floats, high: Floats, size: Floats) -> Any:
     """Mark, all at once, every column in which :func:`_other_numbers` could find something."""
-    low, high, size = (
-        np.array([seen.get(key, np.nan) for seen in profiles], float)
-        for key in ("low", "high", "size")
-    )
     n_outside = np.sum((numbers < low) | (numbers > high), axis=0)
     is_large = (numbers >= size / 10) | (numbers <= -size / 10)
     return (n_outside >= counts / 10) | ((size > 0) & ~is_large.any(axis=0))
@@ -137,9 +138,19 @@ def _describe_numbers(numbers: Floats) -> Iterator[dict[str, Any]]:
         yield entry
 
 
+def _usual(blank: Any, n: Any) -> Any:
+    """Return the chance of a blank, from their share among ``n`` training rows."""
+    return (blank * n + 1) / (n + 2)
+
+
+def _are_far(n_blank: Any, n_rows: int, usual: Any) -> Any:
+    if n_rows < _BATCH / 2:
+        return False
+    return abs(n_blank / n_rows - usual) >= 0.3 * np.minimum(1, 2 * (1 - usual))
+
+
 def _other_blanks(n_blank: int, n_rows: int, seen: Mapping[str, Any]) -> str | None:
-    usual = (seen["blank"] * seen["n"] + 1) / (seen["n"] + 2)
-    if n_rows < _BATCH / 2 or abs(n_blank / n_rows - usual) < 0.3 * min(1, 2 * (1 - usual)):
+    if not _are_far(n_blank, n_rows, usual := _usual(seen["blank"], seen["n"])):
         return None
     chance = min(special.bdtr(n_blank, n_rows, usual), special.bdtrc(n_blank - 1, n_rows, usual))
     if chance > _CHANCE:
