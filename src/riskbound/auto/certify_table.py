@@ -21,6 +21,7 @@ from riskbound.tables.datasets.benchmark import Benchmark
 from riskbound.tables.datasets.item_key import with_key
 from riskbound.tables.datasets.joined import JoinedTables
 from riskbound.tables.datasets.judged import JudgedPool, name_scorer
+from riskbound.tables.datasets.needs import CheckedNeeds
 from riskbound.tables.datasets.repeated_items import check_pasted
 from riskbound.tables.datasets.result_files import read_results
 from riskbound.tables.datasets.sheet import without_extras
@@ -107,7 +108,9 @@ def certify_table(
     """
     choices = LogOptions.of(score or loss, answer_filter, task, unscored=unscored, subset=subset)
     choices = choices.where(where or {})
-    files = read_results(sources, read_options or ReadOptions(), choices)
+    named_columns = truth, prediction, probability, loss, score, item, groups, time, by, strata
+    needs = None if proxy else CheckedNeeds.of(*named_columns, where)  # a judge's checks use all
+    files = read_results(sources, read_options or ReadOptions(), choices, needs)
     first, probabilities = files[0], column_names(probability, "probability")
     has_outputs = bool(truth or prediction or probabilities)
     if first.is_log:

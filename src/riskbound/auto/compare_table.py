@@ -27,6 +27,7 @@ from riskbound.tables.datasets.item_key import with_key
 from riskbound.tables.datasets.joined import JoinedTables
 from riskbound.tables.datasets.judged import name_scorer
 from riskbound.tables.datasets.judged_models import judged_models
+from riskbound.tables.datasets.needs import CheckedNeeds
 from riskbound.tables.datasets.paired_outputs import check_same, paired_outputs
 from riskbound.tables.datasets.paired_scores import ScoreColumns, paired_scores
 from riskbound.tables.datasets.result_files import ResultFile, read_results
@@ -88,7 +89,11 @@ def compare_table(
     """
     names = column_names(score, "score")
     choices = LogOptions.of(names, answer_filter, task, unscored=unscored, subset=subset)
-    files = read_results(sources, read_options or ReadOptions(), choices)
+    needs = CheckedNeeds.of(score, truth, prediction, probability, model, item, groups, by)
+    are_named = (names or truth) and not proxy
+    files = read_results(
+        sources, read_options or ReadOptions(), choices, needs if are_named else None
+    )
     if not (proxies := column_names(proxy, "proxy")):
         files = without_extras(files, [*names, truth])
     elif truth or groups or equal_tasks:

@@ -40,12 +40,14 @@ from riskbound.sampling.stratified import KNOWN_SHARES
 from riskbound.storage.folder import MODEL, RUN, located
 from riskbound.storage.run import Run, Trusted, load
 from riskbound.storage.run_files import load_certificate, read_run_file
-from riskbound.tables import ReadOptions, Table, as_table
+from riskbound.tables import ReadOptions, Table
 from riskbound.tables.cells.dates import read_dates
 from riskbound.tables.datasets import complete
 from riskbound.tables.datasets.arrival import refuse_repeats, refuse_sorted
+from riskbound.tables.datasets.needs import CheckedNeeds, columns_of_model
 from riskbound.tables.datasets.new_rows import like_training_options
 from riskbound.tables.datasets.sheet import DRAW
+from riskbound.tables.files.frames import as_needed
 from riskbound.tables.table import column_name
 
 
@@ -118,7 +120,7 @@ def monitor_table(
     certificate, schema, model = _open_run(run, prediction is None and values is None, trusted)
     claims, unwatched = choose_claims(certificate, split_names(metrics), loss, score)
     groups = _group_column(certificate, schema, groups)
-    whole = _read_log(log, schema, read_options or ReadOptions())
+    whole = _read_log(log, schema, read_options or ReadOptions(), [*named.values(), groups, time])
     if whole.find(DRAW):
         raise Refusal(f"{whole.name} holds rows that were drawn for a judge, and is no log.")
     outcome = next((n for n in (values, truth, schema.get("target")) if n is not None), None)
@@ -257,12 +259,13 @@ def _group_column(certificate: Certificate, schema: dict[str, Any], given: Any) 
     return str(name)
 
 
-def _read_log(log: Any, schema: dict[str, Any], options: ReadOptions) -> Table:
+def _read_log(log: Any, schema: dict[str, Any], options: ReadOptions, named: list[Any]) -> Table:
     """Read the log under the training file's options."""
     if "target" in schema and not isinstance(log, Table):
         has_header = options.header and (schema["header"] or options.header_line is not None)
         options = like_training_options(replace(options, header=has_header), schema)
-    return as_table(log, options)
+    own = [schema.get("target"), schema.get("time"), *columns_of_model(schema)]
+    return as_needed(log, options, CheckedNeeds.of(named, own))
 
 
 def _times(table: Table, name: str, schema: dict[str, Any]) -> Vector:

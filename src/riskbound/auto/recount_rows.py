@@ -18,7 +18,9 @@ from riskbound.sampling import Design, make_design
 from riskbound.search import CertifiedSearch
 from riskbound.selection.training_rows import check_groups, check_rows, check_target
 from riskbound.storage.run import Run
-from riskbound.tables import ReadOptions, as_table, read_new_rows, training_data
+from riskbound.tables import ReadOptions, read_new_rows, training_data
+from riskbound.tables.datasets.needs import ModelNeeds, columns_of_model
+from riskbound.tables.files.frames import as_needed
 
 _COLUMNS = [*inspect.signature(CertifiedSearch.fit).parameters][1:]
 
@@ -76,7 +78,8 @@ def _read_arrays(run: Run, data: Any) -> dict[str, Any]:
             f"This run was made in Python from {listing(call['data'])}, whose columns have no "
             "names to find in a file. Give riskbound.verify those in a dict, as data."
         )
-    table = as_table(_one_table(data), ReadOptions())
+    named = columns_of_model(run.schema)
+    table = as_needed(_one_table(data), ReadOptions(), ModelNeeds([*named, *names.values()]))
     rows: dict[str, Any] = {
         argument: table.labels(table.resolve(name)) for argument, name in names.items()
     }

@@ -1,7 +1,7 @@
 """Named columns with their places in the file, typed only when they are asked for."""
 
 import difflib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import takewhile
@@ -18,7 +18,7 @@ from riskbound.tables.cells.choices import lists_in
 from riskbound.tables.cells.column import Column
 from riskbound.tables.cells.numbers import parse_number
 from riskbound.tables.cells.spellings import MISSING, MISSING_AMONG_NUMBERS, amended
-from riskbound.tables.files.grid import Stored
+from riskbound.tables.files.unread import Columns, Stored
 from riskbound.tables.read_options import READING, ReadOptions
 
 
@@ -47,6 +47,7 @@ class Table:
     is_frame: bool = False
     held: Mapping[str, str] = field(default_factory=dict)  # in a frame, as pandas infers it
     has_fixed_kinds: bool = False  # training has settled which columns hold categories
+    spared: frozenset[str] = frozenset()  # columns that are read only when they are asked for
 
     @property
     def columns(self) -> list[str]:
@@ -152,14 +153,17 @@ class Table:
 
     def take(self, rows: NDArray[Any]) -> "Table":
         """Return some of the rows, as a table that shares this one's notes."""
-        return replace(self, cells=_SomeRows(self.cells, np.array(rows)), lines=self.lines[rows])
+        return replace(self, cells=Columns(self.cells, np.array(rows)), lines=self.lines[rows])
 
     @cached_property
     def bare_reader(self) -> BareReader:
         """What reads the columns of bare digits."""
         changes = tuple(self.options.missing), tuple(self.options.not_missing)
+        names = [name for name in self.cells if name not in self.spared]
         return BareReader(
-            self.cells, amended(MISSING_AMONG_NUMBERS, *changes), amended(MISSING, *changes)
+            Columns(self.cells, names=names) if self.spared else self.cells,
+            amended(MISSING_AMONG_NUMBERS, *changes),
+            amended(MISSING, *changes),
         )
 
     @cached_property
@@ -197,27 +201,6 @@ class Table:
             elif self.separator and cells.dtype.kind == "f":
                 marks[name] = {"."}
         return marks
-
-
-class _SomeRows(Mapping[str, Stored]):
-    """Rows of some columns. A column that nobody asks for is never copied."""
-
-    def __init__(self, whole: Mapping[str, Stored], rows: NDArray[Any]) -> None:
-        self._whole, self._rows, self._taken = whole, rows, dict[str, Stored]()
-
-    def __getitem__(self, name: str) -> Stored:
-        if name not in self._taken:
-            self._taken[name] = self._whole[name][self._rows]
-        return self._taken[name]
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._whole
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._whole)
-
-    def __len__(self) -> int:
-        return len(self._whole)
 
 
 def column_name(given: Any, option: str) -> Any:

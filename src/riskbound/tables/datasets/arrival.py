@@ -9,6 +9,7 @@ from riskbound._base.inputs import Codes, Rows, Vector
 from riskbound._base.refusal import Refusal
 from riskbound.models.identifiers import is_id_name, is_row_number_name
 from riskbound.tables.files.texts import Texts
+from riskbound.tables.files.unread import Unread, as_held, cells_of
 from riskbound.tables.table import Table
 
 # How many runs of equal rows must recur in order. Even for tosses of a coin, two stretches of the
@@ -44,7 +45,7 @@ def refuse_repeats(
     ``outcomes`` are the columns from which losses come. With ``pools_copies``, neighbours that are
     equal share a time stamp or a group, and count once anyway.
     """
-    rows = _row_codes([*table.cells.values()])
+    rows = _whole_row_codes(table)
     firsts = np.unique(rows, return_index=True)[1]
     pair = None
     if len(firsts) < len(rows):
@@ -76,9 +77,27 @@ def _has_row_ids(table: Table, distinct: Rows, group: str | None) -> bool:
     )
 
 
-def _row_codes(columns: Sequence[Vector | Texts]) -> Codes:
-    """Number the distinct rows in order of appearance."""
-    codes = np.zeros(len(columns[0]), np.intp)
+def _whole_row_codes(table: Table) -> Codes:
+    """Number the distinct rows, and look at no more columns once all of them differ."""
+    codes = np.zeros(table.n_rows, np.intp)
+    columns = (
+        as_held(table.cells, name) for name in sorted(table.columns, key=table.spared.__contains__)
+    )
+    dropped = []
+    for column in columns:
+        if isinstance(column, Unread) and column.digests is not None:
+            dropped.append(column)  # equal cells have equal fingerprints, so this splits no copies
+            codes = _row_codes([column.digests["fingerprint"]], codes)
+        else:
+            codes = _row_codes([cells_of(column)], codes)
+        if codes[-1] == len(codes) - 1:
+            return codes
+    return _row_codes([*map(cells_of, dropped)], codes)
+
+
+def _row_codes(columns: Sequence[Vector | Texts], earlier: Codes | None = None) -> Codes:
+    """Number the distinct rows in order of appearance, beside those of ``earlier`` columns."""
+    codes = np.zeros(len(columns[0]), np.intp) if earlier is None else earlier
     for column in columns:
         own, values = (
             column.factors

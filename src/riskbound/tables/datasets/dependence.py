@@ -17,10 +17,12 @@ from riskbound.tables.cells.column import Column
 from riskbound.tables.cells.dates import date_readings, holds_dates
 from riskbound.tables.cells.spellings import MISSING
 from riskbound.tables.files.grid import Cells, Stored
-from riskbound.tables.files.texts import Texts, as_texts
+from riskbound.tables.files.texts import Mask, Texts, as_texts
+from riskbound.tables.files.unread import Unread, as_held, cells_of
 from riskbound.tables.table import Table
 
 _TIME_NAME = re.compile(r"(.*[ _.])?(date|datetime|timestamp|year|yr)")
+_NO_ID, _LONGEST_ID = r"^-?[0-9]*[.,][0-9]|^([!-~]+ +){2}[!-~]", 300
 
 
 def unit_ids(column: Column, pattern: str | None = None) -> Cells:
@@ -60,7 +62,9 @@ def check_ids(
     """
     units = "rows" if groups is None else "groups"
     for name in table.columns:
-        if name in ignoring or not (may_hold_ids(name) or _look_like_ids(table.cells[name])):
+        if name in ignoring:
+            continue
+        if not (may_hold_ids(name) or _look_like_ids(as_held(table.cells, name), table.n_rows)):
             continue
         if _plainly_differ(table.column(name)):
             continue
@@ -89,15 +93,29 @@ def check_ids(
     return []
 
 
-def _look_like_ids(cells: Stored) -> bool:
+def are_no_ids(cells: Texts) -> Mask:
+    """Mark the decimals and the texts of three words or great length: no series, and no hash."""
+    is_long = cells.lengths > _LONGEST_ID
+    return is_long if is_long.all() else is_long | cells.matches(_NO_ID)
+
+
+def _look_like_ids(column: Stored | Unread, n_rows: int) -> bool:
+    step = 1 + n_rows // 5000
+    if isinstance(column, Unread) and (
+        column.is_numeric
+        or (column.digests is not None and column.digests["is_no_id"][::step][:50].any())
+    ):
+        return False
     # Bare numbers need a name to be ids.
-    if not isinstance(cells, Texts):
+    if (
+        not isinstance(cells := cells_of(column), Texts)
+        or are_no_ids(cells[: 50 * step : step]).any()
+    ):
         return False
-    sample = cells if len(cells) < 5000 else cells[:: 1 + len(cells) // 5000]
-    if not bytes(sample.view).translate(None, b"0123456789+-.,") or sample.lengths.max() > 300:
+    sample = cells[::step]
+    is_bare = not bytes(sample.view).translate(None, b"0123456789+-.,")
+    if is_bare or sample.lengths.max() > _LONGEST_ID:
         return False
-    if sample[:50].matches(r"^-?[0-9]*[.,][0-9]|^([!-~]+ +){2}[!-~]").any():
-        return False  # a decimal or three words is in no series, and is no hash
     texts = sample.factors[1].tolist()
     if not re.search("[a-zA-Z]", "".join(texts)):
         return False

@@ -6,6 +6,7 @@ from dataclasses import replace
 from riskbound.tables.datasets import complete
 from riskbound.tables.datasets.result_files import ResultFile
 from riskbound.tables.files.texts import Texts
+from riskbound.tables.files.unread import Columns, as_held
 
 
 def with_key(
@@ -17,6 +18,7 @@ def with_key(
     name, keyed = " and ".join(parts), []
     for file in files:
         ids = zip(*(complete.item_ids(file.table, part) for part in parts), strict=True)
-        cells = {**file.table.cells, name: Texts.of([*map(str, ids)])}
+        held = {each: as_held(file.table.cells, each) for each in file.table.columns}
+        cells = Columns(held | {name: Texts.of([*map(str, ids)])})
         keyed.append(replace(file, table=replace(file.table, cells=cells)))
     return keyed, name

@@ -15,8 +15,9 @@ from riskbound._base.words import counted, listing, quoted
 from riskbound.models.encodings import NAMING_REASONS
 from riskbound.models.identifiers import is_id_name, is_row_number_name
 from riskbound.tables.datasets.features import SCHEMA_FORMAT, features_like
+from riskbound.tables.datasets.needs import ModelNeeds
 from riskbound.tables.datasets.own_rows import OWN_FORMAT, form_of, own_rows
-from riskbound.tables.files.frames import as_table, heading
+from riskbound.tables.files.frames import as_needed, as_table, heading
 from riskbound.tables.files.grid import Cells, Stored
 from riskbound.tables.files.layout import single_spaced
 from riskbound.tables.read_options import DEFAULT_OPTIONS, READING, ReadOptions
@@ -112,7 +113,8 @@ def _like_training_table(
         has_header = True
     options = source.options if isinstance(source, Table) else replace(options, header=has_header)
     options = like_training_options(options, schema)
-    table = source if isinstance(source, Table) else as_table(source, options)
+    needs = ModelNeeds([*features, schema["group"], *schema["ids"]]) if options.header else None
+    table = source if isinstance(source, Table) else as_needed(source, options, needs)
     cells = table.cells if options.header else _named_by_position(table, schema)
     options = replace(options, header=True, text=())
     return replace(table, cells=cells, options=options, has_fixed_kinds=True)
@@ -150,7 +152,8 @@ def _for_own_model(source: Any, schema: Mapping[str, Any], options: ReadOptions)
         options = replace(options, trim=False)
     if own == "texts":  # a semicolon or a space is far more likely to be part of a text
         options = replace(options, separator=options.separator or ",")
-    table = source if isinstance(source, Table) else as_table(source, options)
+    needs = ModelNeeds(names) if names and options.header else None
+    table = source if isinstance(source, Table) else as_needed(source, options, needs)
     table = replace(table, has_fixed_kinds=True)
     if names and table.options.header:
         wanted = [*map(single_spaced, names)]

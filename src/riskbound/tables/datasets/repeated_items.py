@@ -23,6 +23,7 @@ from riskbound.models.identifiers import is_row_number_name
 from riskbound.tables.cells.spellings import MISSING, is_among
 from riskbound.tables.files.grid import Cells, Stored
 from riskbound.tables.files.texts import Texts
+from riskbound.tables.files.unread import Unread, as_held, cells_of
 from riskbound.tables.table import Table
 
 _ITEM = re.compile(
@@ -139,23 +140,29 @@ def _signs(
     ignoring: Collection[str | None],
     key: Collection[str],
 ) -> Iterator[tuple[str, str]]:
-    rows = np.arange(table.n_rows)
+    rows = group_of = np.arange(table.n_rows)
     if groups is not None:
         _, rows, group_of = np.unique(pd.factorize(groups)[0], True, True)
     results = cache(lambda: {name: _comparable(table.cells[name]) for name in outcomes})
-    for name in sorted(table.columns, key=lambda name: (name in outcomes, not _is_named(name))):
-        cells = table.cells[name]
+    for name in sorted(table.columns, key=lambda name: (name in outcomes, not is_item_name(name))):
+        if name in ignoring:
+            continue
+        is_plain, column = not (name in key or is_item_name(name)), as_held(table.cells, name)
+        digests = column.digests if isinstance(column, Unread) else None
+        if is_plain and digests is not None and _tell_apart(digests["fingerprint"], rows, group_of):
+            continue
+        cells = cells_of(column)
         sample = cells[rows[:: 1 + len(rows) // 2000]]
         n_sampled = len(set(sample.tolist()))
         is_category = n_sampled * _MOST_REPEATS < len(sample)
-        if name in ignoring or (is_category and not _is_named(name)):
+        if is_category and not is_item_name(name):
             continue
         if groups is not None and np.any(cells != cells[rows][group_of]):
             if _POSITION.fullmatch(fold(name)) and (ties := _across(cells, group_of, results())):
                 yield name, _describe(table, name, ties)
             continue
         each = cells if groups is None else cells[rows]
-        if not (name in key or _is_named(name)) and _are_mostly_alone(each):
+        if is_plain and are_mostly_alone(each):
             continue  # then their ties are neither even nor those of most values
         if _count_among(each, sample) == n_sampled:
             continue  # no value in the sample comes again
@@ -169,6 +176,12 @@ def _signs(
     for name in outcomes[:1] if groups is None else ():
         if sign := _starts_over(table, name):
             yield name, sign
+
+
+def _tell_apart(fingerprints: Cells, rows: Rows, group_of: Codes) -> bool:
+    """Tell without its cells that a column varies within a group, or seldom ties across them."""
+    each = fingerprints[rows]
+    return bool(np.any(fingerprints != each[group_of])) or are_mostly_alone(each)
 
 
 def _describe(table: Table, name: str, ties: _Ties) -> str:
@@ -193,7 +206,8 @@ def _across(cells: Stored, group_of: Codes, results: dict[str, Floats]) -> _Ties
     return ties if share > 0.5 and z > 4 else None
 
 
-def _is_named(name: str) -> bool:
+def is_item_name(name: str) -> bool:
+    """Tell whether a name is that of an item or of its position."""
     folded = fold(name)
     return bool(_ITEM.fullmatch(folded) or _POSITION.fullmatch(folded)) or is_row_number_name(name)
 
@@ -205,7 +219,7 @@ def _are_items(
     is_measured = ties.values.dtype.kind == "f" and np.any(ties.values % 1)
     are_most = np.mean(ties.sizes > 1) >= 0.5 and ties.sizes.max() <= _MOST_REPEATS
     is_suspect = ties.are_even or (are_most and _CONTENT.fullmatch(fold(name)))
-    if not is_common or not (is_key or _is_named(name) or is_suspect):
+    if not is_common or not (is_key or is_item_name(name) or is_suspect):
         return False
     if not (is_key or is_measured) and _ITEM.fullmatch(fold(name)):
         return True
@@ -248,7 +262,7 @@ def _factorised(cells: Stored) -> tuple[Codes, Any]:
     return codes, values
 
 
-def _are_mostly_alone(cells: Stored) -> bool:
+def are_mostly_alone(cells: Stored) -> bool:
     """Tell by a sort, without reading long texts, that over half the rows tie with no other."""
     if isinstance(cells, Texts):
         cells = cells.fingerprints()

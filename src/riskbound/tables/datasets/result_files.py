@@ -17,8 +17,9 @@ from riskbound.tables.datasets.sources import (
 from riskbound.tables.files.formats import grid_from_records
 from riskbound.tables.files.frames import as_table
 from riskbound.tables.files.layout import table_from_grid
-from riskbound.tables.files.read import read_table, table_from_bytes
+from riskbound.tables.files.read import read_needed, table_from_bytes
 from riskbound.tables.files.source import source_name
+from riskbound.tables.files.unread import Needs
 from riskbound.tables.logs.clusters import find_clusters
 from riskbound.tables.logs.log import Log, LogOptions, give_one_of, is_task
 from riskbound.tables.logs.reader import LogReader, is_plain_table
@@ -59,7 +60,7 @@ class ResultFile:
 
 
 def read_results(
-    sources: Sequence[Any], options: ReadOptions, choices: LogOptions
+    sources: Sequence[Any], options: ReadOptions, choices: LogOptions, needs: Needs | None = None
 ) -> list[ResultFile]:
     """Read files, frames and runs' folders. A model's logs become one table, with a ``task``."""
     given, sources = names_and_sources(sources)
@@ -67,7 +68,7 @@ def read_results(
         raise Refusal("Give a table: a frame, or the path of a file.")
     reader, found, tables = LogReader(options, choices), list[Found](), dict[str, Table]()
     for own, usual, path, source in zip(given, file_names(paths), paths, sources, strict=True):
-        content = _read(path, reader) if is_path(source) else as_table(source, options)
+        content = _read(path, reader, needs) if is_path(source) else as_table(source, options)
         if not isinstance(content, Table):
             found.append(Found(own or usual, bool(own), is_folder(path), content))
         elif tables.setdefault(own or usual, content) is not content:
@@ -92,11 +93,11 @@ def read_results(
     return [ResultFile(name, table) for name, table in tables.items()]
 
 
-def _read(path: str, reader: LogReader) -> Table | list[Log]:
+def _read(path: str, reader: LogReader, needs: Needs | None) -> Table | list[Log]:
     if is_folder(path):
         return reader.folder(Path(path).expanduser())
     if is_plain_table(path):
-        return read_table(path, reader.options)
+        return read_needed(path, reader.options, needs)
     if isinstance(content := reader.file(path), list):
         return content
     return table_from_bytes(content, source_name(path), reader.options)

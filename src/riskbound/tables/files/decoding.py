@@ -45,7 +45,7 @@ def _is_utf8(stream: IO[bytes]) -> bool:
     decoder = codecs.getincrementaldecoder("utf-8")()
     try:
         while block := stream.read(_BLOCK):
-            decoder.decode(block)
+            decoder.decode(block[:1] if block.isascii() else block)  # that ends any open letter
         decoder.decode(b"", final=True)
     except UnicodeError:
         return False

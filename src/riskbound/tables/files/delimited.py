@@ -11,7 +11,7 @@ from riskbound.models.identifiers import is_id_name, is_row_number_name
 from riskbound.tables.cells.numbers import parse_number
 from riskbound.tables.files.decoding import lines_of
 from riskbound.tables.files.dialect import Dialect
-from riskbound.tables.files.grid import Grid
+from riskbound.tables.files.grid import Grid, Sparing
 from riskbound.tables.files.limits import check_size
 from riskbound.tables.read_options import ReadOptions
 
@@ -20,7 +20,9 @@ _SAMPLE_CHARACTERS, _MOST_SAMPLED = 65_536, 10_000_000
 _LINES_JUDGED = 200
 
 
-def read_delimited(blocks: Iterator[str], name: str, options: ReadOptions, n_lines: int) -> Grid:
+def read_delimited(
+    blocks: Iterator[str], name: str, options: ReadOptions, n_lines: int, sparing: Sparing | None
+) -> Grid:
     """Split blocks of text, with about ``n_lines`` lines in all, into a grid of cells."""
     head, blocks = _first_lines(blocks)
     separator = options.separator
@@ -41,7 +43,7 @@ def read_delimited(blocks: Iterator[str], name: str, options: ReadOptions, n_lin
     widths = sorted(dialect.widths("".join(head))) or [1]
     width = widths[len(widths) // 2]
     check_size(name, columns=widths[-1], cells=width * len(widths) * n_lines // max(len(head), 1))
-    grid = dialect.read(chain(["".join(head)], blocks), name, width)
+    grid = dialect.read(chain(["".join(head)], blocks), name, width, sparing)
     grid.notes = notes
     return grid
 

@@ -5,7 +5,8 @@ lines. So the text is tidied and its quotes are checked first, and lines are cou
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain, count
 from typing import Any
 
@@ -17,7 +18,7 @@ from pyarrow import csv
 
 from riskbound._base.refusal import Refusal
 from riskbound.tables.files.decoding import lines_of
-from riskbound.tables.files.grid import Counts, Grid, GridBuilder
+from riskbound.tables.files.grid import Counts, Grid, GridBuilder, Sparing
 from riskbound.tables.files.limits import LIMITS, check_shape
 from riskbound.tables.files.texts import Texts, as_numpy
 from riskbound.tables.read_options import READING, ReadOptions
@@ -27,6 +28,29 @@ _BLOCK, _BLOCK_PER_COLUMN, _LARGEST_BLOCK = 1 << 19, 4000, 1 << 26
 _WIDE = 2000
 _QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
 _UNIT = "\x1f"  # stands in for a separator that is not ASCII, which Arrow does not take
+
+
+class _Lines:
+    """Whole lines, as the UTF-8 that Arrow takes."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    @cached_property
+    def data(self) -> bytes:
+        return self.text.encode(errors="backslashreplace")
+
+    @cached_property
+    def ends(self) -> NDArray[np.intp]:
+        """Where each newline is."""
+        return np.flatnonzero(np.frombuffer(self.data, np.uint8) == ord("\n"))
+
+    @cached_property
+    def beside_quotes(self) -> NDArray[np.uint8]:
+        """The byte before each quote and that after, as if a newline also came first."""
+        data = np.frombuffer(self.data, np.uint8)
+        places = np.flatnonzero(data == ord('"'))
+        return np.array([data[places - 1], data[places + 1]])
 
 
 class Dialect:
@@ -58,33 +82,54 @@ class Dialect:
 
     def n_sound_rows(self, text: str) -> int:
         """Count the rows before the first quote that does not close where its cell ends."""
-        text = self._tidied(text)
-        n_rows, _, uneven = self._parse(text[: self._sound_end(text)], 1)
+        n_rows, _, uneven = self._parse(self._sound(self._tidied(text)), 1)
         return n_rows + len(uneven)
 
-    def read(self, blocks: Iterable[str], name: str, width: int) -> Grid:
+    def read(self, blocks: Iterable[str], name: str, width: int, sparing: Sparing | None) -> Grid:
         """Return all the rows, most of which have ``width``."""
-        builder, line, rest = GridBuilder(name, self.trim), 1, ""
+        builder, line, rest = GridBuilder(name, self.trim, sparing=sparing), 1, ""
         size = min(max(_BLOCK, _BLOCK_PER_COLUMN * width), _LARGEST_BLOCK)
+        may_skip, skipped = True, None
         for block in _at_least(size, blocks):
-            text = self._tidied(rest + block)
-            if end := self._sound_end(text):
-                cells, widths = self._split(text[:end], width, builder)
+            sound = self._sound(whole := self._tidied(rest + block))
+            end, used = len(sound.text), builder.used if may_skip else None
+            if end and used and (n_rows := self._add_used(sound, used, line, builder)):
+                line, skipped = line + n_rows, sound
+            elif end:
+                may_skip, skipped = may_skip and not used, None  # other blocks would be like it
+                cells, widths = self._split(sound, width, builder)
                 lines = line + self._lines(cells, len(widths))
                 self._refuse_swallowed_rows(cells, widths, lines, name)
                 builder.add(cells, lines[:-1], widths)
                 line, width = int(lines[-1]), int(np.median(widths[:: 1 + len(widths) // 100]))
             # A quoted cell may go on in the next block.
-            rest = text[end:].replace(self._delimiter, self.separator)
+            rest = whole.text[end:].replace(self._delimiter, self.separator)
             if len(rest) > LIMITS["line"]:
                 break
         if rest:
             raise _stray_quote(name, line)
+        if skipped:
+            builder.end_with(self._restored(self._parse(skipped, builder.width)[1]))
         grid = builder.grid()
         grid.separator = self.separator
         return grid
 
-    def _tidied(self, text: str) -> str:
+    def _add_used(self, lines: _Lines, used: list[int], line: int, builder: GridBuilder) -> int:
+        """Convert only some columns, if each line is a plain row. Return how many rows that was."""
+        lengths = np.diff(lines.ends, prepend=-1)
+        if lengths.min() < builder.width or lengths.max() > LIMITS["cell"] // 3:
+            return 0
+        n_rows, cells, _ = self._parse(lines, builder.width, used)
+        if n_rows < len(lengths):
+            return 0
+        return n_rows * builder.add_used(self._restored(cells), line + np.arange(n_rows))
+
+    def _restored(self, cells: Texts) -> Texts:
+        if self._delimiter != self.separator and cells.holds(_UNIT):
+            return Texts.from_arrow(pc.replace_substring(cells.arrow, _UNIT, self.separator))
+        return cells
+
+    def _tidied(self, text: str) -> _Lines:
         """Drop the spaces that would hide a quote, or that only pad a separating space."""
         if text and not text.endswith("\n"):
             text += "\n"
@@ -96,44 +141,52 @@ class Dialect:
             if "  " in text:
                 kept = rf"(?<![^ \n]){_QUOTED}|" if has_quotes else ""
                 text = re.sub(rf"({kept} )(?:(?<= ) ++)?", r"\1", text)
-        elif has_quotes and self.trim and ord(" ") in (beside := _beside_quotes(text)):
+        elif has_quotes and self.trim:
+            if ord(" ") not in (beside := (lines := _Lines(text)).beside_quotes):
+                return lines
             text = re.sub(rf'" ++(?=[{sep}\n])', '"', text)
             if ord(" ") in beside[0] and not self._take_turns(beside):
                 text = re.sub(rf"(?<![^{sep}\n]) *+({_QUOTED}|\"[\s\S]*+)", r"\1", text)
-        return text
+        return _Lines(text)
 
     def _take_turns(self, beside: NDArray[np.uint8]) -> bool:
         """Tell whether quotes open and close cells in turn, or are written twice inside them."""
         before, after = beside
-        is_edge = np.isin(np.arange(256), [*f'{self._delimiter}\n"'.encode()])
+        is_edge = np.zeros(256, bool)
+        is_edge[[*f'{self._delimiter}\n"'.encode()]] = True
         return bool(is_edge[before[::2]].all() and is_edge[after[1::2]].all())
 
-    def _sound_end(self, text: str) -> int:
-        """Return where the last whole row ends, before any quote that is open or misplaced."""
-        if not self.quotes or '"' not in text:
-            return len(text)
-        if (beside := _beside_quotes(text)).shape[1] % 2 == 0 and self._take_turns(beside):
-            return len(text)
+    def _sound(self, lines: _Lines) -> _Lines:
+        """Return the whole rows before any quote that is open or misplaced."""
+        if not self.quotes or '"' not in (text := lines.text):
+            return lines
+        if (beside := lines.beside_quotes).shape[1] % 2 == 0 and self._take_turns(beside):
+            return lines
         sep = self._escaped
         # A quote opens a cell only as its first character.
         quote = rf'(?<![^{sep}\n]){_QUOTED}(?=[{sep}\n])|(?<=[^{sep}\n])"'
         sound = re.match(rf'(?:[^"]*+(?:{quote}))*+[^"]*+', text)
-        if (end := sound.end() if sound else 0) == len(text):
-            return end
+        if sound and sound.end() == len(text):
+            return lines
         rows = re.match(rf'(?:(?:[^"\n]++|{quote})*+\n)*+', text)
-        return rows.end() if rows else 0
+        return _Lines(rows[0] if rows else "")
 
-    def _parse(self, text: str, width: int) -> tuple[int, Texts, list[Any]]:
-        """Return how many rows have ``width``, their cells by column, and the other rows."""
-        if not text:
+    def _parse(
+        self, lines: _Lines, width: int, only: Sequence[int] = ()
+    ) -> tuple[int, Texts, list[Any]]:
+        """Return how many rows have ``width``, their cells by column, and the other rows.
+
+        Given ``only`` some columns, the others are not converted.
+        """
+        if not (text := lines.text):
             return 0, Texts.of([]), []
         if "\0" in text:  # at which some releases of Arrow miss the next separator or line break
             used = set(text)
             spare = next(each for each in map(chr, count(0xE000)) if each not in used)
-            n_rows, cells, uneven = self._parse(text.replace("\0", spare), width)
+            n_rows, cells, uneven = self._parse(_Lines(text.replace("\0", spare)), width, only)
             cells = Texts.from_arrow(pc.replace_substring(cells.arrow, spare, "\0"))
             return n_rows, cells, [r._replace(text=r.text.replace(spare, "\0")) for r in uneven]
-        if width >= _WIDE and (found := self._parse_wide(text, width)):
+        if width >= _WIDE and not only and (found := self._parse_wide(text, width)):
             return *found, []
         uneven = []
 
@@ -141,7 +194,7 @@ class Dialect:
             uneven.append(row)
             return "skip"
 
-        data, names = text.encode(errors="backslashreplace"), [*map(str, range(width))]
+        data, names = lines.data, [*map(str, range(width))]
         table = csv.read_csv(
             pa.py_buffer(data),
             csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
@@ -154,7 +207,8 @@ class Dialect:
             ),
             csv.ConvertOptions(
                 check_utf8=False,
-                column_types=dict.fromkeys(names, pa.large_string()),
+                include_columns=[*map(str, only)],
+                column_types=dict.fromkeys([*map(str, only)] or names, pa.large_string()),
                 null_values=[],
                 true_values=[],
                 false_values=[],
@@ -167,13 +221,12 @@ class Dialect:
         """Parse even rows as one column, which spares Arrow's cost for each of thousands."""
         parts, n_rows = [], 0
         for block in _at_least(_BLOCK, lines_of([text])):
-            data = np.frombuffer(block.encode(errors="backslashreplace"), np.uint8)
-            ends = np.flatnonzero(data == ord("\n"))
-            lines = np.split(data == ord(self._delimiter), ends[:-1])
-            if {*map(np.count_nonzero, lines)} != {width - 1}:
+            ends = (lines := _Lines(block)).ends
+            is_separator = np.frombuffer(lines.data, np.uint8) == ord(self._delimiter)
+            if {*map(np.count_nonzero, np.split(is_separator, ends[:-1]))} != {width - 1}:
                 return None
-            column = block.translate({ord(self._delimiter): "\n"})
-            if self._sound_end(column) < len(column) or column.startswith("\ufeff"):
+            column = _Lines(block.translate({ord(self._delimiter): "\n"}))
+            if self._sound(column) is not column or block.startswith("\ufeff"):
                 return None
             parts.append(self._parse(column, 1)[1])
             if len(parts[-1]) != len(ends) * width:  # quotes hold a separator or a line break
@@ -181,12 +234,13 @@ class Dialect:
             n_rows += len(ends)
         return n_rows, Texts.joined(parts).transposed(n_rows)
 
-    def _split(self, text: str, width: int, builder: GridBuilder) -> tuple[Texts, Counts]:
+    def _split(self, lines: _Lines, width: int, builder: GridBuilder) -> tuple[Texts, Counts]:
         """Return all the rows' cells by column, with short rows padded, and the rows' widths."""
+        text = lines.text
         if len(text) * width > LIMITS["sparse"] and width > 100:  # Arrow pads empty lines itself
-            n_empty = sum(len(line) == 1 for line in lines_of([text]))
-            check_shape(builder.name, text.count("\n\n") if n_empty else 0, width, len(text))
-        n_even, cells, uneven = self._parse(text, width)
+            n_empty = text.count("\n\n") if (np.diff(lines.ends) == 1).any() else 0
+            check_shape(builder.name, n_empty, width, len(text))
+        n_even, cells, uneven = self._parse(lines, width)
         widths = np.full(n_even + len(uneven), width, np.int64)
         places = np.array([row.number - 1 for row in uneven], np.intp)
         widths[places] = [row.actual_columns for row in uneven]
@@ -194,14 +248,12 @@ class Dialect:
         if uneven:
             most = int(widths[places].max())
             padded = (row.text + self._delimiter * (most - row.actual_columns) for row in uneven)
-            n_others, others, _ = self._parse("\n".join(padded) + "\n", most)
+            n_others, others, _ = self._parse(_Lines("\n".join(padded) + "\n"), most)
             order = np.full((max(width, most), len(widths)), len(cells) + len(others))
             order[:width, widths == width] = np.arange(len(cells)).reshape(width, n_even)
             order[:most, places[:n_others]] = len(cells) + np.arange(len(others)).reshape(most, -1)
             cells = Texts.joined([cells, others, Texts.of([""])])[order[: widths.max()].ravel()]
-        if self._delimiter != self.separator and cells.holds(_UNIT):
-            cells = Texts.from_arrow(pc.replace_substring(cells.arrow, _UNIT, self.separator))
-        return cells, widths
+        return self._restored(cells), widths
 
     def _lines(self, cells: Texts, n_rows: int) -> Counts:
         """Return the line of each row and of the next after them, counted from 0."""
@@ -223,13 +275,6 @@ class Dialect:
             whole = self.separator.join(cells[at * n_rows + row] for at in range(widths[row]))
             if all(line.count(self.separator) == widths[row] - 1 for line in whole.split("\n")):
                 raise _stray_quote(name, int(lines[row]))
-
-
-def _beside_quotes(text: str) -> NDArray[np.uint8]:
-    """Return the byte before each quote and that after, as if a newline also came first."""
-    data = np.frombuffer(text.encode(errors="backslashreplace"), np.uint8)
-    places = np.flatnonzero(data == ord('"'))
-    return np.array([data[places - 1], data[places + 1]])
 
 
 def _count_in_rows(cells: Texts, character: str, n_rows: int) -> Counts:

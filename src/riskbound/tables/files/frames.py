@@ -11,8 +11,9 @@ import pandas as pd
 from riskbound._base.refusal import Refusal
 from riskbound.tables.files.grid import Grid
 from riskbound.tables.files.layout import single_spaced, table_from_grid
-from riskbound.tables.files.read import read_table
+from riskbound.tables.files.read import read_needed, read_table
 from riskbound.tables.files.series import series_cells
+from riskbound.tables.files.unread import Needs
 from riskbound.tables.read_options import DEFAULT_OPTIONS, ReadOptions
 from riskbound.tables.table import Table
 
@@ -58,6 +59,13 @@ def as_table(source: Any, options: ReadOptions = DEFAULT_OPTIONS) -> Table:
         held[name] = pd.api.types.infer_dtype(getattr(column.dtype, "categories", column))
         grid.columns.append(series_cells(column, held[name], options.trim))
     return replace(table_from_grid(grid, "the frame", options), is_frame=True, held=held)
+
+
+def as_needed(source: Any, options: ReadOptions, needs: Needs | None) -> Table:
+    """Do as :func:`as_table` does, but read a file as :func:`read_needed` does."""
+    if isinstance(source, str | os.PathLike):
+        return read_needed(os.fspath(source), options, needs)
+    return as_table(source, options)
 
 
 def library_of(source: object) -> str | None:

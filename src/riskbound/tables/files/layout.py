@@ -3,6 +3,7 @@
 import re
 from functools import cache, cached_property
 from itertools import compress, islice, pairwise, takewhile
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ from riskbound.tables.cells.shapes import Shapes
 from riskbound.tables.cells.spellings import DASHES, MISSING_AMONG_NUMBERS, UNCALCULATED, is_among
 from riskbound.tables.files.grid import Grid, Stored, stored
 from riskbound.tables.files.texts import TEXT, Texts
+from riskbound.tables.files.unread import Columns, Unread, cells_of
 from riskbound.tables.read_options import READING, ReadOptions, reading
 from riskbound.tables.table import Table
 
@@ -38,14 +40,16 @@ def table_from_grid(grid: Grid, name: str, options: ReadOptions) -> Table:
     kept = np.flatnonzero(keep)
     is_one_block = kept[-1] - kept[0] + 1 == len(kept)  # then nothing need be copied
     rows = slice(int(kept[0]), int(kept[-1]) + 1) if is_one_block else keep
-    cells: dict[str, Stored] = {}
+    cells: dict[str, Stored | Unread] = {}
     for number, heading in enumerate(map(single_spaced, names), 1):
-        column = grid.columns[number - 1] = stored(grid.columns[number - 1])[rows]
-        if not heading and column.dtype.kind == "T" and (column == "").all():
+        column = grid.columns[number - 1]
+        column = (column if isinstance(column, Unread) else stored(column))[rows]
+        grid.columns[number - 1] = column
+        if not heading and _is_blank(column):
             continue
         heading = heading or (f"column {number}" if options.header else str(number))
         if heading in cells:
-            if np.array_equal(column.astype(TEXT), cells[heading].astype(TEXT)):
+            if np.array_equal(*(cells_of(each).astype(TEXT) for each in (column, cells[heading]))):
                 grid.notes.append(f"Column {quoted(heading)} is in {name} twice; read it once.")
                 continue
             raise Refusal(
@@ -55,7 +59,24 @@ def table_from_grid(grid: Grid, name: str, options: ReadOptions) -> Table:
         cells[heading] = column
     declared = frozenset(map(single_spaced, grid.declared_text))
     lines = grid.lines[rows]
-    return Table(name, cells, lines, options, grid.unit, grid.separator, declared, grid.notes)
+    spared = frozenset(heading for heading, each in cells.items() if isinstance(each, Unread))
+    columns = Columns(cells) if spared else cast("dict[str, Stored]", cells)
+    return Table(
+        name,
+        columns,
+        lines,
+        options,
+        grid.unit,
+        grid.separator,
+        declared,
+        grid.notes,
+        spared=spared,
+    )
+
+
+def _is_blank(column: Stored | Unread) -> bool:
+    cells = cells_of(column)
+    return bool(cells.dtype.kind == "T" and (cells == "").all())
 
 
 def single_spaced(heading: object) -> str:
@@ -92,17 +113,19 @@ def _trim_to_data(
 
     if n_filled[top:].max() > 1:  # in a lone column, an empty row is a missing value
         lone = np.flatnonzero(n_filled == 1)
-        for column in grid.columns if lone.size and grid.separator and options.edition > 1 else ():
-            if any(map(column.holds, ",;|")):
-                n_filled[lone] -= column[lone].matches("^[,;|]+$")
+        if lone.size and grid.separator and options.edition > 1:
+            for at, column in enumerate(grid.columns):
+                if isinstance(column, Unread) or any(map(column.holds, ",;|")):
+                    n_filled[lone] -= grid.cells(at, lone).matches("^[,;|]+$")
         if n_empty := int(np.sum(keep & (n_filled == 0))):
             grid.notes.append(f"Skipped {counted(n_empty, 'empty row')} in {name}.")
         keep &= n_filled > 0
-        for row in np.flatnonzero(keep & (n_filled == 1) & (grid.widths < grid.widths[top])):
-            if _REMARK.match(grid.columns[0][row]):
+        short = np.flatnonzero(keep & (n_filled == 1) & (grid.widths < grid.widths[top]))
+        for row, text in zip(short, grid.cells(0, short) if short.size else (), strict=True):
+            if _REMARK.match(text):
                 skip(row, "a remark")
         for row in np.flatnonzero(keep)[::-1]:
-            text = grid.columns[0][row]
+            text = grid.cells(0, np.array([row]))[0]
             stands_apart = n_filled[row - 1] == 0 and " " in text and n_filled[top] > 2
             if n_filled[row] > 1 or not (stands_apart or _REMARK.match(text)):
                 break
@@ -283,12 +306,13 @@ def _is_rule(grid: Grid, index: int) -> bool:
 def _repeats_of(grid: Grid, header: int, keep: NDArray[np.bool_]) -> NDArray[np.intp]:
     """Find where the header comes again, as it does when files are joined end to end."""
     rows: NDArray[np.intp] = np.flatnonzero(keep)
-    for column in grid.columns:
-        heading = column[header]
-        spellings = {heading, heading.lower(), heading.upper(), heading.title()}
-        cells = column if len(rows) > len(column) / 2 else column[rows]
-        is_heading = cells.isin(Texts.of([*spellings]))
-        rows = rows[is_heading[rows] if cells is column else is_heading]
+    for at in sorted(range(len(grid.columns)), key=lambda at: isinstance(grid.columns[at], Unread)):
+        heading = grid.cells(at, np.array([header]))[0]
+        spellings = Texts.of([*{heading, heading.lower(), heading.upper(), heading.title()}])
+        if len(rows) > len(keep) / 2:
+            rows = rows[grid.column(at).isin(spellings)[rows]]
+        else:
+            rows = rows[grid.cells(at, rows).isin(spellings)]
         if not rows.size:
             return np.flatnonzero([])
     headings = list(filter(None, grid.row(header)))
@@ -305,14 +329,15 @@ def _refuse_uneven_rows(
     needed = 1 + max(index for index, cell in enumerate(grid.row(top)) if cell)
     needed = needed if has_header else width
     uneven = grid.widths < needed
-    for column in grid.columns[width:]:
+    for column in map(cells_of, grid.columns[width:]):
         uneven |= column != ""
     # An empty cell past the end is harmless, unless it stands for a last column that can be empty.
     usual = int(np.bincount(grid.widths[keep]).argmax())
-    if (keep & (grid.widths == usual) & (grid.columns[needed - 1] == "")).any():
-        uneven |= grid.widths > max(usual, width)
+    is_long = keep & (grid.widths > max(usual, width))
+    if is_long.any() and (keep & (grid.widths == usual) & (grid.column(needed - 1) == "")).any():
+        uneven |= is_long
     # Under a header that ends in a separator, one row's extra cell is no column of its own.
-    for column in grid.columns[needed:width]:
+    for column in map(cells_of, grid.columns[needed:width]):
         if (filled := (column != "") & keep).sum() * 2 < keep.sum():
             uneven |= filled
     if (rows := np.flatnonzero(uneven & keep)).size:
@@ -342,20 +367,21 @@ def _is_totals_row(grid: Grid, rows: NDArray[np.intp]) -> bool:
     if not numeric or len(words) > 1:
         return False
     if words:
-        column, word = grid.columns[words[0]], last[words[0]]
-        if not SUMMARY_WORD.fullmatch(fold(word)) or (column[rows[:-1]] == word).any():
+        if not SUMMARY_WORD.fullmatch(fold(word := last[words[0]])):
+            return False
+        if ((column := grid.column(words[0]))[rows[:-1]] == word).any():
             return False
         if len(rows) > 3 and SUMMARY_WORD.fullmatch(fold(column[rows[-2]])):  # a total, then a mean
             return _is_totals_row(grid, rows[:-1])
         if UNCALCULATED in last or fold(word).startswith(("total", "grand")):
             return True
-        return any(_sums_up(grid.columns[index][rows], or_mean=True) for index in numeric)
+        return any(_sums_up(grid.cells(index, rows), or_mean=True) for index in numeric)
     return (
         len(numeric) > 1
         and len(rows) > 10
         and not last[0]
         and UNCALCULATED not in last
-        and all(_sums_up(grid.columns[index][rows], or_mean=False) for index in numeric)
+        and all(_sums_up(grid.cells(index, rows), or_mean=False) for index in numeric)
     )
 
 

@@ -8,7 +8,8 @@ import re
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -73,6 +74,39 @@ def opening_if_plain(path: Path | str, size: int) -> bytes | None:
     with file.open("rb") as stream:
         opening = stream.read(size)
     return None if opening.startswith((ZIP_MAGIC, *_UNPACKERS)) else opening
+
+
+class PlainFile:
+    """A file that may be read several times, so long as it stays the same."""
+
+    def __init__(self, path: Path | str) -> None:
+        self._name, self._path = source_name(path), Path(path).expanduser().absolute()
+        self._state = self._find_state()
+
+    @contextmanager
+    def open(self, *, may_grow: bool = False) -> Iterator[IO[bytes]]:
+        """Open it again. If it ``may_grow``, the caller checks the rows that it had before."""
+        self._refuse_change(may_grow)
+        try:
+            with self._path.open("rb") as stream:
+                yield stream
+        finally:
+            self._refuse_change(may_grow)
+
+    def changed(self) -> Refusal:
+        """Return the error for a file that is not as it was."""
+        return Refusal(f"{self._name} changed while it was being read. Give a copy of it.")
+
+    def _find_state(self) -> tuple[int, ...]:
+        with suppress(OSError):
+            found = self._path.stat()
+            return found.st_size, found.st_ino, found.st_mtime_ns, found.st_ctime_ns
+        return (0,)
+
+    def _refuse_change(self, may_grow: bool) -> None:
+        state = self._find_state()
+        if state != self._state and not (may_grow and state[0] > self._state[0]):
+            raise self.changed()
 
 
 def opening_bytes(stream: IO[bytes], size: int) -> bytes:

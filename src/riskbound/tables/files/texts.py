@@ -182,21 +182,31 @@ class Texts:
             return True
         return len(array.unique()) == len(self)
 
-    def fingerprints(self) -> NDArray[np.uint64]:
-        """Mix each cell's length and its first, middle and last 8 bytes. Equal cells agree."""
-        if len(self.data) < 8:
-            return self.lengths.astype(np.uint64)
-        words = np.ndarray(len(self.data) - 7, "<u8", self.data, strides=(1,))
-        lengths = self.lengths
-        spare, unused = np.maximum(lengths - 8, 0), (8 * np.maximum(8 - lengths, 0)).astype("u8")
-        mixed = lengths.astype(np.uint64)
-        for skip in (0, spare // 2, spare) if spare.any() else (0,):
-            starts = self.offsets[:-1] + skip
-            within = np.minimum(starts, len(words) - 1)  # a short last cell starts past them
-            word = words[within] >> (8 * (starts - within)).astype(np.uint64)
-            mixed = (mixed + (word << unused)) * np.uint64(0x9E3779B97F4A7C15)
-            mixed ^= mixed >> 32
-        return mixed
+    def fingerprints(self) -> NDArray[np.uint32]:
+        """Mix each cell's length and its first, middle and last 8 bytes.
+
+        Equal cells agree, whatever cells they are among.
+        """
+        data = self.data if len(self.data) >= 8 else self.data.ljust(8)
+        words = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))
+
+        def mix(mixed: Any, word: Any) -> Any:
+            word += mixed
+            word ^= word >> 32
+            word *= np.uint64(0x9E3779B97F4A7C15)
+            return word
+
+        lengths, starts = self.lengths, self.offsets[:-1]
+        n_inside = int(np.searchsorted(starts, len(words)))  # a short last cell starts past them
+        first = np.empty(len(self), np.uint64)
+        first[:n_inside] = words[starts[:n_inside]]
+        first[n_inside:] = words[-1] >> (8 * (starts[n_inside:] - len(words) + 1)).astype("u8")
+        first <<= (64 - 8 * np.minimum(lengths, 8)).view(np.uint64)
+        mixed: NDArray[np.uint64] = mix(lengths.view(np.uint64), first)
+        if (long := np.flatnonzero(lengths > 8)).size:
+            starts, spare = starts[long], lengths[long] - 8
+            mixed[long] = mix(mix(mixed[long], words[starts + spare // 2]), words[starts + spare])
+        return (mixed >> 32).astype(np.uint32)
 
     def trimmed(self, trim: bool = True) -> "Texts":
         """Drop stray spaces and invisible characters and write each accent one way, if ``trim``."""
