@@ -69,7 +69,7 @@ def _findings(X: Any, profile: Profile) -> Iterator[tuple[str, str]]:
     )
     may_differ = _may_differ(numbers, n_rows - n_blank, low, high, size)
     for at in np.flatnonzero(may_differ | _are_far(n_blank, n_rows, _usual(blank, n))).tolist():
-        if seen := profiles[at]:
+        if (seen := profile.get(names[at])) is not None:
             finding = _other_blanks(int(n_blank[at]), n_rows, seen)
             if not finding and may_differ[at] and n_blank[at] < n_rows and "low" in seen:
                 finding = _other_numbers(numbers[~np.isnan(numbers[:, at]), at], seen)
