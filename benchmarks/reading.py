@@ -7,7 +7,7 @@ import json
 import subprocess
 import sys
 import tempfile
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -149,15 +149,32 @@ def with_numbers(frame):
     return frame.join(numbers(len(frame), 100).add_prefix("unused_"))
 
 
-def predicting(path):
-    """Yield each job's name, and the times from the file and by way of pandas."""
-    mixed(1000).drop(columns="town").to_csv(path, index=False)
-    run = rb.select(path, target="y", models="linear")
-    rows = mixed(50_000).drop(columns=["town", "y"])
-    for name, frame in {"50,000 rows": rows, "and 2 kB of unused text": with_text(rows)}.items():
-        frame.to_csv(path, index=False)
-        ways = lambda: run.predict(path), lambda: run.predict(by_pandas(path, [*rows]))
-        yield f"predict, {name}", *(seconds(way, 2) for way in ways)
+def with_levels(frame):
+    rng = np.random.default_rng(6)
+    counts = {f"count_{at}": rng.poisson(30, len(frame)) for at in range(50)}
+    words = {f"word_{at}": rng.choice(WORDS[:12], len(frame)) for at in range(50)}
+    return frame.join(pd.DataFrame(counts | words))
+
+
+def new_rows():
+    return mixed(50_000).drop(columns=["town", "y"])
+
+
+@cache
+def run_in(folder):
+    if not (folder / "run").exists():
+        mixed(1000).drop(columns="town").to_csv(path := folder / "training.csv", index=False)
+        rb.select(path, target="y", models="linear").save(folder / "run")
+    return rb.load(folder / "run")
+
+
+def predict(path):
+    return run_in(Path(path).parent).predict(path)
+
+
+def predict_by_pandas(path):
+    run = run_in(Path(path).parent)
+    return run.predict(by_pandas(path, [entry["name"] for entry in run.schema["features"]]))
 
 
 def peak_megabytes(function, path):
@@ -169,13 +186,24 @@ def peak_megabytes(function, path):
     return int(subprocess.check_output([sys.executable, "-c", program])) / 1000
 
 
-OUTPUTS = {
+JOBS = {
     "certify, 50,000 rows": lambda: outputs(50_000),
     "certify, and 2 kB of unused text": lambda: with_text(outputs(50_000)),
     "certify, and 100 unused numbers": lambda: with_numbers(outputs(50_000)),
+    "certify, and the text named prompt": lambda: with_text(outputs(50_000)).rename(
+        columns={"note": "prompt"}
+    ),
+    "certify, and 100 unused counts and words": lambda: with_levels(outputs(50_000)),
+    "certify from Parquet, 50,000 rows": lambda: outputs(50_000),
     "certify from Parquet, and the text": lambda: with_text(outputs(50_000)),
     "certify from Parquet, and the numbers": lambda: with_numbers(outputs(50_000)),
     "certify, 10 million rows": lambda: outputs(10_000_000),
+    "predict, 50,000 rows": new_rows,
+    "predict, and 2 kB of unused text": lambda: with_text(new_rows()),
+    "predict, and 100 unused numbers": lambda: with_numbers(new_rows()),
+    "predict from Parquet, 50,000 rows": new_rows,
+    "predict from Parquet, and the text": lambda: with_text(new_rows()),
+    "predict from Parquet, and the numbers": lambda: with_numbers(new_rows()),
 }
 
 
@@ -197,14 +225,15 @@ def main(*words):
             show(name, seconds(partial(typed, path)), seconds(partial(parse, path)))
         print("\n| Job | From the file, s | pandas, then arrays, s | Ratio | Peak, MB |")
         print("|---" * 5 + "|")
-        for name in chosen(OUTPUTS):
+        for name in chosen(JOBS):
             file = path.with_suffix(".parquet" if "Parquet" in name else ".csv")
-            getattr(OUTPUTS[name](), f"to_{file.suffix[1:]}")(file, index=False)
-            ways = certify, certify_by_pandas
+            getattr(JOBS[name](), f"to_{file.suffix[1:]}")(file, index=False)
+            ways = (
+                (predict, predict_by_pandas) if "predict" in name else (certify, certify_by_pandas)
+            )
+            times = [seconds(partial(way, file), 2) for way in ways]
             peaks = " against ".join(f"{peak_megabytes(way, file):,.0f}" for way in ways)
-            show(name, *(seconds(partial(way, file), 2) for way in ways), peaks)
-        for row in predicting(path) if chosen(["predict"]) else ():
-            show(*row, "")
+            show(name, *times, peaks)
 
 
 if __name__ == "__main__":

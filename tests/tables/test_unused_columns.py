@@ -1,5 +1,7 @@
 """A column that a job does not use is not held, and still shows whatever it would have shown."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -112,6 +114,17 @@ def test_items_that_repeat_only_late_and_in_an_unused_column(tmp_path, kind, as_
         certified(path)
     assumed = certified(path, independent=True).assumptions
     assert any("'note'" in str(each) for each in assumed)
+
+
+@pytest.mark.parametrize(("n_twice", "n_reads"), [(0, 1), (49, 1), (51, 2)])
+def test_prompts_may_repeat_as_seldom_as_in_a_frame(tmp_path, calls, n_twice, n_reads):
+    frame = results([*range(500), *range(n_twice)]).rename(columns={"note": "prompt"})
+    parsed = calls(read, "_read_text")
+    for source in frame, saved(frame, tmp_path):
+        assert ("items seem to repeat" in str(outcome(partial(certified, source)))) == (
+            n_twice > 50
+        )
+    assert len(parsed) == n_reads
 
 
 def test_ids_that_follow_free_text_are_found_among_the_rows_that_are_kept(tmp_path):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from riskbound.models.identifiers import may_hold_ids, may_name_rows
 from riskbound.tables.datasets.dependence import are_no_ids
-from riskbound.tables.datasets.repeated_items import are_mostly_alone, is_item_name
+from riskbound.tables.datasets.repeated_items import count_lone_texts
 from riskbound.tables.files.texts import Texts
 from riskbound.tables.files.unread import Needs
 
@@ -44,11 +44,11 @@ class CheckedNeeds(Needs):
         return cls(names)
 
     def uses(self, heading: str) -> bool:
-        return super().uses(heading) or may_hold_ids(heading) or is_item_name(heading)
+        return super().uses(heading) or may_hold_ids(heading)
 
     def can_drop(self, first: Texts) -> bool:
         is_long = len(first.view) >= _LONG * len(first)
-        return is_long and are_no_ids(first).mean() > 0.5 and are_mostly_alone(first)
+        return is_long and count_lone_texts(self.digests(first)) >= 0.98 * len(first)
 
     def digests(self, cells: Texts) -> NDArray[Any]:
         digests = np.empty(len(cells), _DIGEST)

@@ -39,6 +39,7 @@ _CONTENT = re.compile(r"input|text|sentence|instruction|content")  # may repeat 
 # Numbers that may start again in each task.
 RESTARTING = re.compile(r"(q|question|problem|item|example|doc|sample|row)?[\W_]*(id|idx|index|no)")
 _FEWEST_ITEMS, _MOST_REPEATS = 20, 25
+_COMMON = 0.1  # of the values, that tie; benchmarks hold a few stray duplicates
 
 
 class _Ties(NamedTuple):
@@ -144,25 +145,26 @@ def _signs(
     if groups is not None:
         _, rows, group_of = np.unique(pd.factorize(groups)[0], True, True)
     results = cache(lambda: {name: _comparable(table.cells[name]) for name in outcomes})
-    for name in sorted(table.columns, key=lambda name: (name in outcomes, not is_item_name(name))):
+    for name in sorted(table.columns, key=lambda name: (name in outcomes, not _is_named(name))):
         if name in ignoring:
             continue
-        is_plain, column = not (name in key or is_item_name(name)), as_held(table.cells, name)
-        digests = column.digests if isinstance(column, Unread) else None
-        if is_plain and digests is not None and _tell_apart(digests["fingerprint"], rows, group_of):
+        is_plain, column = not (name in key or _is_named(name)), as_held(table.cells, name)
+        is_position = bool(_POSITION.fullmatch(fold(name)))
+        digests = column.digests if isinstance(column, Unread) and not is_position else None
+        if digests is not None and _rule_out(digests, rows, group_of, is_plain=is_plain):
             continue
         cells = cells_of(column)
         sample = cells[rows[:: 1 + len(rows) // 2000]]
         n_sampled = len(set(sample.tolist()))
         is_category = n_sampled * _MOST_REPEATS < len(sample)
-        if is_category and not is_item_name(name):
+        if is_category and not _is_named(name):
             continue
         if groups is not None and np.any(cells != cells[rows][group_of]):
-            if _POSITION.fullmatch(fold(name)) and (ties := _across(cells, group_of, results())):
+            if is_position and (ties := _across(cells, group_of, results())):
                 yield name, _describe(table, name, ties)
             continue
         each = cells if groups is None else cells[rows]
-        if is_plain and are_mostly_alone(each):
+        if is_plain and _are_mostly_alone(each):
             continue  # then their ties are neither even nor those of most values
         if _count_among(each, sample) == n_sampled:
             continue  # no value in the sample comes again
@@ -178,10 +180,22 @@ def _signs(
             yield name, sign
 
 
-def _tell_apart(fingerprints: Cells, rows: Rows, group_of: Codes) -> bool:
+def _rule_out(digests: Cells, rows: Rows, group_of: Codes, *, is_plain: bool) -> bool:
     """Tell without its cells that a column varies within a group, or seldom ties across them."""
-    each = fingerprints[rows]
-    return bool(np.any(fingerprints != each[group_of])) or are_mostly_alone(each)
+    each = digests[rows]
+    if np.any(digests["fingerprint"] != each["fingerprint"][group_of]):
+        return True
+    if is_plain:
+        return _are_mostly_alone(each["fingerprint"])
+    # The other rows make at most half as many tied values, so those are too few to be common.
+    n_alone = count_lone_texts(each)
+    return (n_tied := (len(rows) - n_alone) / 2) < _COMMON * (n_tied + n_alone)
+
+
+def count_lone_texts(digests: Cells) -> int:
+    """Count the cells that surely equal no other, and that no missing value is spelled like."""
+    is_tied = pd.Series(digests["fingerprint"]).duplicated(keep=False).to_numpy()
+    return int(np.count_nonzero(digests["is_no_id"] & ~is_tied))
 
 
 def _describe(table: Table, name: str, ties: _Ties) -> str:
@@ -206,8 +220,7 @@ def _across(cells: Stored, group_of: Codes, results: dict[str, Floats]) -> _Ties
     return ties if share > 0.5 and z > 4 else None
 
 
-def is_item_name(name: str) -> bool:
-    """Tell whether a name is that of an item or of its position."""
+def _is_named(name: str) -> bool:
     folded = fold(name)
     return bool(_ITEM.fullmatch(folded) or _POSITION.fullmatch(folded)) or is_row_number_name(name)
 
@@ -215,11 +228,11 @@ def is_item_name(name: str) -> bool:
 def _are_items(
     name: str, ties: _Ties, results: dict[str, Floats], truth: str | None, *, is_key: bool
 ) -> bool:
-    is_common = np.mean(ties.sizes > 1) >= 0.1  # benchmarks hold a few stray duplicates
+    is_common = np.mean(ties.sizes > 1) >= _COMMON
     is_measured = ties.values.dtype.kind == "f" and np.any(ties.values % 1)
     are_most = np.mean(ties.sizes > 1) >= 0.5 and ties.sizes.max() <= _MOST_REPEATS
     is_suspect = ties.are_even or (are_most and _CONTENT.fullmatch(fold(name)))
-    if not is_common or not (is_key or is_item_name(name) or is_suspect):
+    if not is_common or not (is_key or _is_named(name) or is_suspect):
         return False
     if not (is_key or is_measured) and _ITEM.fullmatch(fold(name)):
         return True
@@ -262,7 +275,7 @@ def _factorised(cells: Stored) -> tuple[Codes, Any]:
     return codes, values
 
 
-def are_mostly_alone(cells: Stored) -> bool:
+def _are_mostly_alone(cells: Stored) -> bool:
     """Tell by a sort, without reading long texts, that over half the rows tie with no other."""
     if isinstance(cells, Texts):
         cells = cells.fingerprints()
