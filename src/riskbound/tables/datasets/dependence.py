@@ -107,14 +107,11 @@ def _look_like_ids(column: Stored | Unread, n_rows: int) -> bool:
     ):
         return False
     # Bare numbers need a name to be ids.
-    if (
-        not isinstance(cells := cells_of(column), Texts)
-        or are_no_ids(cells[: 50 * step : step]).any()
-    ):
+    if not isinstance(cells := cells_of(column), Texts):
         return False
-    sample = cells[::step]
+    sample = cells if step == 1 else cells[::step]
     is_bare = not bytes(sample.view).translate(None, b"0123456789+-.,")
-    if is_bare or sample.lengths.max() > _LONGEST_ID:
+    if is_bare or sample.lengths.max() > _LONGEST_ID or are_no_ids(sample[:50]).any():
         return False
     texts = sample.factors[1].tolist()
     if not re.search("[a-zA-Z]", "".join(texts)):
