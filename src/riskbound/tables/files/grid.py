@@ -18,7 +18,7 @@ from riskbound.tables.files.unread import Stored as Stored
 Cells = NDArray[Any]
 Counts = NDArray[np.int64]
 _CELLS_AT_ONCE, _ROWS_AT_ONCE = 200_000, 2000
-_FIRST_ROWS = 150
+_FIRST_ROWS, _FIRST_BYTES = 150, 1 << 26  # in which the header is sought
 _Row = TypeVar("_Row", bound=Sequence[Any])
 
 
@@ -130,7 +130,9 @@ class GridBuilder:
             line = lines[lengths.argmax() % len(lines)]
             check_length(f"{self.name}, {self.unit} {line}", cell=longest)
         block = Block(self._n_added, len(lines), cells)
-        (self._first if self._n_filled_rows < _FIRST_ROWS else self._last).append(block)
+        is_early = self._n_filled_rows < _FIRST_ROWS and not self._last
+        has_room = sum(len(each.cells.data) for each in self._first) < _FIRST_BYTES
+        (self._first if is_early and has_room else self._last).append(block)
         self._add_rows(lines, widths, np.count_nonzero(lengths, axis=0))
         if len(self._rows) == 2:  # a lone block is left as it is
             self._choose_unused(self._first[0])
