@@ -2,6 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
+from scipy.special import softmax
+from scipy.stats import multivariate_normal
 from sklearn.datasets import make_classification
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -14,6 +16,7 @@ from threadpoolctl import threadpool_limits
 from riskbound.models import kernel
 from riskbound.models.blend import Blend
 from riskbound.models.kernel import KernelClassifier, KernelRegressor
+from riskbound.models.mixtures import MixtureClassifier
 from riskbound.models.network import NetworkClassifier, NetworkRegressor
 from riskbound.models.ramps import Ramps
 from riskbound.models.rank_scaler import RankScaler
@@ -27,7 +30,16 @@ def wave(n_rows, n_columns=6, noise=0.1):
     return X, np.sin(2 * X[:, 0]) * X[:, 1] + noise * rng.normal(size=n_rows)
 
 
-@parametrize_with_checks([KernelClassifier(), KernelRegressor(smooth=True), RankScaler(), Ramps()])
+@parametrize_with_checks(
+    [
+        KernelClassifier(),
+        KernelRegressor(smooth=True),
+        KernelRegressor(city_block=True, absolute=True),
+        MixtureClassifier(),
+        RankScaler(),
+        Ramps(),
+    ]
+)
 def test_scikit_learns_contract(estimator, check):
     check(estimator)
 
@@ -56,6 +68,62 @@ def test_the_learned_distance_sees_past_useless_columns(smooth, most_mixed, monk
     )
     assert plain < 0.6
     assert learned > 0.85
+
+
+def test_with_city_blocks_it_is_kernel_ridge_on_summed_gaps():
+    X, y = wave(150)
+    model = KernelRegressor(0.3, n_rounds=0, city_block=True).fit(X[:120], y[:120])
+    width = 4 * np.abs(X[:120] - X[:120].mean(axis=0)).mean(axis=0).sum()
+    gram, mean = np.exp(-cdist(X, X[:120], "cityblock") / width), y[:120].mean()
+    plain = KernelRidge(alpha=0.3, kernel="precomputed").fit(gram[:120], y[:120] - mean)
+    np.testing.assert_allclose(model.predict(X), plain.predict(gram) + mean, atol=1e-6)
+    with pytest.raises(ValueError, match="needs Euclidean distances"):
+        KernelRegressor(smooth=True, city_block=True).fit(X, y)
+
+
+def test_city_blocks_keep_the_columns_that_matter():
+    X, _ = wave(500, 60)
+    y = 3 * (X[:, 58] > 0) + X[:, 59]
+    model = KernelRegressor(0.015, random_state=0, city_block=True).fit(X[:400], y[:400])
+    assert model.rows_.shape[1] == 32
+    assert model.score(X[400:], y[400:]) > 0.9
+
+
+def test_the_absolute_kernel_follows_the_median_and_not_the_outliers():
+    X = wave(400)[0][:, :1]
+    median = np.sin(X[:, 0])
+    y = median + 10 * (np.arange(400) % 8 == 0)
+    squared, absolute = (
+        np.abs(KernelRegressor(0.1, True, absolute=each).fit(X, y).predict(X) - median).mean()
+        for each in (False, True)
+    )
+    assert squared > 1
+    assert absolute < 0.3
+
+
+def test_with_few_rows_a_mixture_is_one_gaussian_for_each_class():
+    X, _ = wave(50, 3)
+    y = np.arange(50) < 20
+    logs = [
+        multivariate_normal(rows.mean(axis=0), np.cov(rows.T, ddof=0) + 0.05 * np.eye(3)).logpdf(X)
+        + np.log(len(rows))
+        for rows in (X[~y], X[y])
+    ]
+    expected = softmax(np.transpose(logs) / 2, axis=1)
+    np.testing.assert_allclose(MixtureClassifier().fit(X, y).predict_proba(X), expected)
+
+
+@pytest.mark.parametrize("n_idle", [0, 100])
+def test_a_mixture_learns_classes_that_share_their_mean_and_covariance(n_idle):
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=2_000)
+    angle = np.pi / 2 * rng.integers(4, size=2_000) + np.pi / 4 * y
+    X = np.column_stack([np.cos(angle), np.sin(angle), np.zeros((2_000, n_idle))])
+    X = 4 * X + 0.3 * rng.normal(size=X.shape)
+    y[0] = 2  # a class of one row
+    model = MixtureClassifier(random_state=0).fit(X[:1_800], y[:1_800])
+    assert model.means_.shape[1] == min(X.shape[1], 64)
+    assert model.score(X[1_800:], y[1_800:]) > 0.95
 
 
 def test_cells_predict_almost_as_one_solution_would_and_each_row_alone(monkeypatch):

@@ -141,11 +141,11 @@ def select(
     quantile : float, optional
         The share of errors that ``error_quantile`` covers.
     models : str, estimator, or a list or dict of them, optional
-        Some of ``linear``, ``additive``, ``screened``, ``text``, ``kernel``, ``mlp``, ``knn``,
-        ``svm``, ``forest``, ``boosting``, ``lightgbm`` and ``xgboost``; ``default`` for the usual
-        ones; and your own unfitted estimators, which a dict names. An estimator is given the table
-        as numbers, unless it has a step that reads columns, categories or text, or starts with a
-        step of your own.
+        Some of ``linear``, ``additive``, ``screened``, ``text``, ``kernel``, ``mixture``,
+        ``mlp``, ``knn``, ``svm``, ``forest``, ``boosting``, ``lightgbm`` and ``xgboost``;
+        ``default`` for the usual ones; and your own unfitted estimators, which a dict names. An
+        estimator is given the table as numbers, unless it has a step that reads columns,
+        categories or text, or starts with a step of your own.
     blend : bool
         With hold-out, average a few candidates. If False, return the best single one.
     effort : {"quick", "normal", "thorough"}

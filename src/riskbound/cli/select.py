@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from riskbound.storage import Run
 
 _MODELS = (
-    "Some of linear, additive, screened, text, kernel, mlp, knn, svm, forest, boosting, lightgbm, "
-    "xgboost and default, with commas between."
+    "Some of linear, additive, screened, text, kernel, mixture, mlp, knn, svm, forest, boosting, "
+    "lightgbm, xgboost and default, with commas between."
 )
 _REQUIRE = (
     'Exit 1 unless this is guaranteed. "recall>=90%", and likewise specificity and precision, also '

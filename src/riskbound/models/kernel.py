@@ -6,10 +6,13 @@ long table is cut into overlapping cells, and each has its own solution.
 """
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
+from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
@@ -20,6 +23,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from riskbound._base.held_warnings import ignoring_warnings
 from riskbound._base.inputs import Floats, Rows
+from riskbound._base.refusal import Refusal
 from riskbound._base.threads import one_thread
 
 _MOST_ROWS_WHOLE = 1_600  # solved at once, in a time that grows as their cube
@@ -29,18 +33,33 @@ _MOST_COLUMNS_MIXED = 300  # past this, columns are weighted and not rotated
 _ROWS_PER_BLOCK = 48  # so that a block of the kernel stays in the processor's cache
 # Gradients are noisy, so their matrix is pulled toward its diagonal, and then toward the identity.
 _OFF_DIAGONAL, _POWER, _FLOOR = 0.3, 0.85, 0.02
+_MOST_COLUMNS_SUMMED = 32  # by the city-block distance, which no product of matrices gives
+_REWEIGHTINGS = 2
 
 
 class _KernelRidge(BaseEstimator):
+    city_block = absolute = False  # for a stored model that lacks them
+
     def __init__(
-        self, alpha: float = 0.1, smooth: bool = False, n_rounds: int = 2, random_state: Any = None
+        self,
+        alpha: float = 0.1,
+        smooth: bool = False,
+        n_rounds: int = 2,
+        random_state: Any = None,
+        *,
+        city_block: bool = False,
+        absolute: bool = False,
     ) -> None:
         self.alpha = alpha
         self.smooth = smooth
         self.n_rounds = n_rounds
         self.random_state = random_state
+        self.city_block = city_block
+        self.absolute = absolute
 
     def _fit(self, X: Floats, targets: Floats) -> Self:
+        if self.city_block and self.smooth:
+            raise Refusal("The Matérn kernel needs Euclidean distances. Set smooth=False.")
         random = check_random_state(self.random_state)
         self.centre_, self.intercept_ = X.mean(axis=0), targets.mean(axis=0)
         X, targets = X - self.centre_, targets - self.intercept_
@@ -50,10 +69,12 @@ class _KernelRidge(BaseEstimator):
                 rows = random.permutation(len(X))[:_ROWS_PER_ROUND]
                 stretch = self._learn_stretch(X[rows], targets[rows], random)
                 self.stretch_ = self._to_unit_spread(X, stretch)
+            if self.city_block:
+                self.stretch_ = _for_city_blocks(X, self.stretch_)
             self.rows_, means, counts = _merge_copies(_stretched(X, self.stretch_), targets, random)
             self.cell_centres_, self.cells_ = _cut_into_cells(self.rows_, random)
             self.dual_coef_ = np.array(
-                [self._solve(self.rows_[cell], means[cell], counts[cell]) for cell in self.cells_]
+                [self._fit_cell(self.rows_[c], means[c], counts[c]) for c in self.cells_]
             )
         return self
 
@@ -68,20 +89,29 @@ class _KernelRidge(BaseEstimator):
         np.exp(np.negative(distances, out=distances), out=distances)
         return distances if factor is None else np.multiply(distances, factor, out=distances)
 
-    def _solve(self, rows: Floats, targets: Floats, counts: Any = 1) -> Floats:
-        gram, others = np.zeros((len(rows), len(rows))), _as_right(rows)
-        for start in range(0, len(rows), _ROWS_PER_BLOCK):  # Cholesky reads one triangle
+    def _gram(self, rows: Floats, *, city_block: bool) -> Floats:
+        """Return the kernel's upper triangle, which is all that Cholesky reads."""
+        gram, (others, between) = np.zeros((len(rows), len(rows))), _prepared(rows, city_block)
+        for start in range(0, len(rows), _ROWS_PER_BLOCK):
             block = slice(start, start + _ROWS_PER_BLOCK)
-            gram[block, start:] = self._kernel(_distances(rows[block], others[start:]))
-        np.fill_diagonal(gram, 1 + self.alpha / np.minimum(counts, 100))  # stays well conditioned
-        factor = cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False)
-        return np.ascontiguousarray(cho_solve(factor, targets, check_finite=False))
+            gram[block, start:] = self._kernel(between(rows[block], others[start:]))
+        return gram
+
+    def _fit_cell(self, rows: Floats, targets: Floats, counts: Rows) -> Floats:
+        """Solve, and for the absolute error solve again with less weight on the worst rows."""
+        gram = self._gram(rows, city_block=self.city_block)
+        penalties = plain = self.alpha / np.minimum(counts, 100)  # stays well conditioned
+        for _ in range(_REWEIGHTINGS * self.absolute):
+            errors = penalties * np.linalg.norm(_solve(gram.copy(), targets, penalties), axis=1)
+            penalties = plain * np.maximum(errors / (1.2 * np.median(errors) or np.inf), 0.5)
+        return _solve(gram, targets, penalties)
 
     def _learn_stretch(self, X: Floats, targets: Floats, random: Any) -> Floats:
         if targets.shape[1] > _MOST_TARGETS_PER_ROUND:  # random mixes keep the average gradient
             targets = targets @ random.normal(size=(targets.shape[1], _MOST_TARGETS_PER_ROUND))
         rows = _stretched(X, self.stretch_)
-        coefficients, at = self._solve(rows, targets), rows[:_GRADIENTS]
+        coefficients = _solve(self._gram(rows, city_block=False), targets, self.alpha)
+        at = rows[:_GRADIENTS]
         distances = _distances(at, _as_right(rows))
         slopes = np.exp(-distances)  # the kernel's derivative, over the distance
         if not self.smooth:  # at a row itself this kernel has a corner
@@ -91,7 +121,7 @@ class _KernelRidge(BaseEstimator):
         )
         gradients = _stretched(gradients, self.stretch_.T)
         sizes, axes = np.square(gradients).sum(axis=0), np.ones(X.shape[1])
-        if X.shape[1] <= _MOST_COLUMNS_MIXED:
+        if X.shape[1] <= _MOST_COLUMNS_MIXED and not self.city_block:
             outer = _OFF_DIAGONAL * (gradients.T @ gradients)
             np.fill_diagonal(outer, sizes)
             sizes, axes = np.linalg.eigh(outer)
@@ -106,9 +136,9 @@ class _KernelRidge(BaseEstimator):
             nearest = pairwise_distances_argmin_min(rows, self.cell_centres_)[0]
             for cell in np.unique(nearest):
                 inside, known = np.flatnonzero(nearest == cell), self.rows_[self.cells_[cell]]
-                others = _as_right(known)
+                others, between = _prepared(known, self.city_block)
                 for block in np.array_split(inside, -(-len(inside) // _ROWS_PER_BLOCK)):
-                    kernel = self._kernel(_distances(rows[block], others))
+                    kernel = self._kernel(between(rows[block], others))
                     responses[block] = kernel @ self.dual_coef_[cell]
         return np.asarray(responses + self.intercept_)
 
@@ -126,6 +156,10 @@ class KernelRegressor(RegressorMixin, _KernelRidge):
         How often to learn the distance anew. With 0 it stays Euclidean.
     random_state : int, optional
         Seeds the rows that each round uses, and the cells.
+    city_block : bool
+        Add up the gaps in the 32 columns that matter most. This suits steps and sums of curves.
+    absolute : bool
+        Aim at the median, by reweighted least squares, and not at the mean.
 
     Examples
     --------
@@ -175,6 +209,29 @@ _SHARPNESS = 30
 
 def _stretched(X: Floats, stretch: Floats) -> Floats:
     return X * stretch if stretch.ndim == 1 else X @ stretch
+
+
+def _for_city_blocks(X: Floats, weights: Floats) -> Floats:
+    """Return a stretch that keeps the weightiest of the centred columns, at a width of 1."""
+    gaps = np.abs(X[:: 1 + len(X) // 10_000]).mean(axis=0) * weights
+    kept = np.argsort(-gaps, kind="stable")[:_MOST_COLUMNS_SUMMED]
+    stretch = np.zeros((len(weights), len(kept)))
+    stretch[kept, np.arange(len(kept))] = weights[kept] / (4 * gaps[kept].sum() or 1)
+    return stretch
+
+
+def _solve(gram: Floats, targets: Floats, penalties: Any) -> Floats:
+    """Return ridge regression's coefficients, overwriting the kernel."""
+    np.fill_diagonal(gram, 1 + penalties)
+    factor = cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False)
+    return np.ascontiguousarray(cho_solve(factor, targets, check_finite=False))
+
+
+def _prepared(rows: Floats, city_block: bool) -> tuple[Floats, Callable[[Floats, Floats], Floats]]:
+    """Return rows to measure distances to, and the function that does."""
+    if city_block:
+        return rows, partial(cdist, metric="cityblock")
+    return _as_right(rows), _distances
 
 
 def _as_right(rows: Floats) -> Floats:

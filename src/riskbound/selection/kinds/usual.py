@@ -16,6 +16,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC, SVR
 
 from riskbound.models.kernel import KernelClassifier, KernelRegressor
+from riskbound.models.mixtures import MixtureClassifier
 from riskbound.models.network import NetworkClassifier, NetworkRegressor
 from riskbound.models.ramps import Ramps
 from riskbound.models.rank_scaler import RankScaler
@@ -102,23 +103,44 @@ def text(shape: TableShape) -> Offers:
 
 def kernel(shape: TableShape) -> Offers:
     """Offer kernel ridge regression. Small penalties on unranked columns suit little noise."""
-    model, n_classes = KernelClassifier if shape.n_classes else KernelRegressor, shape.n_classes
+    return (_kernel_classifiers if shape.n_classes else _kernel_regressors)(shape)
+
+
+def _kernel_classifiers(shape: TableShape) -> Offers:
+    model, is_binary = KernelClassifier, shape.n_classes == 2
     if_short, usual = normal_if(shape.n_rows < MANY_ROWS), normal_if(shape.n_rows < VERY_MANY_ROWS)
-    smooth, rough = model(0.01, smooth=True), model(0.1)
-    first = QUICK if shape.n_rows < MANY_ROWS else THOROUGH if n_classes == 2 else usual
-    yield Offer("kernel ridge", _on_ranks(rough), first)
-    yield Offer("kernel ridge, smooth", _on_ranks(smooth), usual if n_classes else if_short)
+    first = QUICK if shape.n_rows < MANY_ROWS else THOROUGH if is_binary else usual
+    yield Offer("kernel ridge", _on_ranks(model(0.1)), first)
+    yield Offer("kernel ridge, smooth", _on_ranks(model(0.01, smooth=True)), usual)
     yield Offer("kernel ridge, penalised", _on_ranks(model(0.4, n_rounds=1)), THOROUGH)
     yield Offer("kernel ridge, unranked", table_pipeline(model(0.003, smooth=True)), if_short)
-    if n_classes:
-        effort = normal_if(shape.n_rows < (VERY_MANY_ROWS if n_classes > 2 else 2 * MANY_ROWS))
-        yield Offer("kernel ridge, plain distance", _on_ranks(model(0.01, n_rounds=0)), effort)
-        plain = table_pipeline(model(0.001, smooth=True, n_rounds=0))
-        effort = usual if n_classes > 2 else if_short
-        yield Offer("kernel ridge, unranked, plain distance", plain, effort)
-    else:
-        yield Offer("kernel ridge, smooth, log target", _on_ranks(on_log_scale(smooth)), usual)
-        yield Offer("kernel ridge, log target", _on_ranks(on_log_scale(rough)), THOROUGH)
+    effort = normal_if(shape.n_rows < (2 * MANY_ROWS if is_binary else VERY_MANY_ROWS))
+    yield Offer("kernel ridge, plain distance", _on_ranks(model(0.01, n_rounds=0)), effort)
+    plain = table_pipeline(model(0.001, smooth=True, n_rounds=0))
+    yield Offer("kernel ridge, unranked, plain distance", plain, if_short if is_binary else usual)
+
+
+def _kernel_regressors(shape: TableShape) -> Offers:
+    model, is_short = KernelRegressor, shape.n_rows < MANY_ROWS
+    if_short, usual = normal_if(is_short), normal_if(shape.n_rows < VERY_MANY_ROWS)
+    # Aiming at the median takes three solutions, so it is for short tables.
+    rough, smooth = model(0.1), model(0.01, smooth=True, absolute=is_short)
+    unranked = model(0.0003, smooth=True, absolute=is_short)
+    blocks = model(0.015, n_rounds=1, city_block=True, absolute=is_short)
+    yield Offer("kernel ridge", _on_ranks(rough), THOROUGH if is_short else usual)
+    yield Offer("kernel ridge, smooth", _on_ranks(smooth), QUICK if is_short else THOROUGH)
+    yield Offer("kernel ridge, penalised", _on_ranks(model(0.4, n_rounds=1)), THOROUGH)
+    yield Offer("kernel ridge, unranked", table_pipeline(unranked), if_short)
+    yield Offer("kernel ridge, smooth, log target", _on_ranks(on_log_scale(smooth)), usual)
+    yield Offer("kernel ridge, city block, log target", _on_ranks(on_log_scale(blocks)), if_short)
+    yield Offer("kernel ridge, log target", _on_ranks(on_log_scale(rough)), THOROUGH)
+
+
+def mixture(shape: TableShape) -> Offers:
+    """Offer a mixture of Gaussians for each class, which suits correlated measurements."""
+    if shape.n_classes:
+        effort = normal_if(shape.n_columns <= 64 and shape.n_classes <= VERY_MANY_CLASSES)
+        yield Offer("Gaussian mixtures", _on_ranks(MixtureClassifier()), effort)
 
 
 def mlp(shape: TableShape) -> Offers:
