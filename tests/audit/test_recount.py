@@ -97,7 +97,8 @@ def test_a_blend_is_recounted_and_its_page_gives_each_weight_once(tmp_path):
 
 def test_it_is_the_saved_model_that_is_counted(saved, copied):
     model = rb.load(run := copied("select")).model
-    model[-1].coef_ *= -1
+    for member in model.members:
+        member[-1].coef_ *= -1
     (run / "model.skops").write_bytes(dump := dump_model(model))
     reseal(run, lambda document: document["provenance"].update(model_sha256=hash_model(dump)))
     assert rb.verify(run)

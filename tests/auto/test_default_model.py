@@ -9,15 +9,19 @@ from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from xgboost import XGBClassifier
 
 import riskbound as rb
 from riskbound.fitting.inner_folds import final_step
 from riskbound.fitting.split_runner import SplitRunner
+from riskbound.metrics import metric_named
 from riskbound.models.blend import Blend
 from riskbound.selection.effort import Effort
 from riskbound.selection.kinds import TableShape, default_candidates
+from riskbound.selection.mixing import Mixer
+from riskbound.selection.scorers import MetricScorer
 
 
 def rings(n_rows=300, seed=0):
@@ -104,6 +108,34 @@ def test_the_weights_are_those_that_make_the_target_and_a_useless_candidate_leav
     assert board.weight[["a", "b", "far off"]].tolist() == [0.75, 0.25, 0]
     assert board.score["blend"] < 0.02 < 0.5 < board.score["a"]
     assert board.remark["far off"] == "dropped after 2 of 4 folds"
+
+
+def test_a_target_with_a_floor_bends_a_line_and_a_straight_one_does_not(tmp_path):
+    rows, new = (sums(n, n).assign(y=lambda rows: rows.y.clip(0)) for n in (400, 2_000))
+    line = rb.select(rows, "y", models=LinearRegression(), blend=False)
+    run = rb.select(rows, "y", models="linear").save(tmp_path / "run")
+    assert "bent toward the median" in run.certificate.subject
+    errors = [
+        np.abs(each.predict(new) - new.y).mean() for each in (rb.load(tmp_path / "run"), line)
+    ]
+    assert errors[0] < run.certificate.claims[0].upper
+    assert errors[0] < 0.5 * errors[1]
+    assert run.leaderboard.score[0] == pytest.approx(errors[0], rel=0.3)
+    straight = rb.select(sums(), "y", models=[LinearRegression(), DummyRegressor()])
+    assert not isinstance(straight.model, Blend)
+
+
+def test_few_rows_leave_a_share_to_a_candidate_that_is_nearly_as_good():
+    def weights(n_rows):
+        """The first is right on 80% of the rows, and the second is the first with more noise."""
+        truth = np.arange(n_rows) % 2
+        first = np.where(np.arange(n_rows) % 10 < 2, 1 - truth, truth) - 0.5
+        second = first * np.where(np.arange(n_rows) // 10 % 2, 0.7, 1.3)
+        outputs = [np.column_stack([-each, each]) for each in (first, second)]
+        return Mixer(outputs, truth, MetricScorer(metric_named("error"), [0, 1], 1)).weights(4)
+
+    assert weights(100)[1] > 0.3
+    assert weights(20_000)[1] == 0
 
 
 def test_no_certifying_row_reaches_a_member_or_moves_a_weight(monkeypatch):
@@ -261,7 +293,9 @@ def test_the_leaderboard_scores_the_candidates_as_it_does_the_blend():
 
 
 def test_the_leaderboard_says_why_a_better_score_did_not_win():
-    boards = [rb.select(rings(200, seed), "y", models="linear").leaderboard for seed in range(6)]
+    models = [KNeighborsClassifier(k) for k in (3, 5, 7, 9, 11, 15)]
+    options = {"models": models, "effort": "quick", "independent": True}
+    boards = [rb.select(rings(200, seed), "y", **options).leaderboard for seed in range(6)]
     ahead = pd.concat(
         board[(board.score < board.score[board.chosen].item()) & (board.weight == 0)]
         for board in boards
@@ -275,7 +309,7 @@ def test_very_many_classes_leave_out_what_grows_too_fast_with_them():
         shape = TableShape(n_rows=3_000, n_columns=10, n_classes=n_classes)
         return {name.split(",")[0] for name in default_candidates(shape, models)}
 
-    assert kinds(100) - kinds(300) == {"SVM"}
+    assert kinds(100) - kinds(300) == {"SVM", "Gaussian mixtures"}
     assert kinds(300) == kinds(949)
     assert "SVM" in kinds(949, ["svm"])
 

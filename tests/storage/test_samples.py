@@ -58,9 +58,10 @@ def test_released_assumptions_get_the_codes_that_they_have_today():
     assert stored.unit == ("group" if stored.assumptions[0].startswith("groups") else "row")
 
 
-def test_stored_blends_of_every_default_model_predict_as_they_did():
-    folder = SAMPLES / f"blends-1/{saved_with()}"
-    new = pd.read_csv(folder.parent / "new.csv")
+@pytest.mark.parametrize("blends", ["blends-1", "blends-2"])
+def test_stored_blends_of_every_default_model_predict_as_they_did(blends):
+    folder = SAMPLES / blends / saved_with()
+    new = pd.read_csv(SAMPLES / "blends-1/new.csv")
     predicted = json.loads((folder / "predicted.json").read_bytes())
     classes, quantity = (
         load_model((folder / f"{name}.skops").read_bytes()) for name in ("classes", "quantity")

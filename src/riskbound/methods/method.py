@@ -170,6 +170,8 @@ def describe_blend(blend: Blend, names: Sequence[str]) -> str:
     """Give each member's name and weight, and say if it does not predict the likeliest class."""
     pairs = zip(names, blend.weights, strict=True)
     text = "a blend of " + " + ".join(f"{name} ({weight:.0%})" for name, weight in pairs)
+    if blend.bend is not None:
+        return f"{text if len(names) > 1 else names[0]}, bent toward the median"
     text = text if len(names) > 1 else f"{names[0]}, calibrated"
     return text if blend.class_weights is None else f"{text}, favouring the rarer classes"
 

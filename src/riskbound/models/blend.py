@@ -12,9 +12,13 @@ from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 
 from riskbound._base.inputs import Floats
+from riskbound.models.columns import TableEncoder
 from riskbound.models.committee import Committee
+from riskbound.models.rank_scaler import RankScaler
 
 _FLOOR = 0.003  # added to a probability before its logarithm, since a forest's may be 0
+
+Bend = tuple[list[float], list[float]]
 
 
 class Blend(Committee):
@@ -30,7 +34,11 @@ class Blend(Committee):
         For classes: each member's :func:`class_scores` are divided by one before the softmax.
     class_weights : list of float, optional
         ``predict`` returns the class whose probability times its weight is largest.
+    bend : pair of lists of float, optional
+        For a quantity: some values of the average, and what is added to it at each.
     """
+
+    bend: Bend | None = None  # for a stored blend that lacks it
 
     def __init__(
         self,
@@ -38,17 +46,19 @@ class Blend(Committee):
         weights: Sequence[float],
         temperatures: Sequence[float] | None = None,
         class_weights: Sequence[float] | None = None,
+        bend: Bend | None = None,
     ) -> None:
         self.members = members
         self.weights = weights
         self.temperatures = temperatures
         self.class_weights = class_weights
+        self.bend = bend
 
     def predict(self, X: Any) -> Any:
         """Return the average, or the likeliest class."""
         if self.temperatures is None:
             each = [np.ravel(final.predict(inputs)) for final, inputs in self._with_inputs(X)]
-            return self._average(each)
+            return bent(self._average(each), self.bend)
         weighted = self.predict_proba(X) * np.asarray(self.class_weights or 1)
         return self.classes_[weighted.argmax(axis=1)]
 
@@ -76,11 +86,19 @@ class Blend(Committee):
             for step in (step for step in steps if step not in (None, "passthrough")):
                 before, chain = chain, (*chain, id(step))
                 if chain not in made:
-                    made[chain] = step.transform(deepcopy(made[before]))
+                    is_ours = type(step) in (TableEncoder, RankScaler)  # which leave it alone
+                    made[chain] = step.transform(
+                        made[before] if is_ours else deepcopy(made[before])
+                    )
             yield final, deepcopy(made[chain])
 
     def __sklearn_tags__(self) -> Any:
         return get_tags(self.members[0])
+
+
+def bent(values: Floats, bend: Bend | None) -> Floats:
+    """Add a shift that is linear between the bend's knots, and constant beyond them."""
+    return values if bend is None else values + np.interp(values, *bend)
 
 
 def class_scores(model: Any, X: Any, labels: Sequence[Any]) -> Floats:

@@ -124,11 +124,12 @@ def _model(members: list[Any], mix: Mix, mixer: Mixer, places: Any, trials: Tria
     weights, labels = mix.weights[places].tolist(), mixer.scorer.labels
     is_plain = mix.class_weights is None and mixer.scorer.metric.needs != "probabilities"
     is_plain &= trials.aim is None  # which works from the calibrated out-of-fold outputs
-    if len(members) == 1 and (not labels or (is_plain and _gives_likeliest(members[0], trials))):
+    is_alone = len(members) == 1 and mix.bend is None
+    if is_alone and (not labels or (is_plain and _gives_likeliest(members[0], trials))):
         return members[0]
     _share_first_steps(members)
     if not labels:
-        return Blend(members, weights)
+        return Blend(members, weights, bend=mix.bend)
     class_weights = None if mix.class_weights is None else mix.class_weights.tolist()
     return Blend(members, weights, mixer.temperatures[places].tolist(), class_weights)
 

@@ -9,22 +9,26 @@ from scipy.special import softmax
 
 from riskbound._base.inputs import Floats, Rows, Vector
 from riskbound.metrics import MeanMetric, Outputs
+from riskbound.models.blend import Bend, bent
 from riskbound.selection.merit import Merit
 from riskbound.selection.scorers import MetricScorer
 
 _ROUNDS = 20
 _DRAWS = 20
 _PRICE_PER_MEMBER = 0.002  # the share of the loss that one more member must save
+_ROWS_OF_DOUBT = 20  # over the rows, this is the share that is added to a lone member's loss
+_KNOTS = np.linspace(0.02, 0.98, 4)  # of a bend, as quantiles of the predictions
 _TILTS = (0.25, 0.5, 0.75, 1.0)
 _MOST_CELLS_FOR_TEMPERATURE = 50_000
 
 
 @dataclass(frozen=True)
 class Mix:
-    """A weight for each candidate, and for classes the other settings of a ``Blend``."""
+    """A weight for each candidate, and the other settings of a ``Blend``."""
 
     weights: Floats
     class_weights: Floats | None = None
+    bend: Bend | None = None
 
 
 class Mixer:
@@ -46,6 +50,7 @@ class Mixer:
         A metric such as balanced accuracy may also gain from favouring the rare classes.
         """
         blend = Mix(self.weights(most_members))
+        blend = blend if self.scorer.labels else self._with_bend(blend)
         others = [*map(Mix, np.eye(len(self.outputs)))]
         if self.scorer.labels and self.scorer.metric.needs == "predictions":
             shares = (self._targets.sum(axis=0) + 1) / len(self.truth)
@@ -57,6 +62,14 @@ class Mixer:
             noise = self._resampled_noise(blend, rival)
         is_clear = max(scores) - score > (2 * noise if np.isfinite(noise) else 0)
         return rival if is_clear else blend
+
+    def _with_bend(self, mix: Mix) -> Mix:
+        """Shift the predictions toward the median, if that saves more than chance would."""
+        predictions = self.mixed(mix)
+        bend = _bend_to_medians(predictions, self.truth)
+        price = _PRICE_PER_MEMBER + len(_KNOTS) / (2 * len(self.truth))
+        pays = self._error(bent(predictions, bend)) < (1 - price) * self._error(predictions)
+        return replace(mix, bend=bend) if pays else mix
 
     def _resampled_noise(self, first: Mix, second: Mix) -> float:
         """Bootstrap the gap between two mixes, for a merit that may rest on a few rows."""
@@ -94,18 +107,35 @@ class Mixer:
     def mixed(self, mix: Mix, rows: Rows | slice = slice(None)) -> Floats:
         """Return a mix's predictions, or its probability for each class."""
         members = np.flatnonzero(mix.weights)
-        return np.tensordot(mix.weights[members], self.outputs[members][:, rows], 1)
+        return bent(np.tensordot(mix.weights[members], self.outputs[members][:, rows], 1), mix.bend)
 
     def _loss(self) -> Callable[[Floats], float]:
-        """Return the Brier score for classes, since a count of mistakes is too coarse to follow."""
-        metric = self.scorer.metric
-        if self.scorer.labels:
-            errors = (self.outputs - self._targets).reshape(len(self.outputs), -1)
-            gram = errors @ errors.T
-            return lambda weights: float(weights @ gram @ weights)
-        if isinstance(metric, MeanMetric):
-            return lambda w: float(metric.losses(Outputs(self.truth, w @ self.outputs)).mean())
-        return lambda weights: float(np.abs(weights @ self.outputs - self.truth).mean())
+        """Return the Brier score for classes, since a count of mistakes is too coarse to follow.
+
+        On few rows the best weights are mostly noise, so uneven ones cost a little more.
+        """
+        if not self.scorer.labels:
+            return lambda weights: self._error(weights @ self.outputs)
+        errors = (self.outputs - self._targets).reshape(len(self.outputs), -1)
+        gram, doubt = errors @ errors.T, _ROWS_OF_DOUBT / len(self.truth)
+        return lambda w: float(w @ gram @ w * (1 + doubt * (w @ w)))
+
+    def _error(self, predictions: Floats) -> float:
+        if isinstance(metric := self.scorer.metric, MeanMetric):
+            return float(metric.losses(Outputs(self.truth, predictions)).mean())
+        return float(np.abs(predictions - self.truth).mean())
+
+
+def _bend_to_medians(predictions: Floats, truth: Vector) -> Bend:
+    """Fit the residuals' median by reweighted ridge regression on a few knots."""
+    knots, residuals = np.unique(np.quantile(predictions, _KNOTS)), truth - predictions
+    one, shifts = np.eye(len(knots)), np.zeros(len(knots))
+    tents = np.array([np.interp(predictions, knots, each) for each in one])
+    unit = float(np.median(np.abs(residuals)))
+    for _ in range(_ROUNDS if unit else 0):
+        weighted = tents / np.maximum(np.abs(residuals - shifts @ tents) / unit, 0.1)
+        shifts = np.linalg.solve(weighted @ tents.T + 10 * one, weighted @ residuals)
+    return knots.tolist(), shifts.tolist()
 
 
 def _temperature(scores: Floats, targets: Vector) -> float:
