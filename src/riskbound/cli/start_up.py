@@ -1,4 +1,4 @@
-"""Loading libraries without the garbage collector, which would search them and find nothing."""
+"""Loading libraries quickly: without the garbage collector, which would find nothing in them."""
 
 import gc
 from collections.abc import Iterator
@@ -11,6 +11,9 @@ def lasting_objects() -> Iterator[None]:
     was_enabled = gc.isenabled()
     gc.disable()
     try:
+        # skops seeks each of its functions in every module that was imported before it.
+        import scipy.special  # noqa: F401
+
         yield
     finally:
         gc.freeze()

@@ -232,14 +232,16 @@ class Dialect:
             if len(parts[-1]) != len(ends) * width:  # quotes hold a separator or a line break
                 return None
             n_rows += len(ends)
-        return n_rows, Texts.joined(parts).transposed(n_rows)
+        by_row = Texts.joined(parts)
+        parts.clear()
+        return n_rows, by_row.transposed(n_rows)
 
     def _split(self, lines: _Lines, width: int, builder: GridBuilder) -> tuple[Texts, Counts]:
         """Return all the rows' cells by column, with short rows padded, and the rows' widths."""
         text = lines.text
         if len(text) * width > LIMITS["sparse"] and width > 100:  # Arrow pads empty lines itself
-            n_empty = text.count("\n\n") if (np.diff(lines.ends) == 1).any() else 0
-            check_shape(builder.name, n_empty, width, len(text))
+            has_empty = any(line == "\n" for line in lines_of([text]))
+            check_shape(builder.name, has_empty and text.count("\n\n"), width, len(text))
         n_even, cells, uneven = self._parse(lines, width)
         widths = np.full(n_even + len(uneven), width, np.int64)
         places = np.array([row.number - 1 for row in uneven], np.intp)
@@ -292,7 +294,8 @@ def _at_least(size: int, blocks: Iterable[str]) -> Iterator[str]:
             block, parts, length = "".join(parts), [], 0
             yield block
     if length:
-        yield "".join(parts)
+        block, parts = "".join(parts), []
+        yield block
 
 
 def _stray_quote(name: str, line: int) -> Refusal:

@@ -21,7 +21,7 @@ from riskbound.tables.files.unread import Columns, Unread, cells_of
 from riskbound.tables.read_options import READING, ReadOptions, reading
 from riskbound.tables.table import Table
 
-_ROWS_SEARCHED = 120
+_ROWS_SEARCHED, _CELLS_JUDGED = 120, 300_000
 _MOST_HEADINGS = 8
 _REMARK = re.compile(r"#|```|\(\d+ rows?\b|(sources?|notes?)\s*:|\x1a", re.IGNORECASE)
 _RULE = re.compile(r"[-=:+]{6,}")
@@ -150,7 +150,8 @@ class _Head:
     def __init__(self, grid: Grid, filled: NDArray[np.intp]) -> None:
         rows, self.grid = filled[:_ROWS_SEARCHED], grid
         self.places: list[int] = rows.tolist()
-        later, width = rows[len(rows) // 2 :], len(grid.columns)
+        width = len(grid.columns)
+        later = rows[len(rows) // 2 :][: max(_CELLS_JUDGED // width, 20)]
         self._later = cells = grid.rows(later)
         self._is_value = is_value = ~is_among(cells, MISSING_AMONG_NUMBERS).reshape(-1, width)
         # One long row must not make the header look short.

@@ -51,15 +51,20 @@ class Texts:
             return cls(b"", np.zeros(1, np.int64))
         _, offsets, data = (array := array.fill_null("") if array.null_count else array).buffers()
         offsets = np.frombuffer(offsets, np.int64, len(array) + 1, 8 * array.offset)
-        return cls(bytes(memoryview(data or b"")[offsets[0] : offsets[-1]]), offsets - offsets[0])
+        data = bytes(memoryview(data or b"")[offsets[0] : offsets[-1]])
+        return cls(data, offsets - offsets[0] if offsets[0] else offsets)
 
     @classmethod
     def joined(cls, parts: Sequence["Texts"]) -> "Texts":
         """Put columns end to end."""
         if len(parts) == 1:
             return parts[0]
-        lengths = np.concatenate([[0], *(part.lengths for part in parts)])
-        return cls(b"".join([part.view for part in parts]), np.cumsum(lengths))
+        offsets, at, size = np.zeros(1 + sum(map(len, parts)), np.int64), 1, 0
+        for part in parts:
+            own = part.offsets
+            np.add(own[1:], size - own[0], out=offsets[at : (at := at + len(own) - 1)])
+            size = offsets[at - 1]
+        return cls(b"".join([part.view for part in parts]), offsets)
 
     @property
     def arrow(self) -> Any:
@@ -132,8 +137,9 @@ class Texts:
 
     def transposed(self, n_parts: int) -> "Texts":
         """Turn so many rows, end to end, into columns end to end, or the reverse."""
-        order = np.arange(len(self), dtype=np.int32).reshape(n_parts, -1).T.ravel()
-        return Texts.from_arrow(pc.take(self.arrow, order, boundscheck=False))
+        size = len(self) // n_parts
+        order = np.add.outer(np.arange(size, dtype="i4"), size * np.arange(n_parts, dtype="i4"))
+        return Texts.from_arrow(pc.take(self.arrow, order.ravel(), boundscheck=False))
 
     def holds(self, text: str) -> bool:
         """Tell whether any cell has a character."""
