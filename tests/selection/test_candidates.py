@@ -2,13 +2,14 @@
 
 import numpy as np
 import pytest
+from sklearn import config_context
 from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import BaggingRegressor
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF
 from sklearn.linear_model import Lasso, Ridge
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import StandardScaler, TargetEncoder
+from sklearn.preprocessing import FunctionTransformer, StandardScaler, TargetEncoder
 
 from riskbound.selection.candidates import make_candidate, make_space, parts_of
 
@@ -44,3 +45,28 @@ def test_each_candidate_is_its_own_clone(estimator, grid):
     assert [*map(described, space.candidates)] == [*map(described, clones)]
     ids = [id(part) for each in (estimator, grid, *space.candidates) for part in parts_of(each)]
     assert len(set(ids)) == len(ids)
+
+
+class Shared:
+    """As a large model or a connection is, which every clone uses and nothing can copy."""
+
+    def __sklearn_clone__(self):
+        return self
+
+    def __deepcopy__(self, memo):
+        raise TypeError("cannot be copied")
+
+
+def test_what_clones_share_is_not_copied():
+    step = FunctionTransformer(kw_args={"embedder": (shared := Shared())})
+    space = make_space(Pipeline([("embed", step), STEPS[1]]), {"model__alpha": [1, 2]}, seed=7)
+    assert [each[0].kw_args["embedder"] for each in space.candidates] == [shared, shared]
+
+
+def test_an_earlier_fit_is_not_copied_with_a_request_for_metadata():
+    with config_context(enable_metadata_routing=True):
+        fitted = Ridge().set_fit_request(sample_weight=True)
+    fitted.coef_ = Shared()
+    space = make_space(fitted, {"alpha": [1, 2]}, seed=7)
+    requests = [each.get_metadata_routing().fit.requests for each in space.candidates]
+    assert requests == [{"sample_weight": True}] * 2

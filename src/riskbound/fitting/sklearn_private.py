@@ -47,6 +47,11 @@ def has_callbacks(estimator: Any) -> bool:
     return hasattr(estimator, "_skl_callbacks")
 
 
+def has_requests(estimator: Any) -> bool:
+    """Say whether metadata is requested. A clone's request still points to the first estimator."""
+    return hasattr(estimator, "_metadata_request")
+
+
 def has_valid_steps(pipeline: Any) -> bool:
     """Say whether a pipeline's steps and their names pass the checks of its ``fit``."""
     try:

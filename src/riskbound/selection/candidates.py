@@ -19,7 +19,7 @@ from riskbound._base.assumption import Assumption
 from riskbound._base.refusal import Refusal
 from riskbound.bounds.checks import check_whole
 from riskbound.fitting.candidate_groups import SCALARS
-from riskbound.fitting.sklearn_private import has_callbacks, legacy_type
+from riskbound.fitting.sklearn_private import has_callbacks, has_requests, legacy_type
 
 RANDOM_DRAWS = 10  # the default of RandomizedSearchCV
 
@@ -99,12 +99,16 @@ def _each_configured(estimator: Any, settings: list[dict[str, Any]]) -> Iterator
             yield candidate
 
 
-def _copies_as_it_clones(model: Any) -> bool:
-    """Say whether no part has its own way to be cloned or set, and none shares callbacks."""
-    return all(
-        type(part).__module__.startswith("sklearn.")
-        and not (isinstance(part, FrozenEstimator) or has_callbacks(part))
-        for part in parts_of(model)
+def _copies_as_it_clones(value: Any) -> bool:
+    """Say whether nothing inside has its own way to be cloned or set, or is shared by clones."""
+    if isinstance(value, _COLLECTIONS):
+        return all(map(_copies_as_it_clones, value.values() if isinstance(value, dict) else value))
+    if not hasattr(value, "get_params"):
+        return not hasattr(value, "__sklearn_clone__")
+    return (
+        type(value).__module__.startswith("sklearn.")
+        and not (isinstance(value, FrozenEstimator) or has_callbacks(value) or has_requests(value))
+        and _copies_as_it_clones(vars(value))
     )
 
 
