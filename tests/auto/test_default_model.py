@@ -125,6 +125,12 @@ def test_a_target_with_a_floor_bends_a_line_and_a_straight_one_does_not(tmp_path
     assert not isinstance(straight.model, Blend)
 
 
+def test_predictions_that_differ_only_by_their_fold_are_not_bent():
+    models = [DummyRegressor(strategy="median"), DummyRegressor(strategy="constant", constant=99)]
+    runs = [rb.select(sums(200, s), "y", models=models, independent=True) for s in range(8)]
+    assert not any(isinstance(run.model, Blend) for run in runs)
+
+
 def test_few_rows_leave_a_share_to_a_candidate_that_is_nearly_as_good():
     def weights(n_rows):
         """The first is right on 80% of the rows, and the second is the first with more noise."""

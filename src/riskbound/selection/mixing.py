@@ -132,7 +132,8 @@ def _bend_to_medians(predictions: Floats, truth: Vector) -> Bend:
     one, shifts = np.eye(len(knots)), np.zeros(len(knots))
     tents = np.array([np.interp(predictions, knots, each) for each in one])
     unit = float(np.median(np.abs(residuals)))
-    for _ in range(_ROUNDS if unit else 0):
+    # Predictions that hardly vary differ mostly by their fold, which tells nothing of new rows.
+    for _ in range(_ROUNDS if 0 < unit < np.ptp(knots) else 0):
         weighted = tents / np.maximum(np.abs(residuals - shifts @ tents) / unit, 0.1)
         shifts = np.linalg.solve(weighted @ tents.T + 10 * one, weighted @ residuals)
     return knots.tolist(), shifts.tolist()
