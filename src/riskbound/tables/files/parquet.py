@@ -24,7 +24,8 @@ from riskbound.tables.read_options import ReadOptions
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 _DEEPEST, _BYTES_AT_ONCE = 8, 1 << 20
-_FEWEST_ROWS = 2000  # for which decoding every column in a step of its own is worth while
+# For which a column of text is worth a step of its own. Others need ten times as many, in a group.
+_FEWEST_ROWS = 2000
 
 
 def is_parquet(stream: IO[bytes]) -> bool:
@@ -48,9 +49,11 @@ def read_parquet(opened: Opener, name: str, options: ReadOptions, needs: Needs |
     has_nested = any(map(types.is_nested, file.schema.types))
     is_clear = len({*fields}) == len(fields) and not (has_nested and "." in "".join(fields))
     spared = {}
-    if needs and is_clear and not (needs.looks_at_others and file.n_rows < _FEWEST_ROWS):
+    if needs and is_clear:
         for field in file.schema:
-            if not (types.is_struct(field.type) or needs.uses(field.name)):
+            size = file.n_rows if _is_text(field.type) else file.rows_per_group // 10
+            is_small = needs.looks_at_others and size < _FEWEST_ROWS
+            if not (is_small or types.is_struct(field.type) or needs.uses(field.name)):
                 spared[field.name] = file.spare(field, needs)
     held = iter(file.columns([each for each in fields if each not in spared] if spared else None))
     described = _flattened(file.schema.empty_table(), options)
@@ -113,6 +116,7 @@ class _File:
             )
             self._packed_schema = self._packed.schema_arrow
         self.n_rows = sum(group.num_rows for group in groups)
+        self.rows_per_group = self.n_rows // max(len(groups), 1)
         self._text_sizes, self._text_size = dict[tuple[str, ...], int](), 0
 
     @contextmanager
