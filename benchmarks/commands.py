@@ -44,7 +44,7 @@ def measure(file, scratch):
     if process.returncode:
         return f"| {out.name} | exit {process.returncode} |"
     certificate = json.loads((out / "certificate.json").read_text())
-    (claim,) = certificate["claims"]
+    claim = certificate["claims"][0]  # a rare class adds claims of its own
     rows, bound = certificate["provenance"]["n_rows"], f"{claim['metric']} {claim['upper']:.3g}"
     return f"| {out.name} | {rows:,} | {seconds:.0f} | {peak / 1e9:.2f} | {bound} |"
 

@@ -310,6 +310,16 @@ def test_the_leaderboard_says_why_a_better_score_did_not_win():
     assert ahead.remark.str.contains("not clearly better|scored on those only", na=False).all()
 
 
+@pytest.mark.parametrize("effort", Effort)
+def test_mixtures_are_not_tried_where_a_sample_of_the_rows_would_choose(effort):
+    for n_rows in (5_000, 20_000, 30_000, 70_000, 10**5, 10**6):
+        names = default_candidates(
+            TableShape(n_rows=n_rows, n_columns=9, n_classes=2), None, effort
+        )
+        is_whole = 0.7 * n_rows <= effort.strategy(n_rows, blend=True).max_rows
+        assert ("Gaussian mixtures" in names) == (is_whole and effort > Effort.QUICK)
+
+
 def test_very_many_classes_leave_out_what_grows_too_fast_with_them():
     def kinds(n_classes, models=None):
         shape = TableShape(n_rows=3_000, n_columns=10, n_classes=n_classes)

@@ -89,7 +89,7 @@ KINDS = {
         ModelKind("screened", usual.screened),
         ModelKind("text", usual.text),
         ModelKind("kernel", usual.kernel, most_rows=200_000),
-        ModelKind("mixture", usual.mixture),
+        ModelKind("mixture", usual.mixture, most_rows=80_000),
         ModelKind("mlp", usual.mlp),
         ModelKind("knn", usual.knn, most_rows=50_000, trusted=_NEIGHBOUR_INDEX, is_small=True),
         ModelKind("svm", usual.svm, most_rows=15_000, is_small=True),

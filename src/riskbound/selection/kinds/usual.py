@@ -137,9 +137,14 @@ def _kernel_regressors(shape: TableShape) -> Offers:
 
 
 def mixture(shape: TableShape) -> Offers:
-    """Offer a mixture of Gaussians for each class, which suits correlated measurements."""
+    """Offer a mixture of Gaussians for each class, which suits correlated measurements.
+
+    It gains little from more rows. So where candidates are compared on a sample of a long table,
+    it can push out a model that would have been better.
+    """
     if shape.n_classes:
-        effort = normal_if(shape.n_columns <= 64 and shape.n_classes <= VERY_MANY_CLASSES)
+        is_small = shape.n_columns <= 64 and shape.n_rows < 3 * MANY_ROWS
+        effort = normal_if(is_small and shape.n_classes <= VERY_MANY_CLASSES)
         yield Offer("Gaussian mixtures", _on_ranks(MixtureClassifier()), effort)
 
 
