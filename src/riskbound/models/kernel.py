@@ -133,7 +133,9 @@ class _KernelRidge(BaseEstimator):
         responses = np.empty((len(X), len(self.intercept_)))
         with one_thread(alone=False):
             rows = _stretched(X - self.centre_, self.stretch_)
-            nearest = pairwise_distances_argmin_min(rows, self.cell_centres_)[0]
+            nearest = np.zeros(len(rows), np.intp)
+            if len(self.cells_) > 1:
+                nearest = pairwise_distances_argmin_min(rows, self.cell_centres_)[0]
             for cell in np.unique(nearest):
                 inside, known = np.flatnonzero(nearest == cell), self.rows_[self.cells_[cell]]
                 others, between = _prepared(known, self.city_block)

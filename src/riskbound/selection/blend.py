@@ -55,10 +55,11 @@ class Blending(Race):
                 weights = np.zeros(len(space.candidates))
                 weights[field.running] = mix.weights
                 found = {"blend_score_": mixer.score(mix)} if isinstance(model, Blend) else {}
-                results = tabulate(field.scores(), pooled=field.pooled()) | {"weight": weights}
+                scores, pooled = field.scores()
+                results = tabulate(scores, pooled=pooled) | {"weight": weights}
                 unseen = field.out_of_fold(mixer, mix) if trials.aim else None
                 return Choice(model, positions[0], results, found, unseen)
-        return trials.fit_best(field.scores())  # which says why all failed
+        return trials.fit_best(field.scores()[0])  # which says why all failed
 
 
 class _Field:
@@ -91,28 +92,23 @@ class _Field:
     def out_of_fold(self, mixer: Mixer, mix: Mix) -> OutOfFold:
         return OutOfFold(np.concatenate(self.rows), mixer.truth, mixer.mixed(mix))
 
-    def scores(self) -> Scores:
-        """Score each candidate alone on each fold that it ran, with NaN for the others."""
+    def scores(self) -> tuple[Scores, Floats]:
+        """Score each candidate alone on each fold that it ran, with NaN for the others.
+
+        Also score it on all those folds' rows at once, as the blend is scored and chosen.
+        """
         test, fit_time, score_time = np.full((3, len(self.results), len(self.tested)), np.nan)
-        ends = np.cumsum([0, *map(len, self.tested)])
+        ends, pooled = np.cumsum([0, *map(len, self.tested)]), np.full(len(test), np.nan)
         for position, results in enumerate(self.results):
             if not results:
                 continue
             mixer = self._mixer([position], len(results))
+            pooled[position] = mixer.score(Mix(np.ones(1)))
             for fold, result in enumerate(results):
                 rows = slice(ends[fold], ends[fold + 1])
                 test[position, fold] = mixer.score(Mix(np.ones(1)), rows)
                 fit_time[position, fold], score_time[position, fold] = result[1:3]
-        return Scores(test, fit_time, score_time, self.errors)
-
-    def pooled(self) -> Floats:
-        """Score each alone on all its folds' rows at once, as the blend is scored and chosen."""
-        return np.array(
-            [
-                self._mixer([at], len(results)).score(Mix(np.ones(1))) if results else np.nan
-                for at, results in enumerate(self.results)
-            ]
-        )
+        return Scores(test, fit_time, score_time, self.errors), pooled
 
     def _mixer(self, positions: list[int], n_folds: int) -> Mixer:
         outputs = [np.concatenate([each.score for each in self.results[at]]) for at in positions]
