@@ -134,6 +134,7 @@ def test_sparse_rows_are_checked_too():
 
 def test_a_matching_hash_does_not_verify_it(cli, saved, copied):
     model = rb.load(run := copied("select")).model
+    model = model.members[0]
     model.steps[-1] = ("tree", DecisionTreeClassifier().fit(X, y))
     tree_node("left_child", 10**8)(model[-1])
     (run / "model.skops").write_bytes(dump := skops.io.dumps(model))

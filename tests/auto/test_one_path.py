@@ -168,7 +168,7 @@ def test_a_run_shows_its_guarantee():
     headline = str(run.certificate).splitlines()[0]
     assert headline in str(run)
     assert headline in run._repr_html_().replace("&#x27;", "'")
-    assert run.leaderboard.chosen.tolist() == [True, False, False]
+    assert run.leaderboard.chosen.tolist() == [True, False, False, False]  # the blend, and three
     assert run.leaderboard.name[0] in run._repr_html_()
     assert run.certificate.to_frame().upper.tolist() == [run.certificate["error"].upper]
 
