@@ -18,6 +18,9 @@ from riskbound.models.rank_scaler import RankScaler
 
 _FLOOR = 0.003  # added to a probability before its logarithm, since a forest's may be 0
 
+# Steps that learn nothing from the target, and leave their input alone.
+PLAIN_STEPS = (TableEncoder, RankScaler)
+
 Bend = tuple[list[float], list[float]]
 
 
@@ -86,10 +89,8 @@ class Blend(Committee):
             for step in (step for step in steps if step not in (None, "passthrough")):
                 before, chain = chain, (*chain, id(step))
                 if chain not in made:
-                    is_ours = type(step) in (TableEncoder, RankScaler)  # which leave it alone
-                    made[chain] = step.transform(
-                        made[before] if is_ours else deepcopy(made[before])
-                    )
+                    given = made[before] if type(step) in PLAIN_STEPS else deepcopy(made[before])
+                    made[chain] = step.transform(given)
             yield final, deepcopy(made[chain])
 
     def __sklearn_tags__(self) -> Any:

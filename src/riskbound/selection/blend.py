@@ -10,9 +10,7 @@ from sklearn.pipeline import Pipeline
 from riskbound._base.inputs import Floats, Rows, Split
 from riskbound.fitting import Scores
 from riskbound.fitting.scoring import SplitScore
-from riskbound.models.blend import Blend
-from riskbound.models.columns import TableEncoder
-from riskbound.models.rank_scaler import RankScaler
+from riskbound.models.blend import PLAIN_STEPS, Blend
 from riskbound.selection.candidates import Space
 from riskbound.selection.cv_results import describe_failure, tabulate
 from riskbound.selection.mixing import Mix, Mixer
@@ -145,7 +143,7 @@ def _share_first_steps(members: list[Any]) -> None:
     for member in members:
         chain: tuple[str, ...] = ()
         for at, (name, step) in enumerate(member.steps if type(member) is Pipeline else ()):
-            if type(step) not in (TableEncoder, RankScaler):
+            if type(step) not in PLAIN_STEPS:
                 break
             chain += (f"{type(step).__name__}{step.get_params()}",)
             member.steps[at] = name, kept.setdefault(chain, step)

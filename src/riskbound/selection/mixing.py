@@ -18,6 +18,7 @@ _DRAWS = 20
 _PRICE_PER_MEMBER = 0.002  # the share of the loss that one more member must save
 _ROWS_OF_DOUBT = 20  # over the rows, this is the share that is added to a lone member's loss
 _KNOTS = np.linspace(0.02, 0.98, 4)  # of a bend, as quantiles of the predictions
+_REWEIGHTINGS, _BEND_PENALTY = 20, 10
 _TILTS = (0.25, 0.5, 0.75, 1.0)
 _MOST_CELLS_FOR_TEMPERATURE = 50_000
 
@@ -66,7 +67,8 @@ class Mixer:
     def _with_bend(self, mix: Mix) -> Mix:
         """Shift the predictions toward the median, if that saves more than chance would."""
         predictions = self.mixed(mix)
-        bend = _bend_to_medians(predictions, self.truth)
+        if (bend := _bend_to_medians(predictions, self.truth)) is None:
+            return mix
         price = _PRICE_PER_MEMBER + len(_KNOTS) / (2 * len(self.truth))
         pays = self._error(bent(predictions, bend)) < (1 - price) * self._error(predictions)
         return replace(mix, bend=bend) if pays else mix
@@ -126,16 +128,18 @@ class Mixer:
         return float(np.abs(predictions - self.truth).mean())
 
 
-def _bend_to_medians(predictions: Floats, truth: Vector) -> Bend:
+def _bend_to_medians(predictions: Floats, truth: Vector) -> Bend | None:
     """Fit the residuals' median by reweighted ridge regression on a few knots."""
     knots, residuals = np.unique(np.quantile(predictions, _KNOTS)), truth - predictions
-    one, shifts = np.eye(len(knots)), np.zeros(len(knots))
-    tents = np.array([np.interp(predictions, knots, each) for each in one])
     unit = float(np.median(np.abs(residuals)))
     # Predictions that hardly vary differ mostly by their fold, which tells nothing of new rows.
-    for _ in range(_ROUNDS if 0 < unit < np.ptp(knots) else 0):
+    if not 0 < unit < np.ptp(knots):
+        return None
+    one, shifts = np.eye(len(knots)), np.zeros(len(knots))
+    tents = np.array([np.interp(predictions, knots, each) for each in one])
+    for _ in range(_REWEIGHTINGS):
         weighted = tents / np.maximum(np.abs(residuals - shifts @ tents) / unit, 0.1)
-        shifts = np.linalg.solve(weighted @ tents.T + 10 * one, weighted @ residuals)
+        shifts = np.linalg.solve(weighted @ tents.T + _BEND_PENALTY * one, weighted @ residuals)
     return knots.tolist(), shifts.tolist()
 
 

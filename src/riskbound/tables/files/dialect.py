@@ -240,8 +240,8 @@ class Dialect:
         """Return all the rows' cells by column, with short rows padded, and the rows' widths."""
         text = lines.text
         if len(text) * width > LIMITS["sparse"] and width > 100:  # Arrow pads empty lines itself
-            has_empty = any(line == "\n" for line in lines_of([text]))
-            check_shape(builder.name, has_empty and text.count("\n\n"), width, len(text))
+            n_empty = text.count("\n\n") if "\n" in lines_of([text]) else 0
+            check_shape(builder.name, n_empty, width, len(text))
         n_even, cells, uneven = self._parse(lines, width)
         widths = np.full(n_even + len(uneven), width, np.int64)
         places = np.array([row.number - 1 for row in uneven], np.intp)
