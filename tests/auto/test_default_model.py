@@ -156,6 +156,16 @@ def test_no_certifying_row_reaches_a_member_or_moves_a_weight(monkeypatch):
     assert second.certificate.claims[0].upper > 5 * first.certificate.claims[0].upper
 
 
+def test_no_certifying_row_moves_a_bend():
+    rows = sums().assign(y=lambda rows: rows.y.clip(0))
+    first = rb.select(rows, "y", models="linear", independent=True)
+    rows.loc[np.random.default_rng(0).permutation(400)[:120], "y"] += 5
+    second = rb.select(rows, "y", models="linear", independent=True)
+    assert first.model.bend is not None
+    assert second.model.bend == first.model.bend
+    assert second.certificate.claims[0].upper > 5 * first.certificate.claims[0].upper
+
+
 def test_a_class_that_only_certifying_rows_have_changes_no_candidate():
     rows = rings(120)
     before = rb.select(rows, "y", models="boosting").leaderboard
